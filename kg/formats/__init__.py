@@ -1,0 +1,1 @@
+"""One module per KG format. `registry` lists them."""

@@ -1,0 +1,72 @@
+"""ConceptNet's assertions: URI, relation, start, end and a JSON object, separated by tabs."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from kg.formats.base import Edge, Format, Reading
+from kg.formats.table import parse_weight
+from kgio.errors import InputError, excerpt
+from kgio.sources import Source
+from kgio.tables.opening import is_binary_table
+
+_WEIGHT = re.compile(r'"weight":\s*([-+.\deE]+)\s*\}$')
+
+
+def term(uri: str) -> str:
+    """`/c/en/graph/n/wn/communication` is `graph`."""
+    return uri.split("/", 4)[3]
+
+
+def _recognises(source: Source) -> bool:
+    return not is_binary_table(source) and any(re.match(r'\W*a/\[/r/', line) for _, line in source.first_lines(20))
+
+
+def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
+    prefix = f"/c/{reading.options.language}/"
+    for source in files:
+        started = False
+        for number, line in enumerate(source.lines(), 1):
+            cells = line.split("\t")
+            # Nine lines in ten of the dump are foreign, so those take the shortest way out.
+            if started and len(cells) == 5 and prefix not in cells[2] and cells[2].startswith("/c/"):
+                reading.dropped["ExternalURL" if cells[1] == "/r/ExternalURL" else "other language"] += 1
+                continue
+            cells = [cell.strip() for cell in line.rstrip().split("\t")]
+            if not any(cells) or not (started or "/r/" in line):  # A title or header may stand above the edges.
+                continue
+            started = True
+            _check(cells, source, number)
+            _, relation, head, tail, info = cells
+            if relation == "/r/ExternalURL":
+                reading.dropped["ExternalURL"] += 1
+            elif head.startswith(prefix) and tail.startswith(prefix):
+                yield Edge(term(head), relation[3:], term(tail), _weight(info, source, number), head, tail)
+            else:
+                reading.dropped["other language"] += 1
+
+
+def _check(cells: list[str], source: Source, line: int) -> None:
+    if len(cells) != 5:
+        cause = f"expected ConceptNet's 5 tab-separated columns, found {len(cells)}"
+    elif not cells[1].startswith("/r/") or not (cells[2].startswith("/") and "/" in cells[3]):
+        cause = f"expected a relation (/r/…) and two concepts (/c/…), found {excerpt(cells[1:4], 100)}"
+    else:
+        return
+    raise InputError(cause, "Use the assertions file as published, or correct this line.", file=source, line=line)
+
+
+def _weight(info: str, source: Source, line: int) -> float:
+    if last := _WEIGHT.search(info):  # Where the dump puts it; this spares parsing the sources before it.
+        return parse_weight(last[1], source, line)
+    if info.startswith('"'):  # Quoted by a spreadsheet.
+        info = info[1:-1].replace('""', '"')
+    try:
+        weight = json.loads(info).get("weight")
+    except (ValueError, AttributeError, RecursionError):
+        cause = f"the fifth column is no JSON object: {excerpt(info)}"
+        raise InputError(cause, "Write {} where nothing is known.", file=source, line=line) from None
+    return parse_weight(None if weight is None else str(weight), source, line)
+
+
+FORMAT = Format("conceptnet", _recognises, _read, licence="CC BY-SA 4.0 (ConceptNet 5)")

@@ -1,0 +1,141 @@
+"""Reading a KG's source into a graph store."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import kg
+import kgio
+from kg.building import clean, write_arrays
+from kg.formats.base import Edge, Reading
+from kg.formats.registry import files_by_format
+from kg.options import GraphOptions
+from kg.store import FORMAT_VERSION, MANIFEST, Graph, read_manifest
+from kg.text import relation_key, sentence
+from kgio.atomic import atomic_folder, write_json
+from kgio.cache import cache_root
+from kgio.errors import InputError, suggest
+from kgio.hashing import hash_path, hash_value
+from kgio.progress import log
+
+
+@dataclass(frozen=True)
+class Preview:
+    format: str
+    notes: list[str]
+    facts: list[dict[str, str | None]]
+
+
+@dataclass(frozen=True)
+class Edges:
+    """A KG on its way in."""
+
+    origin: str
+    format: str
+    licence: str | None
+    reading: Reading
+    stream: Iterable[Edge]
+
+    @classmethod
+    def of_file(cls, path: Path, options: GraphOptions) -> "Edges":
+        source, reading = options.source_at(path), Reading(options)
+        groups = files_by_format(source, options)
+        stream = (edge for known, files in groups.items() for edge in known.read(files, reading))
+        licences = ", ".join(known.licence for known in groups if known.licence)
+        return cls(str(source), "+".join(known.name for known in groups), licences or None, reading, stream)
+
+    def cleaned(self) -> Iterator[Edge]:
+        """An error if not one fact is kept."""
+        edges = clean(self.stream, self.reading.dropped)
+        first = next(edges, None)
+        if first is None:
+            dropped = describe_dropped(self.reading.dropped)
+            remedy = "Check the file, and the `language` option (--language)." if dropped else "Check the file."
+            raise InputError(f"no facts were found{dropped and f' (dropped: {dropped})'}", remedy, file=self.origin)
+        yield first
+        yield from edges
+
+
+def preview(path: Path, options: GraphOptions, count: int = 5) -> Preview:
+    """How a source is read, and its first facts. Reads far enough to meet most faults of layout."""
+    edges = Edges.of_file(path, options)
+    templates = {relation_key(name): text for name, text in options.templates.items()}
+    facts = [
+        {"head": None, "relation": None, "tail": None, "sentence": spelling}
+        if relation is None or tail is None
+        else {"head": head, "relation": relation, "tail": tail, "sentence": sentence(head, relation, tail, templates)}
+        for head, relation, tail, _, spelling, _ in list(islice(edges.cleaned(), 20_000))[:count]
+    ]
+    return Preview(edges.format, list(dict.fromkeys(edges.reading.notes)), facts)
+
+
+def ingest(path: Path, options: GraphOptions, folder: Path) -> dict[str, Any]:
+    """Build the store of a source in `folder`, and return its manifest."""
+    edges = Edges.of_file(path, options)
+    with atomic_folder(folder) as scratch:
+        return _write_store(edges, scratch, _source_key(path, options))
+
+
+def load(name: str, path: Path, options: GraphOptions, built: Path | None = None) -> Graph:
+    """The graph of a source: the store `built` if it is current, else one in the cache, which is made on first use."""
+    if built and (built / MANIFEST).exists() and not path.exists():
+        return Graph(built, name)
+    options.source_at(path).files()
+    key = _source_key(path, options)
+    if built and (built / MANIFEST).exists() and read_manifest(built)["source_key"] == key:
+        return Graph(built, name)
+    folder = cache_root() / "graphs" / key[:32]
+    if not folder.exists():
+        edges = Edges.of_file(path, options)
+        with atomic_folder(folder, replace=False) as scratch:
+            log.info("%s: %s", name, summary(_write_store(edges, scratch, key)))
+    return Graph(folder, name)
+
+
+def from_memory(name: str, edges: Edges) -> Graph:
+    """The graph of edges that no file holds. Its arrays stay mapped after their files are gone."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        _write_store(edges, Path(folder), None)
+        return Graph(Path(folder), name)
+
+
+def summary(manifest: dict[str, Any]) -> str:
+    kept = f"kept {manifest['facts']:,} of {manifest['facts'] + sum(manifest['dropped'].values()):,} facts"
+    if manifest["relations"]:
+        kept += f" ({manifest['concepts']:,} concepts, {len(manifest['relations']):,} relations)"
+    return f"{kept}; dropped: {describe_dropped(manifest['dropped']) or 'none'}"
+
+
+def describe_dropped(dropped: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {cause}" for cause, count in sorted(dropped.items(), key=lambda item: -item[1]))
+
+
+def _source_key(path: Path, options: GraphOptions) -> str:
+    code = [hash_path(Path(package.__path__[0]), "*.py") for package in (kg, kgio)]
+    return hash_value([hash_path(path), path.name.partition(".")[2], options.model_dump(), code])
+
+
+def _write_store(edges: Edges, folder: Path, source_key: str | None) -> dict[str, Any]:
+    options, dropped = edges.reading.options, edges.reading.dropped
+    counts = write_arrays(edges.cleaned(), folder)
+    dropped["duplicate"] += counts.pop("duplicates")
+    for relation in options.templates:
+        if relation_key(relation) not in map(relation_key, counts["relations"]):
+            cause = f"there is a template for '{relation}', but no such relation"
+            raise InputError(cause, suggest(relation, counts["relations"]), file=edges.origin)
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "hash": hash_value([hash_path(folder), counts["relations"], options.templates]),
+        "source_key": source_key,
+        "format": edges.format,
+        "language": options.language,
+        "licence": options.licence or edges.licence,
+        "templates": options.templates,
+        "dropped": dict(sorted((+dropped).items())),
+        **counts,
+    }
+    write_json(folder / MANIFEST, manifest)
+    return manifest

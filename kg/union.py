@@ -1,0 +1,91 @@
+"""Several KGs searched as one."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from kg.store import NO_ID, Graph, Ids
+
+
+class GraphUnion:
+    """Fact ids run through the graphs in order. A fact that an earlier graph also has is never returned."""
+
+    def __init__(self, graphs: Sequence[Graph]) -> None:
+        self.graphs = list(graphs)
+        self.starts = np.cumsum([0, *map(len, graphs)])
+        self._first = np.concatenate([~_repeats(graph, graphs[:at]) for at, graph in enumerate(graphs)])
+        self.with_head_word = lru_cache(maxsize=100_000)(self._with_head_word)
+        self._concept_ids = lru_cache(maxsize=100_000)(self._look_up)
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    def reachable(self, words: Iterable[str]) -> Ids:
+        """The facts with any of these words in their head, in order."""
+        return np.unique(np.concatenate([np.empty(0, np.int64), *map(self.with_head_word, words)]))
+
+    def headed_by(self, name: str, relations: Iterable[str]) -> Ids:
+        """The facts with exactly this head and one of these relation keys."""
+        found: list[Ids] = [np.empty(0, np.int64)]
+        for graph, start, concept in zip(self.graphs, self.starts, self._concept_ids(name), strict=False):
+            if concept != NO_ID:
+                rows = graph.headed_by(np.array([concept]))
+                found.append(rows[graph.with_relations(rows, relations)] + start)
+        return self._firsts(found)
+
+    def among(self, names: Sequence[str]) -> list[tuple[int, int, int, str]]:
+        """The facts that join two of these concepts: the places of head and tail in `names`, the id, the relation key."""
+        concepts = np.array([self._concept_ids(name) for name in names], np.int64).reshape(-1, len(self.graphs))
+        links: list[tuple[int, int, int, str]] = []
+        for graph, start, ids in zip(self.graphs, self.starts, concepts.T, strict=False):
+            known = np.flatnonzero(ids != NO_ID)
+            rows, heads, tails = graph.between(ids[known], ids[known])
+            columns = known[heads], known[tails], rows + start, graph.relation[rows], self._first[rows + start]
+            links += [
+                (head, tail, fact, graph.relation_keys[relation])
+                for head, tail, fact, relation, first in zip(*(column.tolist() for column in columns), strict=True)
+                if first
+            ]
+        return links
+
+    def facts(self, ids: Ids) -> pa.Table:
+        """These facts, in this order, under the augmented parquet's field names."""
+        distinct, order = np.unique(ids, return_inverse=True)
+        parts = np.split(distinct, np.searchsorted(distinct, self.starts[1:-1]))
+        tables = [graph.facts(part - start) for graph, part, start in zip(self.graphs, parts, self.starts, strict=False)]
+        return pa.concat_tables(tables).take(order)
+
+    def sentences(self, ids: Ids) -> list[str]:
+        sentences: list[str] = self.facts(ids)["sentence"].to_pylist()
+        return sentences
+
+    def _with_head_word(self, word: str) -> Ids:
+        return self._firsts([graph.with_head_word(word) + at for graph, at in zip(self.graphs, self.starts, strict=False)])
+
+    def _look_up(self, name: str) -> tuple[int, ...]:
+        return tuple(NO_ID if (found := graph.concept_id(name)) is None else found for graph in self.graphs)
+
+    def _firsts(self, parts: Sequence[Ids]) -> Ids:
+        ids = np.concatenate(parts)
+        return ids[self._first[ids]]
+
+
+def _repeats(graph: Graph, earlier: Sequence[Graph]) -> NDArray[np.bool_]:
+    """Which of a graph's facts an earlier graph has, however it spells the relation."""
+    repeated = np.zeros(len(graph), bool)
+    for other in earlier:
+        absent = len(other.concepts)
+        # One more place at the end of each mapping keeps NO_ID, which indexes it, distinct.
+        concept = np.append(pc.index_in(graph.concepts, other.concepts).fill_null(absent).to_numpy(), absent + 1)
+        keys = {key: at for at, key in enumerate(dict.fromkeys(other.relation_keys + graph.relation_keys))}
+        ours, theirs = (np.array([*map(keys.get, each.relation_keys), len(keys)]) for each in (graph, other))
+        shape = (absent + 2, len(keys) + 1, absent + 2)
+        repeated |= np.isin(
+            np.ravel_multi_index((concept[graph.head], ours[graph.relation], concept[graph.tail]), shape),
+            np.ravel_multi_index((other.head, theirs[other.relation], other.tail), shape, mode="wrap"),
+        )
+    return repeated
