@@ -1,0 +1,1 @@
+"""Vectors: `text` encodes, caches and indexes sentences; `graph` trains KG embeddings."""

@@ -1,0 +1,1 @@
+"""Pair data sets, and the models that learn from their augmented files."""

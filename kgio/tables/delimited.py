@@ -23,7 +23,9 @@ _ALL_QUOTED = re.compile(r'"[^"]*"(?:\t(?:"[^"]*"|[-+.,\d]*))+[\r\n]*')
 def read_delimited(source: Source, layout: Layout, options: TableOptions) -> Table:
     csv.field_size_limit(limits.LINE.value)
     lines = source.first_lines()
-    samples = {mark: _sample(lines, mark) for mark in ([options.delimiter] if options.delimiter else SEPARATORS)}
+    # The suffix decides only where the rows cannot, as in a table of one column.
+    marks = sorted(SEPARATORS, key=lambda mark: not (mark == "," and source.name.suffix == ".csv"))
+    samples = {mark: _sample(lines, mark) for mark in ([options.delimiter] if options.delimiter else marks)}
     delimiter, shape = _find_shape({mark: rows for mark, rows in samples.items() if rows}, layout, options, str(source))
     skipped = shape.header_line or 0
 

@@ -25,20 +25,21 @@ def trimmed(cells: list[str]) -> list[str]:
 
 
 def find_header(rows: Sequence[Row], layout: Layout, origin: str) -> Shape | None:
-    """The first row that names every needed role. What stands above it is a title, unless it looks like data."""
-    named = [role for role in (*layout.required, *(layout.given or {})) if role not in _positions(layout)]
-    for index, (line, cells) in enumerate(rows if named else ()):
-        header = [cell.strip() for cell in trimmed(cells)]
-        if not set(named) <= set(layout.find(header)):
-            continue
-        if any(layout.positional(trimmed(above)) for _, above in rows[:index]):
-            if len(layout.find(header)) < 2:
-                return None
-            if len(trimmed(rows[0][1])) >= len(header) or index > 5:
-                remedy = "Remove the rows above it, or set `header: false` (--no-header) if it is data."
-                raise InputError("this looks like a header, but has data above it", remedy, file=origin, line=line)
-        return _headed(header, line, layout, origin)
-    return None
+    """The first row that names the most roles. What stands above it is a title, unless it looks like data."""
+    named = {*layout.required, *(layout.given or {})} - set(_positions(layout))
+    headers = [[cell.strip() for cell in trimmed(cells)] for _, cells in rows]
+    found = [layout.find(header) for header in headers]
+    candidates = [index for index, roles in enumerate(found) if named and named <= set(roles)]
+    if not candidates:
+        return None
+    index = max(candidates, key=lambda index: len(found[index]))
+    line, header = rows[index][0], headers[index]
+    if len(found[index]) < 2 and any(map(layout.positional, headers[: index + 1])):
+        return None
+    if any(map(layout.positional, headers[:index])) and (len(headers[0]) >= len(header) or index > 5):
+        remedy = "Remove the rows above it, or set `header: false` (--no-header) if it is data."
+        raise InputError("this looks like a header, but has data above it", remedy, file=origin, line=line)
+    return _headed(header, line, layout, origin)
 
 
 def first_row_shape(rows: Sequence[Row], layout: Layout, header: bool | None, origin: str) -> Shape:

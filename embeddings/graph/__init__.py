@@ -1,0 +1,1 @@
+"""KG embeddings on PyKEEN."""

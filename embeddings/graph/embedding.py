@@ -1,0 +1,60 @@
+"""From triples to a folder of vectors and metrics, through the cache."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from embeddings.graph.evaluation import FastHolE, evaluate
+from embeddings.graph.export import write_vectors
+from embeddings.graph.options import EmbeddingOptions
+from embeddings.graph.training import Trainer
+from embeddings.graph.triples import Triples
+from embeddings.hardware import Device, resolve_device
+from kgio.atomic import atomic_folder, write_json
+from kgio.cache import cache_root
+from kgio.errors import InputError
+from kgio.hashing import hash_path, hash_value
+from kgio.progress import log
+
+_FILES = ("entities.parquet", "relations.parquet", "metrics.json")
+
+
+def embed(triples: Triples, options: EmbeddingOptions, folder: Path, device: Device = "auto") -> dict[str, Any]:
+    """Write the vectors and metrics into `folder`, and return the metrics. Equal work is done once."""
+    key = hash_value([triples.hash(), options.model_dump(), hash_path(Path(__file__).parent, "*.py")])
+    entry = cache_root() / "embeddings" / key[:32]
+    if entry.exists():
+        log.info("These embeddings are in the cache")
+    else:
+        _train(triples, options, entry, resolve_device(device))
+    for name in _FILES:
+        # Each file is stored under its own hash, so that damage shows.
+        if not (stored := next(entry.glob(f"*.{name}"), None)) or not stored.name.startswith(hash_path(stored)):
+            remedy = "Delete the folder, and they are trained again. No finished output needs it."
+            raise InputError("the cached embeddings are damaged", remedy, file=entry)
+        shutil.copyfile(stored, folder / name)
+    metrics: dict[str, Any] = json.loads((folder / "metrics.json").read_text(encoding="utf-8"))
+    return metrics
+
+
+def _train(triples: Triples, options: EmbeddingOptions, entry: Path, device: str) -> None:
+    log.info("HolE on %s: %s triples, %s entities", device, f"{len(triples.train):,}", f"{len(triples.entities):,}")
+    checkpoint = entry.with_suffix(".safetensors")
+    trainer = Trainer(triples, options, device)
+    trainer.fit(checkpoint)
+    entities, relations = trainer.vectors()
+    metrics = {
+        "entities": len(triples.entities),
+        "relations": len(triples.relations),
+        "triples": {"train": len(triples.train), "dev": len(triples.dev), "test": len(triples.test)},
+        "loss": trainer.losses[-1],
+        **evaluate(FastHolE(entities, relations), triples, options.eval_triples, options.seed),
+    }
+    with atomic_folder(entry, replace=False) as scratch:
+        write_vectors(scratch / "entities.parquet", triples.entities, entities.cpu().numpy())
+        write_vectors(scratch / "relations.parquet", triples.relations, relations.cpu().numpy())
+        write_json(scratch / "metrics.json", metrics)
+        for name in _FILES:
+            (scratch / name).rename(scratch / f"{hash_path(scratch / name)}.{name}")
+    checkpoint.unlink(missing_ok=True)

@@ -1,0 +1,34 @@
+"""Choosing the device and the precision. Torch is imported only when the answer needs it."""
+
+from typing import Literal
+
+from kgio.errors import InputError
+
+Device = Literal["auto", "cpu", "cuda"]
+Precision = Literal["auto", "float32", "bfloat16"]
+
+
+def resolve_device(device: Device) -> str:
+    if device == "cpu":
+        return device
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda"
+    if device == "cuda":
+        remedy = "Install a CUDA build of torch on a machine with a GPU, or use the device `auto`."
+        raise InputError("the device `cuda` was asked for, but torch finds none", remedy)
+    return "cpu"
+
+
+def resolve_precision(precision: Precision, device: str) -> str:
+    """bfloat16 only where the hardware has it: emulated, it is slower than float32."""
+    if precision != "auto":
+        return precision
+    import torch
+
+    if device == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return "bfloat16" if native else "float32"

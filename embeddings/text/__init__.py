@@ -1,0 +1,1 @@
+"""The sentence encoder, the vector cache and the FAISS index."""

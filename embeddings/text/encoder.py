@@ -1,0 +1,107 @@
+"""The sentence encoder, run on batches of equal token length so that no work goes to padding."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from embeddings.hardware import Device, Precision, resolve_device, resolve_precision
+from embeddings.text.hub import Pinned, loading
+from kgio.progress import log
+
+Vectors = NDArray[np.float32]
+
+# On a CPU, small batches keep the activations in cache.
+_BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}
+_TOKENISED_AT_ONCE = 16_384
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """A text's word pieces, without the special tokens."""
+
+    vectors: torch.Tensor  # (pieces, dimension), float32
+    offsets: list[tuple[int, int]]  # Code points into the text.
+
+
+class Encoder:
+    """The weights load on first use."""
+
+    def __init__(self, model: Pinned, precision: Precision = "auto", device: Device = "auto") -> None:
+        self.model = model
+        self.device = resolve_device(device)
+        self.precision = resolve_precision(precision, self.device)
+
+    def describe(self) -> dict[str, str]:
+        return {"name": self.model.name, "revision": self.model.revision, "precision": self.precision}
+
+    def load(self) -> None:
+        _ = self._transformer
+
+    def encode(self, sentences: Sequence[str], max_tokens: int) -> Iterator[tuple[list[int], Vectors]]:
+        """Batches of positions in `sentences` and their vectors: the mean over all tokens, scaled to length 1."""
+        for start in range(0, len(sentences), _TOKENISED_AT_ONCE):
+            tokens = self._tokenise(sentences[start : start + _TOKENISED_AT_ONCE], max_tokens)
+            for batch, states in self._run(tokens["input_ids"]):
+                vectors = torch.nn.functional.normalize(states.mean(dim=1), dim=1)
+                yield [start + at for at in batch], vectors.cpu().numpy()
+
+    def pieces(self, texts: Sequence[str]) -> Iterator[tuple[int, Pieces]]:
+        """Each text's position and its word pieces in context, in no particular order."""
+        if not texts:
+            return
+        tokens = self._tokenise(texts, self._longest, return_offsets_mapping=True, return_special_tokens_mask=True)
+        if cut := sum(len(ids) == self._longest for ids in tokens["input_ids"]):
+            log.warning("%d texts fill the encoder's %d word pieces; anything after that is not encoded", cut, self._longest)
+        for batch, states in self._run(tokens["input_ids"]):
+            for at, text_states in zip(batch, states, strict=True):
+                plain = [place for place, special in enumerate(tokens["special_tokens_mask"][at]) if not special]
+                yield at, Pieces(text_states[plain], [tokens["offset_mapping"][at][place] for place in plain])
+
+    @cached_property
+    def _transformer(self) -> Any:
+        from sentence_transformers import SentenceTransformer
+
+        log.info("Encoder: %s on %s in %s", self.model.name, self.device, self.precision)
+        with loading(self.model.name):
+            options = {"dtype": getattr(torch, self.precision)}
+            model = SentenceTransformer(
+                self.model.name, revision=self.model.hub_revision, device=self.device, model_kwargs=options
+            )
+            if not (hasattr(model[0], "auto_model") and model[0].tokenizer.is_fast):
+                raise TypeError("it gives no vector and offset for each word piece")
+        return model.eval()[0]
+
+    @property
+    def _longest(self) -> int:
+        # RoBERTa lists 514 positions, of which 512 are usable.
+        return min(getattr(self._transformer.auto_model.config, "max_position_embeddings", 512), 512)
+
+    def _tokenise(self, texts: Sequence[str], max_tokens: int, **extras: bool) -> Any:
+        return self._transformer.tokenizer(
+            list(texts),
+            truncation=True,
+            max_length=min(max_tokens, self._longest),
+            return_attention_mask=False,
+            return_token_type_ids=False,
+            **extras,
+        )
+
+    def _run(self, token_ids: list[list[int]]) -> Iterator[tuple[list[int], torch.Tensor]]:
+        """Batches of positions and their last layer, (batch, tokens, dimension) in float32."""
+        by_length = defaultdict(list)
+        for at, ids in enumerate(token_ids):
+            by_length[len(ids)].append(at)
+        for length, positions in by_length.items():
+            size = max(1, _BATCH_TOKENS[self.device] // length)
+            for start in range(0, len(positions), size):
+                batch = positions[start : start + size]
+                with torch.inference_mode():
+                    inputs = torch.tensor([token_ids[at] for at in batch], device=self.device)
+                    states = self._transformer.auto_model(input_ids=inputs).last_hidden_state.float()
+                yield batch, states

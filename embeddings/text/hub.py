@@ -1,0 +1,65 @@
+"""Finding a model on disk or on the Hugging Face hub, and loading it quietly."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from kgio.errors import InputError
+from kgio.hashing import hash_path
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class Pinned:
+    """A model and its exact version: the commit on the hub, or the hash of a folder."""
+
+    name: str
+    revision: str
+
+    @property
+    def hub_revision(self) -> str | None:
+        return None if Path(self.name).is_dir() else self.revision
+
+
+def pin(name: str, revision: str | None = None) -> Pinned:
+    """Downloads at most `config.json`. A copy in the local hub cache is preferred, so results hold still and offline."""
+    remedy = f"Give a folder that holds a Hugging Face model, or its full name on the hub, such as {DEFAULT_ENCODER}."
+    if Path(name).is_dir():
+        if not (Path(name) / "config.json").is_file():
+            raise InputError(f"the encoder's folder '{name}' has no config.json", remedy)
+        return Pinned(name, hash_path(Path(name)))
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
+        if not isinstance(config, str):
+            config = hf_hub_download(name, "config.json", revision=revision)
+    except Exception as error:  # The hub's client raises several unrelated families.
+        cause = f"unknown encoder '{name}': it is no folder, and the hub did not provide it ({type(error).__name__})"
+        raise InputError(cause, f"{remedy} Its first use needs the network.") from error
+    return Pinned(name, Path(config).parent.name)
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Hides the libraries' load reports, and turns their failures into the user's error."""
+    from transformers.utils import logging as transformers_logging
+
+    verbosity = transformers_logging.get_verbosity()
+    logging.getLogger("sentence_transformers").setLevel(logging.ERROR)
+    transformers_logging.set_verbosity_error()
+    hook = transformers_logging.set_tqdm_hook(lambda make, args, options: make(*args, **options | {"disable": True}))
+    try:
+        yield
+    except Exception as error:
+        cause = f"the encoder '{name}' cannot be loaded ({str(error).partition(chr(10))[0]})"
+        raise InputError(cause, "Use a BERT-like model with safetensors weights, and check the network.") from error
+    finally:
+        transformers_logging.set_verbosity(verbosity)
+        transformers_logging.set_tqdm_hook(hook)

@@ -1,0 +1,73 @@
+"""The words of a text that count, with their places."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from kg.text import WORD, normal
+from kgio.errors import InputError
+from kgio.progress import log
+from retrieval.facts import Span
+
+# Each language's list in bm25s. scikit-learn's English list would drop `fire`, `system`, `thin` and `move`.
+STOP_LISTS = {
+    "en": "EN_PLUS", "da": "DANISH", "de": "GERMAN", "es": "SPANISH", "fr": "FRENCH", "it": "ITALIAN", "ko": "KOREAN",
+    "nl": "DUTCH", "no": "NORWEGIAN", "pt": "PORTUGUESE", "ru": "RUSSIAN", "sv": "SWEDISH", "tr": "TURKISH",
+    "zh": "CHINESE",
+}  # fmt: skip
+
+# A text's words in order of first appearance, each with the offsets of its occurrences.
+Words = dict[str, list[tuple[int, int]]]
+
+
+class Analyser:
+    """With `lemmas`, a word stands for itself and for its lemma. Stop words default to those of the languages."""
+
+    def __init__(self, languages: Sequence[str], stop_words: str | Sequence[str] | None = None, lemmas: bool = False) -> None:
+        self.languages = tuple(dict.fromkeys(languages))
+        if stop_words is None or isinstance(stop_words, str):
+            stop_words = [word for name in ([stop_words] if stop_words else self.languages) for word in _stop_list(name)]
+        self.stop_words = frozenset(map(normal, stop_words))
+        self._lemmas = lemmas
+        self._forms = lru_cache(maxsize=200_000)(self._find_forms)
+        self.words = lru_cache(maxsize=8192)(self._find_words)
+
+    def vocabulary(self, texts: Iterable[str]) -> set[str]:
+        return {word for text in texts for word in self.words(text)}
+
+    def spans(self, side: str, text: str, wanted: Iterable[str]) -> list[Span]:
+        """Where the wanted words stand in a text."""
+        words = self.words(text)
+        return [Span(side, *place) for place in sorted({place for word in wanted for place in words.get(word, ())})]
+
+    def _find_words(self, text: str) -> Words:
+        found: Words = {}
+        for match in WORD.finditer(text):
+            for form in self._forms(match[0]):
+                found.setdefault(form, []).append(match.span())
+        return found
+
+    def _find_forms(self, written: str) -> tuple[str, ...]:
+        word = normal(written)
+        if word in self.stop_words:
+            return ()
+        lemma = self._lemma(word) if self._lemmas else word
+        return (word,) if lemma == word or lemma in self.stop_words else (word, lemma)
+
+    def _lemma(self, word: str) -> str:
+        import simplemma
+
+        try:
+            return normal(simplemma.lemmatize(word, self.languages))
+        except ValueError:
+            raise InputError(f"there are no lemmas for {', '.join(self.languages)}", "Turn `lemmas` off.") from None
+
+
+def _stop_list(language: str) -> Sequence[str]:
+    if language not in STOP_LISTS:
+        if language != "none":
+            log.warning("There is no stop list for '%s'; give one as `stop_words`", language)
+        return ()
+    from bm25s import stopwords
+
+    listed: Sequence[str] = getattr(stopwords, f"STOPWORDS_{STOP_LISTS[language]}")
+    return listed

@@ -1,0 +1,90 @@
+"""The thesis's selection and ranking (section 6.1.1): each n-gram of a side picks the fact nearest to it."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from embeddings.text.encoder import Pieces
+from kg.store import Ids
+from kg.text import WORD, words
+from retrieval.facts import SIDES, Hit, Pair
+from retrieval.methods.base import BaseMethod
+
+Window = tuple[int, int]
+
+
+class Win(NamedTuple):
+    score: float
+    window: Window | None  # Offsets into the text; None for the whole of it.
+
+
+class Method(BaseMethod):
+    def reach(self, pairs: Sequence[Pair]) -> Ids:
+        return self.graphs.reachable(self.analyser.vocabulary(text for pair in pairs for text in pair))
+
+    def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
+        wins = self.wins([text for pair in pairs for text in pair])
+        ranked = [self._merge([wins[text] for text in pair]) for pair in pairs]
+        ids = sorted({fact for facts in ranked for fact in facts})
+        facts = self.graphs.facts(np.array(ids, np.int64)).select(["head", "tail", "sentence"]).to_pylist()
+        fact_words = {
+            fact: words(row["sentence"] if row["head"] is None else f"{row['head']} {row['tail']}")
+            for fact, row in zip(ids, facts, strict=True)
+        }
+        return [
+            [self._hit(pair, fact, [wins[text].get(fact) for text in pair], fact_words[fact]) for fact in facts]
+            for pair, facts in zip(pairs, ranked, strict=True)
+        ]
+
+    def wins(self, texts: Sequence[str]) -> dict[str, dict[int, Win]]:
+        """For each distinct text, the facts that its windows pick, each with its best window."""
+        wins: dict[str, dict[int, Win]] = {text: {} for text in sorted(set(texts))}
+        matched = [text for text in wins if any(len(self.graphs.with_head_word(w)) for w in self.analyser.words(text))]
+        for at, pieces in self.vectors.encoder.pieces(matched):
+            if pieces.offsets:
+                wins[matched[at]] = self._rank(pieces, self.graphs.reachable(self.analyser.words(matched[at])))
+        return wins
+
+    def _rank(self, pieces: Pieces, candidates: Ids) -> dict[int, Win]:
+        count = len(pieces.offsets)
+        windows, membership = _windows(count, tuple(self.options.windows))
+        queries = torch.nn.functional.normalize(membership.to(pieces.vectors.device) @ pieces.vectors, dim=1)
+        wins: dict[int, Win] = {}
+        for (start, stop), fact, score in zip(windows, *self.vectors.index.nearest(queries, candidates), strict=True):
+            if fact not in wins or score > wins[fact].score:
+                whole = stop - start == count
+                wins[fact] = Win(score, None if whole else (pieces.offsets[start][0], pieces.offsets[stop - 1][1]))
+        return wins
+
+    def _merge(self, sides: list[dict[int, Win]]) -> list[int]:
+        scored = sorted((-win.score, fact) for wins in sides for fact, win in wins.items())
+        return list(dict.fromkeys(fact for _, fact in scored))[: self.options.k]
+
+    def _hit(self, pair: Pair, fact: int, wins: list[Win | None], fact_words: list[str]) -> Hit:
+        won = [(side, text, win) for side, text, win in zip(SIDES, pair, wins, strict=True) if win]
+        side, text, best = max(won, key=lambda entry: entry[2].score)
+        reason = f'nearest to "{_whole_words(text, best.window)}" in the {side}' if best.window else f"nearest to the whole {side}"
+        spans = [span for each, own in zip(SIDES, pair, strict=True) for span in self.analyser.spans(each, own, fact_words)]
+        return Hit(fact, "both" if len(won) == 2 else side, best.score, reason, spans)
+
+
+@lru_cache(maxsize=256)
+def _windows(count: int, sizes: tuple[int, ...]) -> tuple[list[Window], torch.Tensor]:
+    """Every run of each size and the whole text, and a 0/1 matrix (windows, pieces) that sums them."""
+    windows = [(start, start + size) for size in sizes if size < count for start in range(count - size + 1)]
+    windows.append((0, count))
+    bounds, places = torch.tensor(windows), torch.arange(count)
+    return windows, ((bounds[:, :1] <= places) & (places < bounds[:, 1:])).float()
+
+
+def _whole_words(text: str, window: Window) -> str:
+    """A window may begin or end inside a word, which people read better whole."""
+    start, end = window
+    while start and WORD.fullmatch(text, start - 1, start + 1):
+        start -= 1
+    if rest := WORD.match(text, end - 1):
+        end = rest.end()
+    return " ".join(text[start:end].split())

@@ -1,0 +1,51 @@
+"""How facts are retrieved. `docs/params.md` explains each option."""
+
+from typing import Annotated
+
+from pydantic import Field, field_validator
+
+from embeddings.hardware import Device, Precision
+from embeddings.text.hub import DEFAULT_ENCODER
+from kgio import limits
+from kgio.settings import Settings, one_of
+from retrieval.analysis import STOP_LISTS
+from retrieval.methods.registry import DEFAULT_METHOD, METHODS
+
+
+class RetrievalOptions(Settings):
+    method: str = DEFAULT_METHOD
+    k: int = Field(default=10, ge=1)
+    seed: int = 0
+    stop_words: str | list[str] | None = None
+    lemmas: bool = False
+
+    limited_relations: list[str] = Field(default=["RelatedTo"])
+    fallback_relations: list[str] = Field(default=["Entails", "Synonym", "Antonym"])
+
+    encoder: str = Field(default=DEFAULT_ENCODER, min_length=1)
+    revision: str | None = None
+    precision: Precision = "auto"
+    device: Device = "auto"
+    windows: list[Annotated[int, Field(ge=1)]] = Field(default=[2, 3, 4])
+    max_fact_tokens: int = Field(default=64, ge=3, le=512)
+
+    @property
+    def needs_encoder(self) -> bool:
+        return METHODS[self.method].needs_encoder
+
+    @field_validator("method")
+    @classmethod
+    def _known_method(cls, method: str) -> str:
+        return one_of(method, METHODS, "method")
+
+    @field_validator("k")
+    @classmethod
+    def _within_limit(cls, k: int) -> int:
+        if k > limits.K.value:
+            raise limits.K.exceeded()
+        return k
+
+    @field_validator("stop_words")
+    @classmethod
+    def _known_list(cls, stop_words: str | list[str] | None) -> str | list[str] | None:
+        return one_of(stop_words, [*STOP_LISTS, "none"], "stop list") if isinstance(stop_words, str) else stop_words

@@ -1,0 +1,49 @@
+"""The vectors of a set of KGs' facts, encoded as they come to be needed."""
+
+from pathlib import Path
+
+import numpy as np
+
+from embeddings.text.cache import VectorCache
+from embeddings.text.encoder import Encoder
+from embeddings.text.hub import pin
+from embeddings.text.index import FactIndex
+from kg.store import Ids
+from kg.union import GraphUnion
+from kgio.errors import InputError
+from retrieval.options import RetrievalOptions
+
+
+class FactVectors:
+    """With a `saved` index, that index is all there is: neither the cache nor the encoder is asked for a fact."""
+
+    def __init__(self, graphs: GraphUnion, options: RetrievalOptions, saved: Path | None = None) -> None:
+        self._graphs, self._saved = graphs, saved
+        self.index, precision = FactIndex(len(graphs)), options.precision
+        if saved:
+            self.index, manifest = FactIndex.open(saved)
+            if manifest["kgs"] != self._hashes():
+                raise InputError("this index was built from other KGs", "Run `dvc repro`.", file=saved)
+            # `auto` may have meant something else on the machine that built the index.
+            precision = manifest["encoder"]["precision"]
+        self.encoder = Encoder(pin(options.encoder, options.revision), precision, options.device)
+        self.cache = VectorCache(self.encoder, options.max_fact_tokens)
+
+    def ensure(self, facts: Ids) -> None:
+        missing = self.index.missing(facts)
+        if not len(missing):
+            return
+        if self._saved:
+            raise InputError("this index was built for other text", "Run `dvc repro`.", file=self._saved)
+        places: dict[str, int] = {}
+        place_of_fact = [places.setdefault(sentence, len(places)) for sentence in self._graphs.sentences(missing)]
+        rows = np.empty(len(places), np.int32)
+        for batch, vectors in self.cache.vectors(list(places)):
+            rows[batch] = self.index.add(vectors)
+        self.index.assign(missing, rows[place_of_fact])
+
+    def save(self, folder: Path) -> None:
+        self.index.save(folder, {"kgs": self._hashes(), "encoder": self.encoder.describe()})
+
+    def _hashes(self) -> list[str]:
+        return [graph.manifest["hash"] for graph in self._graphs.graphs]
