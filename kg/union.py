@@ -56,7 +56,9 @@ class GraphUnion:
         """These facts, in this order, under the augmented parquet's field names."""
         distinct, order = np.unique(ids, return_inverse=True)
         parts = np.split(distinct, np.searchsorted(distinct, self.starts[1:-1]))
-        tables = [graph.facts(part - start) for graph, part, start in zip(self.graphs, parts, self.starts, strict=False)]
+        tables = [
+            graph.facts(part - start) for graph, part, start in zip(self.graphs, parts, self.starts, strict=False)
+        ]
         return pa.concat_tables(tables).take(order)
 
     def sentences(self, ids: Ids) -> list[str]:
@@ -64,7 +66,9 @@ class GraphUnion:
         return sentences
 
     def _with_head_word(self, word: str) -> Ids:
-        return self._firsts([graph.with_head_word(word) + at for graph, at in zip(self.graphs, self.starts, strict=False)])
+        return self._firsts(
+            [graph.with_head_word(word) + at for graph, at in zip(self.graphs, self.starts, strict=False)]
+        )
 
     def _look_up(self, name: str) -> tuple[int, ...]:
         return tuple(NO_ID if (found := graph.concept_id(name)) is None else found for graph in self.graphs)

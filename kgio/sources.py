@@ -37,7 +37,9 @@ class Source:
         """The data files that this names: itself, or those of a folder, an archive or a folder in an archive."""
         if self.path.is_dir():
             names = [path.relative_to(self.path).as_posix() for path in self.path.rglob("*") if path.is_file()]
-            return [file for name in self._chosen(names) for file in Source(self.path / name, None, self.encoding).files()]
+            return [
+                file for name in self._chosen(names) for file in Source(self.path / name, None, self.encoding).files()
+            ]
         with self._outermost() as (_, members, _):
             return [self] if members is None else [replace(self, member=name) for name in self._chosen(members)]
 

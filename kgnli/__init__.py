@@ -1,0 +1,30 @@
+"""Facts from a knowledge graph for pairs of sentences. What this module exports is the whole public API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kgio.errors import InputError
+    from kgnli.retriever import KG, Retriever
+    from retrieval.facts import Fact, Span
+
+__all__ = ["KG", "Fact", "InputError", "Retriever", "Span"]
+
+# Imported on first use, so that the command line starts quickly.
+_HOMES = {
+    "KG": "kgnli.retriever",
+    "Retriever": "kgnli.retriever",
+    "Fact": "retrieval.facts",
+    "Span": "retrieval.facts",
+    "InputError": "kgio.errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kgnli' has no attribute '{name}'")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -17,8 +17,6 @@ from kgio.tables.layout import Layout, Table, TableOptions, fold
 from kgio.tables.opening import is_binary_table, open_table
 from retrieval.schema import PAIR_COLUMNS, RESERVED
 
-SPLITS = ("train", "dev", "test")
-
 _NAMES = {
     "premise": ("premise", "sentence1", "sentencea", "text1", "texta", "question1", "1string", "context", "question",
                 "query", "text", "sentence"),
@@ -87,7 +85,9 @@ class Pairs:
     def batches(self, size: int) -> Iterator[pa.RecordBatch]:
         records = enumerate(record for _, record in islice(self.table.records(), self._limit))
         while rows := [self._row(number, record) for number, record in islice(records, size)]:
-            yield pa.RecordBatch.from_arrays([pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)], schema=self.schema)
+            yield pa.RecordBatch.from_arrays(
+                [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)], schema=self.schema
+            )
 
     def summary(self) -> str:
         labels = [f"{count:,} {label}" for label, count in islice(self.labels.items(), 6)]
@@ -109,7 +109,9 @@ class Pairs:
     def _check(self, record: dict[str, Any], line: int) -> None:
         for role, column in self._column.items():
             if column not in record and role in ("premise", "hypothesis") and role in self.table.roles:
-                raise InputError(f"'{column}' is missing", "Add it, or remove the row.", file=self.table.origin, line=line)
+                raise InputError(
+                    f"'{column}' is missing", "Add it, or remove the row.", file=self.table.origin, line=line
+                )
             if isinstance(record.get(column), list | dict):
                 cause = f"'{column}' is {excerpt(record[column])}"
                 raise InputError(cause, "It should be text or a number.", file=self.table.origin, line=line)
@@ -119,7 +121,9 @@ class Pairs:
         if "hypothesis" in self.table.roles:
             return
         others = [name for name in self.table.columns if name not in self.table.roles.values()]
-        close = [name for name in others if difflib.get_close_matches(fold(name), _NAMES["hypothesis"][:3], cutoff=0.75)]
+        close = [
+            name for name in others if difflib.get_close_matches(fold(name), _NAMES["hypothesis"][:3], cutoff=0.75)
+        ]
         if close or (others and fold(self._column["premise"]) in _NAMES["premise"][1:7]):
             name = (close or others)[0]
             remedy = f"If '{name}' holds it, rename it 'hypothesis' or give the `columns` option (--column hypothesis={name})."

@@ -1,0 +1,1 @@
+"""Workspaces: their params, presets and DVC stages."""

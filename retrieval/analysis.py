@@ -22,10 +22,14 @@ Words = dict[str, list[tuple[int, int]]]
 class Analyser:
     """With `lemmas`, a word stands for itself and for its lemma. Stop words default to those of the languages."""
 
-    def __init__(self, languages: Sequence[str], stop_words: str | Sequence[str] | None = None, lemmas: bool = False) -> None:
+    def __init__(
+        self, languages: Sequence[str], stop_words: str | Sequence[str] | None = None, lemmas: bool = False
+    ) -> None:
         self.languages = tuple(dict.fromkeys(languages))
         if stop_words is None or isinstance(stop_words, str):
-            stop_words = [word for name in ([stop_words] if stop_words else self.languages) for word in _stop_list(name)]
+            stop_words = [
+                word for name in ([stop_words] if stop_words else self.languages) for word in _stop_list(name)
+            ]
         self.stop_words = frozenset(map(normal, stop_words))
         self._lemmas = lemmas
         self._forms = lru_cache(maxsize=200_000)(self._find_forms)

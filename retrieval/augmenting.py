@@ -43,9 +43,9 @@ class Tally:
             "relations": {relation: round(count / facts, 4) for relation, count in mix.items()},
         }
 
-    def __str__(self) -> str:
-        metrics = self.metrics()
-        return f"{self.pairs:,} pairs, {metrics['share_with_facts']:.1%} with facts, {metrics['facts_per_pair']} facts per pair"
+
+def summary(metrics: dict[str, Any]) -> str:
+    return "{pairs:,} pairs, {share_with_facts:.1%} with facts, {facts_per_pair} facts per pair".format(**metrics)
 
 
 def augmented(engine: Engine, batches: Iterable[pa.RecordBatch], total: int) -> Iterator[pa.RecordBatch]:

@@ -19,14 +19,18 @@ class FactVectors:
 
     def __init__(self, graphs: GraphUnion, options: RetrievalOptions, saved: Path | None = None) -> None:
         self._graphs, self._saved = graphs, saved
+        model = pin(options.encoder, options.revision)
         self.index, precision = FactIndex(len(graphs)), options.precision
         if saved:
             self.index, manifest = FactIndex.open(saved)
-            if manifest["kgs"] != self._hashes():
-                raise InputError("this index was built from other KGs", "Run `dvc repro`.", file=saved)
+            if manifest["kgs"] != self._hashes() or manifest["encoder"]["revision"] != model.revision:
+                remedy = "Run `dvc repro --force --single-item plan`, then `dvc repro`."
+                raise InputError(
+                    "this index was built from other KGs, or another version of the encoder", remedy, file=saved
+                )
             # `auto` may have meant something else on the machine that built the index.
             precision = manifest["encoder"]["precision"]
-        self.encoder = Encoder(pin(options.encoder, options.revision), precision, options.device)
+        self.encoder = Encoder(model, precision, options.device)
         self.cache = VectorCache(self.encoder, options.max_fact_tokens)
 
     def ensure(self, facts: Ids) -> None:

@@ -16,7 +16,12 @@ from embeddings.graph.triples import Triples, is_among
 from kg.store import Ids
 from kgio.progress import progress
 
-RANK_METRICS = {"mrr": "inverse_harmonic_mean_rank", "hits_at_1": "hits_at_1", "hits_at_3": "hits_at_3", "hits_at_10": "hits_at_10"}
+RANK_METRICS = {
+    "mrr": "inverse_harmonic_mean_rank",
+    "hits_at_1": "hits_at_1",
+    "hits_at_3": "hits_at_3",
+    "hits_at_10": "hits_at_10",
+}
 
 
 class FastHolE(HolE):  # type: ignore[misc]
@@ -27,17 +32,26 @@ class FastHolE(HolE):  # type: ignore[misc]
             logging.getLogger(chatty).setLevel(logging.ERROR)
         sizes = KGInfo(num_entities=len(entities), num_relations=len(relations), create_inverse_triples=False)
         super().__init__(triples_factory=sizes, embedding_dim=entities.shape[1], random_seed=0)
-        for (representation,), vectors in ((self.entity_representations, entities), (self.relation_representations, relations)):
+        for (representation,), vectors in (
+            (self.entity_representations, entities),
+            (self.relation_representations, relations),
+        ):
             next(representation.parameters()).data = vectors
         self.to(entities.device).eval()
         self._spectral = Spectral(entities.shape[1], entities.device.type)
         self._entities, self._relations = self._spectral.from_vectors(entities), self._spectral.from_vectors(relations)
 
     def score_t(self, hr_batch: Tensor, **_: Any) -> Tensor:
-        return self._spectral.tail_query(self._entities[hr_batch[:, 0]], self._relations[hr_batch[:, 1]]) @ self._entities.T
+        return (
+            self._spectral.tail_query(self._entities[hr_batch[:, 0]], self._relations[hr_batch[:, 1]])
+            @ self._entities.T
+        )
 
     def score_h(self, rt_batch: Tensor, **_: Any) -> Tensor:
-        return self._spectral.head_query(self._relations[rt_batch[:, 0]], self._entities[rt_batch[:, 1]]) @ self._entities.T
+        return (
+            self._spectral.head_query(self._relations[rt_batch[:, 0]], self._entities[rt_batch[:, 1]])
+            @ self._entities.T
+        )
 
 
 def evaluate(model: FastHolE, triples: Triples, sample: int, seed: int) -> dict[str, float | None]:
@@ -53,7 +67,11 @@ def evaluate(model: FastHolE, triples: Triples, sample: int, seed: int) -> dict[
             # Only triples that share an end with this part can be filtered, and PyKEEN compares with every one given.
             near = known[np.isin(known[:, 0], part[:, 0]) | np.isin(known[:, 2], part[:, 2])]
             results = RankBasedEvaluator(filtered=True).evaluate(
-                model, torch.from_numpy(part), batch_size=64, additional_filter_triples=torch.from_numpy(near), use_tqdm=False
+                model,
+                torch.from_numpy(part),
+                batch_size=64,
+                additional_filter_triples=torch.from_numpy(near),
+                use_tqdm=False,
             )
             for name, metric in RANK_METRICS.items():
                 totals[name] += len(part) * results.get_metric(f"both.realistic.{metric}")
@@ -67,7 +85,9 @@ def best_threshold(scores: NDArray[Any], true: NDArray[np.bool_]) -> float:
     """The cut between two scores that classifies the most of them correctly."""
     values = np.unique(scores)
     cuts = np.concatenate(([-np.inf], (values[1:] + values[:-1]) / 2, [np.inf]))
-    right = np.searchsorted(np.sort(scores[~true]), cuts, "right") - np.searchsorted(np.sort(scores[true]), cuts, "right")
+    right = np.searchsorted(np.sort(scores[~true]), cuts, "right") - np.searchsorted(
+        np.sort(scores[true]), cuts, "right"
+    )
     return float(cuts[right.argmax()])
 
 

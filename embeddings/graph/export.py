@@ -18,4 +18,6 @@ def write_vectors(path: Path, names: Sequence[str], vectors: NDArray[np.float32]
         "name": pa.array([*names, None], pa.string()),
         "vector": pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1]),
     }
-    pq.write_table(pa.table(columns, metadata={"kgnli.format_version": str(FORMAT_VERSION)}), path, use_dictionary=False)
+    pq.write_table(
+        pa.table(columns, metadata={"kgnli.format_version": str(FORMAT_VERSION)}), path, use_dictionary=False
+    )

@@ -24,7 +24,9 @@ _SAVE_EVERY_SECONDS = 30
 LOSSES: dict[str, Callable[[Tensor, float], Tensor]] = {
     "sigmoid_margin": lambda scores, margin: _hinge(scores.sigmoid(), margin),
     "margin": lambda scores, margin: _hinge(scores, margin),
-    "softplus": lambda scores, _: functional.softplus(-scores[:, 0]).sum() + functional.softplus(scores[:, 1:]).mean(1).sum(),
+    "softplus": lambda scores, _: (
+        functional.softplus(-scores[:, 0]).sum() + functional.softplus(scores[:, 1:]).mean(1).sum()
+    ),
     "softmax": lambda scores, _: -scores.log_softmax(dim=1)[:, 0].sum(),
 }
 

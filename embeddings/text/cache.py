@@ -39,7 +39,9 @@ class VectorCache:
                     yield hits, np.frombuffer(b"".join(filter(None, found)), np.float32).reshape(len(hits), -1)
             if missing:
                 if len(sentences) >= 5000:
-                    log.info("%s facts to encode; %s are cached", f"{len(missing):,}", f"{len(sentences) - len(missing):,}")
+                    log.info(
+                        "%s facts to encode; %s are cached", f"{len(missing):,}", f"{len(sentences) - len(missing):,}"
+                    )
                 for batch, vectors in self._encode(database, [sentences[at] for at in missing]):
                     yield [missing[at] for at in batch], vectors
 
@@ -69,7 +71,9 @@ class VectorCache:
                 database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, crc INTEGER, vector BLOB)")
                 yield database
         except (sqlite3.OperationalError, OSError) as error:
-            remedy = "Check the free space and permissions there, or move the cache with KGNLI_CACHE. Saved vectors stay."
+            remedy = (
+                "Check the free space and permissions there, or move the cache with KGNLI_CACHE. Saved vectors stay."
+            )
             raise InputError(f"the vector cache cannot be used ({error})", remedy, file=self.path) from error
         except sqlite3.DatabaseError as error:
             remedy = "Delete the file, and its facts are encoded again. No finished output needs it."

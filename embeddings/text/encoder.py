@@ -57,7 +57,9 @@ class Encoder:
             return
         tokens = self._tokenise(texts, self._longest, return_offsets_mapping=True, return_special_tokens_mask=True)
         if cut := sum(len(ids) == self._longest for ids in tokens["input_ids"]):
-            log.warning("%d texts fill the encoder's %d word pieces; anything after that is not encoded", cut, self._longest)
+            log.warning(
+                "%d texts fill the encoder's %d word pieces; anything after that is not encoded", cut, self._longest
+            )
         for batch, states in self._run(tokens["input_ids"]):
             for at, text_states in zip(batch, states, strict=True):
                 plain = [place for place, special in enumerate(tokens["special_tokens_mask"][at]) if not special]

@@ -109,7 +109,9 @@ def _search(queries: torch.Tensor, vectors: torch.Tensor) -> tuple[torch.Tensor,
     return scores.cpu(), places.cpu()
 
 
-def _search_faiss_gpu(resources: Any, queries: torch.Tensor, vectors: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+def _search_faiss_gpu(
+    resources: Any, queries: torch.Tensor, vectors: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
     """GPU indexes ignore id selectors, so the candidates' vectors are passed. Their order among ties is arbitrary."""
     few = min(8, len(vectors))
     scores, places = faiss.knn_gpu(resources, queries.numpy(), vectors.numpy(), few, metric=faiss.METRIC_INNER_PRODUCT)

@@ -19,7 +19,7 @@ def term(uri: str) -> str:
 
 
 def _recognises(source: Source) -> bool:
-    return not is_binary_table(source) and any(re.match(r'\W*a/\[/r/', line) for _, line in source.first_lines(20))
+    return not is_binary_table(source) and any(re.match(r"\W*a/\[/r/", line) for _, line in source.first_lines(20))
 
 
 def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:

@@ -54,7 +54,9 @@ def first_row_shape(rows: Sequence[Row], layout: Layout, header: bool | None, or
     fits = [roles for _, cells in rows if (roles := layout.positional(trimmed(cells)))]
     if fits and not layout.positional(cells):
         cause = f"the row {excerpt(cells)} is neither a known header nor {', '.join(fits[0])} as the rows below"
-        remedy = "Correct the row. If it is a header, give the `columns` option (--column ROLE=NAME); if a title, remove it."
+        remedy = (
+            "Correct the row. If it is a header, give the `columns` option (--column ROLE=NAME); if a title, remove it."
+        )
         raise InputError(cause, remedy, file=origin, line=line)
     if not fits:
         return _headed(cells, line, layout, origin)
@@ -77,11 +79,15 @@ def grid_table(
                 continue
             if len(cells) < needed or (len(cells) > width and len(trimmed(cells)) > width):
                 cause = f"expected {width} columns, found {len(trimmed(cells))}: {excerpt(cells, 100)}"
-                raise InputError(cause, "Add or remove a separator, or quote a cell that holds one.", file=origin, line=line)
+                raise InputError(
+                    cause, "Add or remove a separator, or quote a cell that holds one.", file=origin, line=line
+                )
             record = dict(zip(columns, cells, strict=False))
             # Files that were joined with `cat` repeat their header.
             if shape.header_line and len(cells[needed - 1]) < 40 and fold(cells[needed - 1]) == first:  # noqa: SIM102
-                if len(shape.roles) > 1 and all(fold(record.get(name, "")) == fold(name) for name in shape.roles.values()):
+                if len(shape.roles) > 1 and all(
+                    fold(record.get(name, "")) == fold(name) for name in shape.roles.values()
+                ):
                     continue
             yield line, record
 
@@ -92,7 +98,8 @@ def grid_table(
 def _headed(header: list[str], line: int, layout: Layout, origin: str) -> Shape:
     layout.roles(header, origin, line)
     columns = [
-        name if name and name not in header[:position] else f"column {position + 1}" for position, name in enumerate(header)
+        name if name and name not in header[:position] else f"column {position + 1}"
+        for position, name in enumerate(header)
     ]
     found = layout.find(header)
     return Shape(columns, {role: columns[found[role]] for role in layout.names if role in found}, line)

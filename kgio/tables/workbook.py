@@ -46,7 +46,9 @@ def _rows(source: Source, name: str | None) -> Generator[Row, None, None]:
 def _choose_sheet(book: Any, name: str | None, source: Source) -> Any:
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # Some writers record a wrong size, and rows beyond it would be lost.
-    filled = {sheet.title: sheet for sheet in book.worksheets if any(any(row) for row in sheet.iter_rows(values_only=True))}
+    filled = {
+        sheet.title: sheet for sheet in book.worksheets if any(any(row) for row in sheet.iter_rows(values_only=True))
+    }
     if not filled:
         raise InputError("the workbook is empty", "Check that it was saved whole.", file=source)
     if name is None and len(filled) > 1:

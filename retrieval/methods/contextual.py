@@ -66,8 +66,14 @@ class Method(BaseMethod):
     def _hit(self, pair: Pair, fact: int, wins: list[Win | None], fact_words: list[str]) -> Hit:
         won = [(side, text, win) for side, text, win in zip(SIDES, pair, wins, strict=True) if win]
         side, text, best = max(won, key=lambda entry: entry[2].score)
-        reason = f'nearest to "{_whole_words(text, best.window)}" in the {side}' if best.window else f"nearest to the whole {side}"
-        spans = [span for each, own in zip(SIDES, pair, strict=True) for span in self.analyser.spans(each, own, fact_words)]
+        reason = (
+            f'nearest to "{_whole_words(text, best.window)}" in the {side}'
+            if best.window
+            else f"nearest to the whole {side}"
+        )
+        spans = [
+            span for each, own in zip(SIDES, pair, strict=True) for span in self.analyser.spans(each, own, fact_words)
+        ]
         return Hit(fact, "both" if len(won) == 2 else side, best.score, reason, spans)
 
 

@@ -31,7 +31,9 @@ class Method(BaseMethod):
             hits += self._linked(pair, side, links, chance) or self._fallback(pair, side, chance)
         return hits
 
-    def _linked(self, pair: Pair, side: int, links: list[tuple[str, str, int, str]], chance: random.Random) -> list[Hit]:
+    def _linked(
+        self, pair: Pair, side: int, links: list[tuple[str, str, int, str]], chance: random.Random
+    ) -> list[Hit]:
         own, other = self.analyser.words(pair[side]), self.analyser.words(pair[1 - side])
         ranked = sorted(
             (tail not in own, own[head][0], (own.get(tail) or other[tail])[0], fact, head, tail, key)

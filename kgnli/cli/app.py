@@ -1,0 +1,37 @@
+"""The command tree, and how errors reach the user."""
+
+import logging
+import sys
+
+import typer
+
+from kgio.errors import InputError
+from kgnli.cli import inspecting, retrieving, sections, workspaces
+from kgnli.cli.options import ManyKGs, group
+from kgnli.cli.output import printable
+
+app = group("Give language models facts from a knowledge graph (KG).")
+app.command()(workspaces.init)
+app.command()(workspaces.check)
+app.command(hidden=True)(workspaces.stage)
+app.command(cls=ManyKGs)(retrieving.augment)
+app.command(cls=ManyKGs)(retrieving.query)
+app.command()(inspecting.show)
+app.add_typer(sections.kg, name="kg")
+app.add_typer(sections.data, name="data")
+app.add_typer(sections.retrieval, name="retrieval")
+
+
+def main() -> None:
+    log = logging.getLogger("kgnli")
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="kgnli")
+    except (InputError, OSError) as error:
+        if isinstance(error, OSError):
+            error = InputError(
+                error.strerror or str(error), "Check the path, its permissions and the free space.", file=error.filename
+            )
+        typer.echo(f"Error: {printable(str(error))}", err=True)
+        sys.exit(2)

@@ -1,0 +1,84 @@
+"""Printing. Users' text is only ever wrapped in `Text`, so it is never read as markup."""
+
+import json
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from retrieval.facts import SIDES
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Control characters could drive the terminal. Each becomes one space, so offsets still hold."""
+    return _CONTROL.sub(" ", text)
+
+
+def console() -> Console:
+    return Console(highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else 200)
+
+
+def say(text: str = "") -> None:
+    print(printable(text))
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, ensure_ascii=False, default=str))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], right: Sequence[str] = ()) -> None:
+    table = Table(box=None, pad_edge=False, header_style="bold", show_header=any(header))
+    for name in header:
+        table.add_column(Text(printable(name)), justify="right" if name in right else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(cell if isinstance(cell, Text) else Text(printable(str(cell))) for cell in row))
+    console().print(table)
+
+
+def print_example(example: Mapping[str, Any]) -> None:
+    """A pair with its facts. Each word that a fact answers to is followed by that fact's number."""
+    facts = example["knowledge"]
+    rows: list[tuple[object, object]] = [(side, _marked(example[side], side, facts)) for side in SIDES if example[side]]
+    if example.get("label"):
+        rows.append(("label", example["label"]))
+    print_table(("", ""), ((Text(str(name), "bold"), text) for name, text in rows))
+    say()
+    print_facts(facts)
+
+
+def print_facts(facts: Sequence[Mapping[str, Any]]) -> None:
+    if not facts:
+        say("No facts were found.")
+        return
+    columns: dict[str, list[object]] = {
+        "#": [Text(str(number), "cyan") for number in range(1, len(facts) + 1)],
+        "fact": [fact["sentence"] for fact in facts],
+        "score": ["" if fact["score"] is None else f"{fact['score']:.3f}" for fact in facts],
+        "kg": [fact["kg"] for fact in facts],
+        "why": [fact["reason"] for fact in facts],
+    }
+    if not any(columns["score"]):
+        del columns["score"]
+    print_table(list(columns), zip(*columns.values(), strict=True), right=("#", "score"))
+
+
+def _marked(text: str, side: str, facts: Sequence[Mapping[str, Any]]) -> Text:
+    numbers = defaultdict(list)
+    for number, fact in enumerate(facts, 1):
+        for span in fact["spans"]:
+            if span["side"] == side:
+                numbers[span["start"], span["end"]].append(str(number))
+    text, marked, done = printable(text), Text(), 0
+    for (start, end), users in sorted(numbers.items(), key=lambda item: item[0][::-1]):
+        marked.append(text[done : max(start, done)])
+        marked.append(text[max(start, done) : end], "bold underline")
+        marked.append(f"[{','.join(users)}]", "cyan")
+        done = end
+    return marked.append(text[done:])

@@ -1,0 +1,99 @@
+"""Commands that retrieve now, with or without a workspace."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from kgio.errors import InputError
+from kgnli.cli import options as opt
+from kgnli.cli.output import print_example, print_json, say
+from pipeline.workspace import Workspace
+
+if TYPE_CHECKING:
+    from kgnli.retriever import Retriever
+
+Like = Annotated[str | None, typer.Option("--retrieval", help="Start from the KGs and params of this retrieval.")]
+
+
+def augment(
+    pairs: Annotated[str, typer.Argument(help="A file of pairs, or ARCHIVE::MEMBER.")],
+    output: Annotated[Path, typer.Option("-o", "--output", help="The parquet file to write.")],
+    kg: opt.KGs = None,
+    retrieval: Like = None,
+    method: opt.Method = None,
+    k: opt.K = None,
+    encoder: opt.Encoder = None,
+    precision: opt.Precision = None,
+    device: opt.Device = None,
+    lemmas: opt.Lemmas = None,
+    seed: opt.Seed = None,
+    language: opt.Language = None,
+    encoding: opt.Encoding = None,
+    kg_encoding: Annotated[str | None, typer.Option(help="The KGs' encoding; --encoding is the pairs'.")] = None,
+    delimiter: opt.Delimiter = None,
+    header: opt.Header = None,
+    sheet: opt.Sheet = None,
+    column: opt.Columns = None,
+    as_json: opt.Json = False,
+) -> None:
+    """Add facts to a file of pairs, in one step."""
+    from kgio.sources import split_member
+    from kgnli.inputs import read_pairs
+    from retrieval.augmenting import summary
+
+    if output.resolve() in [Path(split_member(source)[0]).resolve() for source in (pairs, *(kg or ()))]:
+        raise InputError("the output would overwrite an input", "Choose another name for it.", file=output)
+    read = read_pairs(pairs, **opt.table_options(encoding, delimiter, header, sheet, column))
+    chosen = opt.given(
+        method=method, k=k, encoder=encoder, precision=precision, device=device, lemmas=lemmas, seed=seed
+    )
+    metrics = _retriever(kg, retrieval, chosen, opt.given(language=language, encoding=kg_encoding)).write(read, output)
+    if as_json:
+        print_json({"output": str(output), **metrics})
+    else:
+        say(f"Wrote {output}: {summary(metrics)}")
+
+
+def query(
+    premise: str,
+    hypothesis: Annotated[str, typer.Argument(show_default=False)] = "",
+    kg: opt.KGs = None,
+    retrieval: Like = None,
+    method: opt.Method = None,
+    k: opt.K = None,
+    encoder: opt.Encoder = None,
+    precision: opt.Precision = None,
+    device: opt.Device = None,
+    lemmas: opt.Lemmas = None,
+    seed: opt.Seed = None,
+    language: opt.Language = None,
+    encoding: opt.Encoding = None,
+    as_json: opt.Json = False,
+) -> None:
+    """Find facts for text typed now. In a workspace, its KGs are the default."""
+    chosen = opt.given(
+        method=method, k=k, encoder=encoder, precision=precision, device=device, lemmas=lemmas, seed=seed
+    )
+    facts = _retriever(kg, retrieval, chosen, opt.given(language=language, encoding=encoding)).query(
+        premise, hypothesis
+    )
+    knowledge = [asdict(fact) | {"spans": [span._asdict() for span in fact.spans]} for fact in facts]
+    (print_json if as_json else print_example)({"premise": premise, "hypothesis": hypothesis, "knowledge": knowledge})
+
+
+def _retriever(
+    kgs: list[str] | None, like: str | None, options: dict[str, Any], reading: dict[str, Any]
+) -> "Retriever":
+    from kgnli.retriever import KG, Retriever
+    from retrieval.options import RetrievalOptions
+
+    if like:
+        owner = Workspace.current()
+        retrieval = owner.params.entry("retrievals", like)
+        kgs = kgs or retrieval.kgs
+        options = retrieval.part(RetrievalOptions).model_dump() | {"encoder": owner.model(retrieval.encoder)} | options
+    elif not kgs and (workspace := Workspace.find()):
+        kgs = list(workspace.params.kgs)
+    return Retriever([KG(source, **reading) for source in kgs or ()], **options)

@@ -1,0 +1,187 @@
+"""Commands that edit params.yaml: `add`, `list` and `remove` for each noun."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from kgnli.cli import options as opt
+from kgnli.cli.output import print_json, print_table, say
+from pipeline.workspace import Workspace
+
+if TYPE_CHECKING:
+    from pipeline.paramsfile import ParamsFile
+
+Retrievals = Annotated[bool, typer.Option("--retrieval/--no-retrieval", help="Add a retrieval for each new pairing.")]
+SplitFile = Annotated[str | None, typer.Option(metavar="FILE", help="A file, a URL or ARCHIVE::MEMBER.")]
+
+kg = opt.group("The workspace's knowledge graphs.")
+data = opt.group("The workspace's data sets of pairs.")
+retrieval = opt.group("The workspace's retrievals: a data set, KGs and a method.")
+
+
+@kg.command("add")
+def add_kg(
+    name: str,
+    source: Annotated[str, typer.Argument(help="A file, a folder, a URL or ARCHIVE::MEMBER.")],
+    format_name: Annotated[str | None, typer.Option("--format", help="Overrides the format that is detected.")] = None,
+    language: opt.Language = None,
+    licence: Annotated[str | None, typer.Option(help="Recorded in every parquet file made from this KG.")] = None,
+    template: Annotated[list[str] | None, typer.Option(metavar="RELATION=TEXT", help="With {head} and {tail}.")] = None,
+    encoding: opt.Encoding = None,
+    delimiter: opt.Delimiter = None,
+    header: opt.Header = None,
+    sheet: opt.Sheet = None,
+    column: opt.Columns = None,
+    replace: opt.Replace = False,
+    retrievals: Retrievals = True,
+    as_json: opt.Json = False,
+) -> None:
+    """Check a KG's source, preview it, and add it."""
+    from kg.ingest import preview
+    from pipeline.editing import check_free, with_location, with_source
+    from pipeline.params import GraphParams
+
+    workspace = Workspace.current()
+    check_free(workspace.file, "kgs", name, replace)
+    file, path, member = with_location(workspace, workspace.file, name, source)
+    templates = opt.assignments(template, "--template")
+    entry = opt.given(
+        source=path, member=member, format=format_name, language=language, licence=licence, templates=templates
+    )
+    entry |= opt.table_options(encoding, delimiter, header, sheet, column)
+    seen = preview(workspace.root / path, GraphParams.parse(entry))
+    if not as_json:
+        say(f"Read as {seen.format}{''.join(f' ({note})' for note in seen.notes[:3])}. The first facts:")
+        for fact in seen.facts:
+            say(f"  {fact['sentence']}")
+    _save(workspace, with_source(file, "kgs", name, entry, retrievals), as_json, vars(seen))
+
+
+@data.command("add")
+def add_data(
+    name: str,
+    train: SplitFile = None,
+    dev: SplitFile = None,
+    test: SplitFile = None,
+    encoding: opt.Encoding = None,
+    delimiter: opt.Delimiter = None,
+    header: opt.Header = None,
+    sheet: opt.Sheet = None,
+    column: opt.Columns = None,
+    replace: opt.Replace = False,
+    retrievals: Retrievals = True,
+    as_json: opt.Json = False,
+) -> None:
+    """Check files of pairs, preview them, and add them as a data set."""
+    from nli.pairs import Pairs, open_pairs
+    from pipeline.editing import check_free, with_location, with_source
+    from pipeline.params import NO_SPLIT, SPLITS, DatasetParams
+
+    workspace = Workspace.current()
+    file, paths, members = workspace.file, dict.fromkeys(SPLITS, NO_SPLIT), {}
+    check_free(file, "datasets", name, replace)
+    for split, source in zip(SPLITS, (train, dev, test), strict=True):
+        if source:
+            file, paths[split], members[split] = with_location(workspace, file, name, source)
+    entry = opt.given(**paths, members=opt.given(**members)) | opt.table_options(
+        encoding, delimiter, header, sheet, column
+    )
+    dataset, seen = DatasetParams.parse(entry), {}
+    for split, path in dataset.splits.items():
+        pairs = Pairs(open_pairs(workspace.root / path, members[split], dataset))
+        first = next(pairs.batches(2)).to_pylist()
+        seen[split] = {"pairs": pairs.count, "labels": pairs.labels, "first": first}
+        if not as_json:
+            say(f"{split}: {pairs.summary()}, read as {pairs.table.describe()}")
+            for row in first:
+                say(f"  {' | '.join(filter(None, (row['premise'], row['hypothesis'], row['label'])))}")
+    _save(workspace, with_source(file, "datasets", name, entry, retrievals), as_json, {"splits": seen})
+
+
+@retrieval.command("add", cls=opt.ManyKGs)
+def add_retrieval(
+    name: str,
+    dataset: Annotated[str, typer.Option("--data", help="The data set's name.")],
+    kgs: Annotated[list[str], typer.Option("--kg", help="The names of one or more KGs.")],
+    method: opt.Method = None,
+    k: opt.K = None,
+    encoder: opt.Encoder = None,
+    precision: opt.Precision = None,
+    lemmas: opt.Lemmas = None,
+    seed: opt.Seed = None,
+    embed: Annotated[bool, typer.Option("--embed", help="Train HolE vectors too.")] = False,
+    replace: opt.Replace = False,
+    as_json: opt.Json = False,
+) -> None:
+    """Add a retrieval."""
+    from embeddings.text.hub import pin
+    from pipeline.editing import check_free
+    from retrieval.methods.registry import DEFAULT_METHOD
+
+    workspace = Workspace.current()
+    check_free(workspace.file, "retrievals", name, replace)
+    if encoder and pin(encoder).hub_revision is None:
+        encoder = workspace.stored_path(encoder)
+    entry = opt.given(dataset=dataset, kgs=kgs, method=method or DEFAULT_METHOD, k=k, encoder=encoder)
+    entry |= opt.given(precision=precision, lemmas=lemmas, seed=seed, embed=embed or None)
+    _save(workspace, workspace.file.with_entry("retrievals", name, entry), as_json)
+
+
+def _save(workspace: Workspace, edited: "ParamsFile", as_json: bool, preview: dict[str, Any] | None = None) -> None:
+    """Save the file, and say what changed in it."""
+    from pipeline.params import NOUNS
+
+    edited.save()
+    changes = []
+    for section in NOUNS:
+        before, after = workspace.file.values[section], edited.values[section]
+        for name in before | after:
+            if before.get(name) != after.get(name):
+                change = "added" if name not in before else "removed" if name not in after else "replaced"
+                changes.append({"change": change, "section": section, "name": name})
+    if as_json:
+        print_json({**(preview or {}), "changes": changes})
+        return
+    for each in changes:
+        say(f"{each['change'].capitalize()} the {NOUNS[each['section']]} '{each['name']}'.")
+    say(f"{'' if changes else 'params.yaml is as it was. '}Run `dvc repro` to bring the outputs up to date.")
+
+
+def _add_list_and_remove(commands: typer.Typer, section: str, stage: str) -> None:
+    @commands.command("list")
+    def list_entries(as_json: opt.Json = False) -> None:
+        """List them, with their params and whether each has been built."""
+        workspace = Workspace.current()
+        entries = {name: workspace.file.values[section][name] for name in getattr(workspace.params, section)}
+        built = {name: workspace.out(stage, name).exists() for name in entries}
+        if as_json:
+            print_json([{"name": name, "built": built[name], **entry} for name, entry in entries.items()])
+        elif not entries:
+            say("There are none yet.")
+        else:
+            rows = [(name, "yes" if built[name] else "no", _in_a_line(entry)) for name, entry in entries.items()]
+            print_table(("name", "built", "params"), rows)
+
+    @commands.command("remove")
+    def remove(
+        name: str,
+        force: Annotated[bool, typer.Option("--force", help="Also remove the entries that use it.")] = False,
+        as_json: opt.Json = False,
+    ) -> None:
+        """Remove one from params.yaml. No file is deleted."""
+        from pipeline.editing import without
+
+        workspace = Workspace.current()
+        _save(workspace, without(workspace.file, section, name, force), as_json)
+
+
+def _in_a_line(entry: dict[str, Any]) -> str:
+    from pipeline.params import NO_SPLIT
+
+    shown = {key: "+".join(map(str, value)) if isinstance(value, list) else value for key, value in entry.items()}
+    return "  ".join(f"{key}={value}" for key, value in shown.items() if value != NO_SPLIT)
+
+
+_add_list_and_remove(kg, "kgs", "kg")
+_add_list_and_remove(data, "datasets", "data")
+_add_list_and_remove(retrieval, "retrievals", "retrieve")

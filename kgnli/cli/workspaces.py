@@ -1,0 +1,42 @@
+"""Commands on a whole workspace."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kgnli.cli.output import say
+from pipeline.workspace import Workspace
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    preset: Annotated[str, typer.Option(help="sample, empty, scitail, snli or thesis.")] = "sample",
+) -> None:
+    """Make a workspace, with git and DVC set up."""
+    from pipeline.creating import create
+
+    for line in create(folder, preset).splitlines():
+        say(line)
+    say()
+    say(f"Made the workspace {folder}. Next: cd {shlex.quote(str(folder))} && dvc repro")
+
+
+def check() -> None:
+    """Validate params.yaml and its sources, and link the workspace to this installation."""
+    from pipeline.links import link
+    from pipeline.stages.check import validate
+
+    workspace = Workspace.current()
+    link(workspace)
+    validate(workspace)
+    say("params.yaml is in order.")
+
+
+def stage() -> None:
+    """Run the stage that DVC names in DVC_STAGE."""
+    from pipeline.stages.running import run_stage
+
+    run_stage(Workspace.current(), os.environ.get("DVC_STAGE", ""))

@@ -1,0 +1,34 @@
+"""The links in `.kgnli/`, through which DVC sees the installed code and finds the command."""
+
+import shutil
+import sysconfig
+from pathlib import Path
+
+from pipeline.params import NO_SPLIT
+from pipeline.workspace import Workspace
+
+_INSTALLED = Path(__file__).resolve().parent.parent
+
+
+def link(workspace: Workspace) -> None:
+    for place, target in _links(workspace).items():
+        place.parent.mkdir(parents=True, exist_ok=True)
+        if place.is_dir() and not place.is_symlink():  # A copy of a workspace may have followed the links.
+            shutil.rmtree(place)
+        place.unlink(missing_ok=True)
+        place.symlink_to(target)
+    (workspace.root / NO_SPLIT).write_bytes(b"")
+
+
+def are_current(workspace: Workspace) -> bool:
+    return (workspace.root / ".kgnli/code/pipeline").resolve() == _INSTALLED / "pipeline"
+
+
+def _links(workspace: Workspace) -> dict[Path, Path]:
+    folder = workspace.root / ".kgnli"
+    packages = ("pipeline", "nli", "retrieval", "embeddings", "kg", "kgio")
+    return {
+        **{folder / "code" / package: _INSTALLED / package for package in packages},
+        folder / "bin/kgnli": Path(sysconfig.get_path("scripts")) / "kgnli",
+        folder / "installed": _INSTALLED / "kgio/__init__.py",
+    }

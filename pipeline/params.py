@@ -1,0 +1,126 @@
+"""The schema of params.yaml. `docs/params.md` explains each param."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from embeddings.graph.options import EmbeddingOptions
+from kg.options import GraphOptions
+from kgio.errors import InputError, suggest
+from kgio.settings import Location, Settings
+from kgio.tables.layout import TableOptions
+from retrieval.options import RetrievalOptions
+
+# DVC needs a file for every split. This empty one stands for a split that a data set lacks.
+NO_SPLIT = ".kgnli/none"
+
+Split = Literal["train", "dev", "test"]
+SPLITS: tuple[Split, ...] = ("train", "dev", "test")
+NOUNS = {"downloads": "download", "kgs": "KG", "datasets": "data set", "retrievals": "retrieval", "runs": "run"}
+
+
+def check_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,99}", name):
+        raise InputError(f"{name!r} cannot be a name", "Start with a letter, and use only letters, digits, _ and -.")
+    return name
+
+
+def is_url(text: str) -> bool:
+    return bool(re.match(r"[a-z][a-z0-9+]+://", text, re.IGNORECASE))
+
+
+def _check_path(path: str) -> str:
+    if is_url(path):
+        raise InputError("a URL cannot be a source", "Put it under `downloads`, and write downloads/NAME here.")
+    if not path or path.startswith("~"):
+        raise InputError(
+            f"DVC cannot follow the path {path!r}", f"Write it in full, or {NO_SPLIT} for an absent split."
+        )
+    return path
+
+
+Name = Annotated[str, AfterValidator(check_name)]
+SourcePath = Annotated[str, AfterValidator(_check_path)]
+
+
+class DownloadParams(Settings):
+    url: str = Field(pattern=r"^https?://")
+    sha256: str | None = Field(default=None, pattern=r"^[0-9a-fA-F]{64}$")
+
+
+class GraphParams(GraphOptions):
+    source: SourcePath
+
+
+class DatasetParams(TableOptions):
+    train: SourcePath
+    dev: SourcePath
+    test: SourcePath
+    members: dict[Split, str] = Field(default_factory=dict)
+
+    @property
+    def splits(self) -> dict[Split, str]:
+        return {split: getattr(self, split) for split in SPLITS if getattr(self, split) != NO_SPLIT}
+
+    @model_validator(mode="after")
+    def _has_a_split(self) -> Self:
+        if not self.splits:
+            raise InputError("no split has a file", "Give at least one of train, dev and test.")
+        return self
+
+
+class HeldOut(Settings):
+    dev: str
+    test: str
+
+
+class EmbedParams(EmbeddingOptions):
+    held_out: HeldOut | None = None
+
+
+class RetrievalParams(RetrievalOptions):
+    dataset: str
+    kgs: list[str] = Field(min_length=1)
+    embed: EmbedParams | None = None
+
+    @field_validator("embed", mode="before")
+    @classmethod
+    def _switch(cls, embed: object) -> object:
+        return {} if embed is True else None if embed is False else embed
+
+    @field_validator("kgs")
+    @classmethod
+    def _distinct(cls, kgs: list[str]) -> list[str]:
+        if len(set(kgs)) < len(kgs):
+            raise InputError("a KG is listed twice", "List each once.")
+        return kgs
+
+
+class Params(Settings):
+    downloads: dict[Name, DownloadParams]
+    kgs: dict[Name, GraphParams]
+    datasets: dict[Name, DatasetParams]
+    retrievals: dict[Name, RetrievalParams]
+    runs: dict[Name, Any] = Field(max_length=0)
+
+    def references(self) -> Iterator[tuple[Location, str, str]]:
+        """Each place that names another entry, with that entry's section and name."""
+        paths: list[tuple[Location, str]] = [(("kgs", name, "source"), kg.source) for name, kg in self.kgs.items()]
+        for name, dataset in self.datasets.items():
+            paths += [(("datasets", name, split), path) for split, path in dataset.splits.items()]
+        yield from (
+            (at, "downloads", path.removeprefix("downloads/")) for at, path in paths if path.startswith("downloads/")
+        )
+        for name, retrieval in self.retrievals.items():
+            yield ("retrievals", name, "dataset"), "datasets", retrieval.dataset
+            yield from ((("retrievals", name, "kgs"), "kgs", kg) for kg in retrieval.kgs)
+            if retrieval.embed and (held := retrieval.embed.held_out):
+                yield from ((("retrievals", name, "embed", "held_out"), "kgs", kg) for kg in (held.dev, held.test))
+
+    def entry(self, section: str, name: str) -> Any:
+        entries = getattr(self, section)
+        if name not in entries:
+            raise InputError(f"there is no {NOUNS[section]} '{name}'", suggest(name, entries))
+        return entries[name]

@@ -1,0 +1,12 @@
+# The bundled sample: two small KGs and 360 model-labelled pairs, for trying things out.
+# It downloads only the encoder (about 90 MB) and takes a minute or two on 2 cores.
+downloads: {}
+kgs:
+  everyday: {source: data/everyday.csv, licence: MIT}
+  science: {source: data/science.tsv, licence: MIT}
+datasets:
+  sample: {train: data/train.jsonl, dev: data/dev.jsonl, test: data/test.jsonl}
+retrievals:
+  sample: {dataset: sample, kgs: [everyday, science]}
+  sample_rules: {dataset: sample, kgs: [everyday, science], method: heuristic, k: 7, lemmas: true, embed: true}
+runs: {}

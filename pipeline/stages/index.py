@@ -1,0 +1,23 @@
+"""The facts that a retrieval's data can reach, encoded into a FAISS index."""
+
+from kgio.atomic import atomic_folder, write_json
+from kgio.progress import log
+from pipeline.stages import inputs
+from pipeline.workspace import Workspace
+from retrieval.engine import Engine, pairs_of
+from retrieval.options import RetrievalOptions
+
+
+def run(workspace: Workspace, name: str) -> None:
+    plan = workspace.plan("index", name)
+    with atomic_folder(workspace.out("index", name)) as folder:
+        if not plan:
+            write_json(folder / "unused.json", {})
+            return
+        engine = Engine(inputs.graphs(workspace, plan["kgs"]), RetrievalOptions(**plan["options"]))
+        files = workspace.splits("data", plan["dataset"]).values()
+        engine.prepare(map(pairs_of, inputs.batches(*files, columns=["premise", "hypothesis"])))
+        vectors = engine.method.vectors
+        vectors.save(folder)
+    counts = (f"{count:,}" for count in (len(vectors.index), len(engine.graphs), vectors.cache.encoded))
+    log.info("%s: indexed the %s reachable facts of %s; encoded %s", name, *counts)

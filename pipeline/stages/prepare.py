@@ -1,0 +1,19 @@
+"""A data set's files to one parquet for each split."""
+
+import pyarrow.parquet as pq
+
+from kgio.atomic import atomic_folder
+from kgio.progress import log
+from nli.pairs import Pairs, open_pairs
+from pipeline.workspace import Workspace
+
+
+def run(workspace: Workspace, name: str) -> None:
+    dataset = workspace.params.datasets[name]
+    with atomic_folder(workspace.out("data", name)) as folder:
+        for split, path in dataset.splits.items():
+            pairs = Pairs(open_pairs(workspace.root / path, dataset.members.get(split), dataset))
+            with pq.ParquetWriter(folder / f"{split}.parquet", pairs.schema, compression="zstd") as writer:
+                for batch in pairs.batches(16_384):
+                    writer.write_batch(batch)
+            log.info("%s/%s: %s", name, split, pairs.summary())

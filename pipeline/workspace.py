@@ -1,0 +1,69 @@
+"""A workspace's folders. Nothing here is slow to import, as `show` needs it."""
+
+import json
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kgio.errors import InputError
+
+if TYPE_CHECKING:
+    from pipeline.params import Params
+    from pipeline.paramsfile import ParamsFile
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def find(cls) -> "Workspace | None":
+        """The workspace that the current folder is in."""
+        for folder in (Path.cwd(), *Path.cwd().parents):
+            stages = folder / "dvc.yaml"
+            if (folder / "params.yaml").is_file() and stages.is_file() and b"kgnli stage" in stages.read_bytes():
+                return cls(Path(os.path.relpath(folder)))
+        return None
+
+    @classmethod
+    def current(cls) -> "Workspace":
+        if workspace := cls.find():
+            return workspace
+        raise InputError("this is no kgnli workspace", "Go to one, or make one with `kgnli init DIR`.", file=Path.cwd())
+
+    @cached_property
+    def file(self) -> "ParamsFile":
+        from pipeline.paramsfile import ParamsFile
+
+        return ParamsFile(self.root / "params.yaml")
+
+    @property
+    def params(self) -> "Params":
+        return self.file.params
+
+    def out(self, stage: str, name: str = "") -> Path:
+        return self.root / "out" / stage / name
+
+    def metrics(self, stage: str, name: str) -> Path:
+        return self.root / "metrics" / stage / f"{name}.json"
+
+    def plan(self, stage: str, name: str) -> dict[str, Any]:
+        plan: dict[str, Any] = json.loads(self.out("plan", f"{stage}/{name}.json").read_text(encoding="utf-8"))
+        return plan
+
+    def splits(self, stage: str, name: str) -> dict[str, Path]:
+        """The parquet files that `data` or `retrieve` has written under this name."""
+        files = {split: self.out(stage, name) / f"{split}.parquet" for split in ("train", "dev", "test")}
+        return {split: path for split, path in files.items() if path.exists()}
+
+    def stored_path(self, path: str | Path) -> str:
+        """As params.yaml holds a path: relative inside the workspace, absolute outside it."""
+        path = Path(path).expanduser()
+        absolute, root = path.absolute().parent.resolve() / path.name, self.root.resolve()
+        return (absolute.relative_to(root) if absolute.is_relative_to(root) else absolute).as_posix()
+
+    def model(self, name: str) -> str:
+        """A model's name from params.yaml, as seen from the current folder."""
+        return str(self.root / name) if (self.root / name).is_dir() else name
