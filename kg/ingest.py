@@ -63,7 +63,7 @@ def preview(path: Path, options: GraphOptions, count: int = 5) -> Preview:
     """How a source is read, and its first facts. Reads far enough to meet most faults of layout."""
     edges = Edges.of_file(path, options)
     templates = {relation_key(name): text for name, text in options.templates.items()}
-    facts = [
+    facts: list[dict[str, str | None]] = [
         {"head": None, "relation": None, "tail": None, "sentence": spelling}
         if relation is None or tail is None
         else {"head": head, "relation": relation, "tail": tail, "sentence": sentence(head, relation, tail, templates)}

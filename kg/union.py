@@ -38,7 +38,7 @@ class GraphUnion:
         return self._firsts(found)
 
     def among(self, names: Sequence[str]) -> list[tuple[int, int, int, str]]:
-        """The facts that join two of these concepts: the places of head and tail in `names`, the id, the relation key."""
+        """The facts among these concepts: the places of head and tail in `names`, the id, and the relation key."""
         concepts = np.array([self._concept_ids(name) for name in names], np.int64).reshape(-1, len(self.graphs))
         links: list[tuple[int, int, int, str]] = []
         for graph, start, ids in zip(self.graphs, self.starts, concepts.T, strict=False):
@@ -75,7 +75,7 @@ class GraphUnion:
 
     def _firsts(self, parts: Sequence[Ids]) -> Ids:
         ids = np.concatenate(parts)
-        return ids[self._first[ids]]
+        return np.compress(self._first[ids], ids)
 
 
 def _repeats(graph: Graph, earlier: Sequence[Graph]) -> NDArray[np.bool_]:

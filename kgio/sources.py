@@ -124,13 +124,13 @@ class Source:
         if not file.seekable():
             file.close()
             raise InputError("this is a pipe, and is needed more than once", "Save it to a file.", file=self.path)
-        ratio, read = limits.EXPANSION.value, 0
-        with file, progress(f"Reading {self.path.name}", self.path.stat().st_size, "B") as bar, ExitStack() as stack:
+        ratio, read, length = limits.EXPANSION.value, 0, self.path.stat().st_size
+        with file, progress(f"Reading {self.path.name}", length, "B") as bar, ExitStack() as stack:
 
             def count(size: int) -> None:
                 nonlocal read
                 read += size
-                bar.update(min(size, bar.total - bar.n))
+                bar.update(min(size, length - bar.n))
 
             def guarded(stream: IO[bytes]) -> IO[bytes]:
                 def check(_: int) -> None:

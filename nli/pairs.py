@@ -126,7 +126,7 @@ class Pairs:
         ]
         if close or (others and fold(self._column["premise"]) in _NAMES["premise"][1:7]):
             name = (close or others)[0]
-            remedy = f"If '{name}' holds it, rename it 'hypothesis' or give the `columns` option (--column hypothesis={name})."
+            remedy = f"If it is '{name}', rename that or give the `columns` option (--column hypothesis={name})."
             raise InputError("no column for the hypothesis", remedy, file=self.table.origin)
 
 

@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from kgio.atomic import atomic_file
 from kgio.errors import InputError
@@ -65,7 +66,7 @@ class ParamsFile:
         """The file with this entry added, replaced or (for None) removed. Only that entry's lines change."""
         entries = {key: value for key, value in (self.values[section] | {name: entry}).items() if value is not None}
         lines, known = self.text.splitlines(), self._tree[section]
-        if known.fa.flow_style() or not entries:
+        if not known or known.fa.flow_style() or not entries:
             start, stop = _extent(lines, self._tree.lc.key(section)[0])
             head = f"{section}:{'' if entries else ' {}'}"
             written = [head, *(f"  {_one_line(key, value)}" for key, value in entries.items())]

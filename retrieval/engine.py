@@ -27,7 +27,7 @@ def pairs_of(batch: pa.RecordBatch) -> list[Pair]:
 
 
 class Engine:
-    """With `index`, facts' vectors come from that saved index; without, they are encoded on demand, through the cache."""
+    """Facts' vectors come from the saved `index`, or else are encoded on demand, through the cache."""
 
     def __init__(self, graphs: Sequence[Graph], options: RetrievalOptions, index: Path | None = None) -> None:
         self.graphs, self.options = GraphUnion(graphs), options

@@ -28,7 +28,7 @@ class Pinned:
 
 
 def pin(name: str, revision: str | None = None) -> Pinned:
-    """Downloads at most `config.json`. A copy in the local hub cache is preferred, so results hold still and offline."""
+    """Downloads at most `config.json`. A copy in the local hub cache comes first, so results hold still."""
     remedy = f"Give a folder that holds a Hugging Face model, or its full name on the hub, such as {DEFAULT_ENCODER}."
     if Path(name).is_dir():
         if not (Path(name) / "config.json").is_file():

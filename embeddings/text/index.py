@@ -33,7 +33,7 @@ class FactIndex:
         return int((self._row != _ABSENT).sum())
 
     def missing(self, facts: Ids) -> Ids:
-        return facts[self._row[facts] == _ABSENT]
+        return np.compress(self._row[facts] == _ABSENT, facts)
 
     def add(self, vectors: Vectors) -> range:
         """Store vectors, and return their rows for `assign`."""

@@ -21,10 +21,6 @@ def printable(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
-def console() -> Console:
-    return Console(highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else 200)
-
-
 def say(text: str = "") -> None:
     print(printable(text))
 
@@ -39,7 +35,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], right: 
         table.add_column(Text(printable(name)), justify="right" if name in right else "left", overflow="fold")
     for row in rows:
         table.add_row(*(cell if isinstance(cell, Text) else Text(printable(str(cell))) for cell in row))
-    console().print(table)
+    screen = Console(width=None if sys.stdout.isatty() else 200)
+    with screen.capture() as drawn:
+        screen.print(table)
+    print("\n".join(line.rstrip(" ") for line in drawn.get().splitlines()))
 
 
 def print_example(example: Mapping[str, Any]) -> None:

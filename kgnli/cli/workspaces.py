@@ -25,7 +25,10 @@ def init(
 
 
 def check() -> None:
-    """Validate params.yaml and its sources, and link the workspace to this installation."""
+    """Validate params.yaml and its sources.
+
+    Also links the workspace to this installation of kgnli.
+    """
     from pipeline.links import link
     from pipeline.stages.check import validate
 
