@@ -22,9 +22,9 @@ Ids = NDArray[np.integer[Any]]
 
 
 def write_strings(path: Path, strings: Sequence[str]) -> None:
-    table = pa.table({"text": pa.array(strings, pa.large_string())})
-    with pa.ipc.new_file(str(path), table.schema) as writer:
-        writer.write_table(table)
+    batch = pa.record_batch({"text": pa.array(strings, pa.large_string())})
+    with pa.ipc.new_file(str(path), batch.schema) as writer:
+        writer.write_batch(batch)
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

@@ -1,0 +1,101 @@
+import functools
+import http.server
+import logging
+import os
+import string
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from kg.ingest import load
+from kg.options import GraphOptions
+from kg.text import words
+from kgnli.cli.app import main
+from tests.helpers import SAMPLE, Result
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KGNLI_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("DVC_SITE_CACHE_DIR", str(tmp_path_factory.mktemp("dvc")))
+        patch.setenv("DVC_NO_ANALYTICS", "1")
+        patch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+        patch.setenv("NO_PROXY", "127.0.0.1", prepend=",")
+        patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _outside_the_repository(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def fresh_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("KGNLI_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("KGNLI_TEST_DATA"):
+        pytest.skip("KGNLI_TEST_DATA does not name the folder of real data (see docs/benchmarks.md)")
+    return Path(os.environ["KGNLI_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def conceptnet(real_data):
+    return load("conceptnet", real_data / "conceptnet/assertions-en-subset.csv.gz", GraphOptions())
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """A one-layer BERT with random weights that knows the sample's words."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    folder = tmp_path_factory.mktemp("encoder")
+    letters = string.ascii_lowercase + string.digits
+    known = {word for file in SAMPLE.iterdir() for word in words(file.read_text())}
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(known | {*letters, *".,"})]
+    pieces += [f"##{letter}" for letter in letters]
+    BertTokenizer(vocab={piece: at for at, piece in enumerate(pieces)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 64}
+    BertModel(BertConfig(vocab_size=len(pieces), **sizes)).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs `kgnli` in this process."""
+
+    def run(*args):
+        monkeypatch.setattr(sys, "argv", ["kgnli", *map(str, args)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Result(stop.value.code, *capsys.readouterr())
+
+    yield run
+    logging.getLogger("kgnli").handlers.clear()
+    logging.getLogger("kgnli").propagate = True
+
+
+@pytest.fixture
+def server(tmp_path):
+    """A folder, and the loopback URL that serves it."""
+    folder = tmp_path / "served"
+    folder.mkdir()
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as running:
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+        yield folder, f"http://127.0.0.1:{running.server_port}"
+        running.shutdown()

@@ -1,0 +1,109 @@
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+import torch
+from pykeen.evaluation import RankBasedEvaluator
+from pykeen.models import HolE
+
+from embeddings.graph import training
+from embeddings.graph.embedding import embed
+from embeddings.graph.evaluation import FastHolE, best_threshold, evaluate
+from embeddings.graph.options import EmbeddingOptions
+from embeddings.graph.training import LOSSES, SparseTable, Trainer
+from embeddings.graph.triples import split
+from kgio.errors import InputError
+
+
+def table(triples):
+    columns = zip(("head", "relation", "tail"), zip(*triples, strict=True), strict=True)
+    return pa.table({name: pa.array(map(str, cells), pa.large_string()) for name, cells in columns})
+
+
+# Thirty cliques of six: a held-out link follows from the others.
+LINKS = [(a, "near_inverse", b) for a in range(180) for b in range(180) if a != b and a // 6 == b // 6]
+CLIQUES = split([table(LINKS)], seed=0)
+
+
+@pytest.mark.parametrize("dim", [8, 9])
+def test_scores_equal_pykeens_and_the_definition(dim):
+    torch.manual_seed(0)
+    entities, relations = torch.randn(7, dim), torch.randn(2, dim)
+    model, batch = FastHolE(entities, relations), torch.tensor([[0, 1, 3], [5, 0, 2]])
+    torch.testing.assert_close(model.score_t(batch[:, :2]), HolE.score_t(model, batch[:, :2]))
+    torch.testing.assert_close(model.score_h(batch[:, 1:]), HolE.score_h(model, batch[:, 1:]))
+    by_definition = sum(
+        relations[1, i] * entities[0, k] * entities[3, (k + i) % dim] for i in range(dim) for k in range(dim)
+    )
+    torch.testing.assert_close(model.score_t(batch[:, :2])[0, 3], by_definition)
+
+
+def test_a_sparse_step_is_torchs_adagrad():
+    torch.manual_seed(0)
+    dense = torch.randn(6, 4, requires_grad=True)
+    sparse, optimiser = SparseTable(dense.detach().clone(), unit_ball=False), torch.optim.Adagrad([dense], lr=0.1)
+    for ids in torch.randint(5, (4, 3)):
+        gradients = torch.randn(3, 4)
+        dense.grad = torch.zeros(6, 4).index_add(0, ids, gradients)
+        optimiser.step()
+        sparse.step(ids, gradients, 0.1)
+    torch.testing.assert_close(sparse.values, dense.detach())
+
+
+def test_the_thesiss_loss_is_a_margin_on_sigmoids():
+    scores = torch.tensor([[0.6, 0.5, 0.1]]).logit()
+    assert LOSSES["sigmoid_margin"](scores, 0.2).item() == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_every_loss_learns_and_ranks_as_pykeen_does(loss):
+    trainer = Trainer(CLIQUES, EmbeddingOptions(dim=32, loss=loss, epochs=30))
+    trainer.fit()
+    model = FastHolE(*trainer.vectors())
+    metrics = evaluate(model, CLIQUES, sample=1000, seed=0)
+    assert metrics["mrr"] > 0.6
+    assert metrics["classification_accuracy"] > 0.9
+    assert trainer.vectors()[0].norm(dim=1).max() < 1.0001
+    known = [torch.from_numpy(part) for part in (CLIQUES.train, CLIQUES.dev)]
+    plain = RankBasedEvaluator().evaluate(model, torch.from_numpy(CLIQUES.test), 32, additional_filter_triples=known)
+    assert metrics["mrr"] == pytest.approx(plain.get_metric("both.realistic.inverse_harmonic_mean_rank"))
+
+
+def test_the_split_keeps_every_entity_in_train():
+    triples = split([table(LINKS), table([(f"leaf{n}", "rare", n) for n in range(100)] + LINKS[:50])], seed=0)
+    assert [len(part) for part in (triples.train, triples.dev, triples.test)] == [810, 90, 100]
+    assert set(triples.train[:, [0, 2]].ravel()) == set(range(280))
+    assert len(np.unique(np.concatenate((triples.train, triples.dev, triples.test)), axis=0)) == 1000
+
+
+def test_given_splits_are_held_out_of_training():
+    dev, test = LINKS[::50], [*LINKS[1::50], ("stranger", "near_inverse", 0)]
+    triples = split([table(LINKS)], 0, (table(dev), table(test)))
+    assert [len(part) for part in (triples.train, triples.dev, triples.test)] == [864, 18, 18]
+
+
+def test_a_threshold_separates_what_it_can():
+    assert best_threshold(np.array([1.0, 2.0, 4.0, 5.0]), np.array([False, False, True, True])) == 3.0
+
+
+def test_a_resumed_run_equals_an_undisturbed_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "_SAVE_EVERY_SECONDS", 0)
+    whole, stopped, resumed = (Trainer(CLIQUES, EmbeddingOptions(dim=8, epochs=epochs)) for epochs in (4, 2, 4))
+    whole.fit()
+    stopped.fit(tmp_path / "checkpoint")
+    epochs = []
+    monkeypatch.setattr(resumed, "epoch", lambda advance: epochs.append(Trainer.epoch(resumed)))
+    resumed.fit(tmp_path / "checkpoint")
+    assert len(epochs) == 2
+    assert torch.equal(whole.vectors()[0], resumed.vectors()[0])
+
+
+def test_a_tiny_graph_has_vectors_by_name_and_null_metrics(tmp_path, fresh_cache):
+    triples, options = split([table([("nan", "r", "null"), ("007", "r", "nan")])], 0), EmbeddingOptions(dim=6, epochs=2)
+    assert embed(triples, options, tmp_path)["mrr"] is None
+    entities = pd.read_parquet(tmp_path / "entities.parquet")
+    assert entities["name"].tolist()[:3] == ["007", "nan", "null"]
+    np.testing.assert_allclose(entities["vector"][3], np.mean(entities["vector"][:3].tolist(), axis=0), atol=1e-6)
+    next(fresh_cache.glob("embeddings/*/*.entities.parquet")).write_bytes(b"damage")
+    with pytest.raises(InputError, match="cached embeddings are damaged"):
+        embed(triples, options, tmp_path)

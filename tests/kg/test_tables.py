@@ -1,0 +1,104 @@
+import csv
+import json
+import unicodedata
+
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from kgio.errors import InputError
+from tests.helpers import read_graph, rows_of, write
+
+CLEAN = "head,relation,tail,weight\ncafé,IsA,place,0.5\nhot dog,MadeOf,meat,2\n"
+FACTS = [("café", "IsA", "place", 0.5), ("hot dog", "MadeOf", "meat", 2.0)]
+BODY = CLEAN.partition("\n")[2]
+
+AS_USERS_SAVE_IT = {
+    "clean": CLEAN,
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace("0.5", "0,5"),
+    "title": 'My "graph, v2\n\n,,,\n' + CLEAN,
+    "empty rows and columns": CLEAN.replace("\n", ",,\n,,,,,\n\n"),
+    "other case": CLEAN.replace("head,relation,tail", "HEAD,Relation,Tail").replace("hot dog", "Hot_Dog"),
+    "spaces": CLEAN.replace(",", " , "),
+    "decomposed accents": unicodedata.normalize("NFD", CLEAN),
+    "no header": BODY,
+    "no header, semicolons": BODY.replace(",", ";").replace("0.5", "0,5"),
+    "other names and order": "Score,Object,note,Subject,Predicate\n0.5,place,,café,IsA\n2,meat,x,hot dog,MadeOf\n",
+    "as R does": '"head"\t"relation"\t"tail"\t"weight"\n"café"\t"IsA"\t"place"\t0.5\n"hot dog"\t"MadeOf"\t"meat"\t2\n',
+    "joined with cat": CLEAN + CLEAN,
+}
+
+
+@pytest.mark.parametrize("text", AS_USERS_SAVE_IT.values(), ids=AS_USERS_SAVE_IT)
+def test_the_same_facts_however_saved(text):
+    assert rows_of(read_graph(write("kg.csv", text)), "head", "relation", "tail", "weight") == FACTS
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "the file is empty"),
+        ("head,relation,tail\n", "no facts were found"),
+        ("head,relation,tail\na,r,b\nc,r\n", "line 3: expected 3 columns, found 2"),
+        ("a\tr\tb\nc\tr\td\te\n", "line 2: expected 3 columns, found 4"),
+        ("a\tb\nc\td\n", "line 1: .*columns"),
+        ('head,relation,tail\na,r,"b\nc,r,d\n', "line 2: a quoted cell is not closed"),
+        ("head,relation,thing\na,r,b\n", "line 1: no column for the tail"),
+        ("left,relation,right\na,r,b\n", "line 1: .*neither a known header"),
+        ("head,head,relation,tail\na,b,r,c\n", "two columns are named 'head'"),
+        ("My graph\na,r,b\n", "line 1: .*title"),
+        ("head,relation,tail,weight\na,r,b,heavy\n", "line 2: the weight 'heavy'"),
+        ("head,relation,tail,weight\na,r,b,nan\n", "line 2: the weight 'nan'"),
+        ("a\tr\tb\t1,234\n", "decimals or thousands"),
+        ("a,b;c,d;e\n", "could be separated by"),
+        ('[{"head": "a"}]', "JSON array"),
+        ('{"head": "a", "relation": "r", "tail": "b"}\n{"head": "a"}', "line 2: 'relation' is missing"),
+        ('{"head": ' + "[" * 5000, "KGNLI_MAX_NESTING"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_faults_are_named(text, message):
+    with pytest.raises(InputError, match=message):
+        read_graph(write("kg.csv", text))
+
+
+def test_odd_names_are_text():
+    graph = read_graph(write("kg.tsv", 'nan\tis_inverse\tnull\n007\tIsA\th2o\n5" nail\tIsA\t"thing\n'))
+    assert rows_of(graph) == [("007", "IsA", "h2o"), ('5" nail', "IsA", '"thing'), ("nan", "is_inverse", "null")]
+
+
+def test_columns_by_name_or_number():
+    named = read_graph(
+        write("a.csv", "whole,how,part\ncar,HasA,wheel\n"), columns={"head": "Whole", "relation": "how", "tail": 3}
+    )
+    numbered = read_graph(write("b.csv", "wheel,car,HasA\n"), columns={"head": 2, "relation": 3, "tail": 1})
+    assert rows_of(named) == rows_of(numbered) == [("car", "HasA", "wheel")]
+
+
+def save(rows, suffix):
+    frame, path = pd.DataFrame(rows, columns=["head", "relation", "tail"]), f"kg.{suffix}"
+    if suffix == "jsonl":
+        write(path, "\n".join(map(json.dumps, frame.to_dict("records"))))
+    elif suffix in ("csv", "tsv"):
+        frame.to_csv(path, sep="," if suffix == "csv" else "\t", index=False, quoting=csv.QUOTE_MINIMAL)
+    else:
+        getattr(frame, "to_excel" if suffix == "xlsx" else "to_parquet")(path, index=False)
+    return path
+
+
+NAMES = st.text("ab0é漢 ,;|\"'", min_size=1, max_size=6).map(lambda name: " ".join(name.split())).filter(bool)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet", "xlsx"])
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(NAMES, NAMES, NAMES).filter(lambda row: row[0] != row[2]), min_size=1, max_size=8))
+def test_any_triples_read_back_in_any_order(suffix, rows):
+    forward, backward = read_graph(save(rows, suffix)), read_graph(save(rows[::-1], suffix))
+    assert rows_of(forward) == sorted(set(rows))
+    assert forward.manifest["hash"] == backward.manifest["hash"]

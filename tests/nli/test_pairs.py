@@ -1,0 +1,116 @@
+import json
+
+import pandas as pd
+import pytest
+
+from kgio.errors import InputError
+from kgnli.inputs import read_pairs
+from tests.helpers import write
+
+
+def read(source, **options):
+    return [row for batch in read_pairs(source, **options).batches(2) for row in batch.to_pylist()]
+
+
+def column(source, name):
+    return [row[name] for row in read(source)]
+
+
+def test_unclosed_quotes_in_a_tsv_swallow_nothing():
+    rows = [('"It began', "n/a", "entails"), ('"Whole."', 'it ended"', "neutral"), ("nan", "null", "-")]
+    assert [tuple(row.values()) for row in read(write("p.tsv", "\n".join(map("\t".join, rows))))] == [
+        ("0", '"It began', "n/a", "entailment"),
+        ("1", '"Whole."', 'it ended"', "neutral"),
+        ("2", "nan", "null", None),
+    ]
+
+
+def test_quotes_that_happen_to_pair_up_across_rows():
+    assert column(write("p.tsv", '"one\th\tneutral\ntwo"\th\tneutral\n'), "premise") == ['"one', 'two"']
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";"])
+def test_a_file_that_pandas_quoted(separator):
+    texts = ['She said "hi".', "two\nlines", "a\tb, c; d"]
+    pd.DataFrame({"premise": texts, "hypothesis": "h"}).to_csv("p.txt", sep=separator)
+    assert column("p.txt", "premise") == texts
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        (["Entails", " NEUTRAL", "-", "", None], ["entailment", "neutral", None, None, None]),
+        ([0, 1, 2, -1], ["0", "1", "2", None]),
+        ([0.0, 2.0, -1.0], ["0", "2", None]),
+        ([-1, -1], [None, None]),
+        ([-1, 1], ["-1", "1"]),
+    ],
+)
+def test_labels(given, expected):
+    lines = [json.dumps({"premise": "p", "hypothesis": "h", "label": label}) for label in given]
+    assert column(write("p.jsonl", "\n".join(lines)), "label") == expected
+
+
+def test_ids_and_carried_columns():
+    rows = [{"id": 7, "premise": "p", "hypothesis": "h", "knowledge": "k", "votes": [1], "genre": "x"}] * 2
+    assert read(rows)[1] == {
+        **{"id": "1", "premise": "p", "hypothesis": "h", "label": None},
+        **{"source_id": "7", "source_knowledge": "k", "genre": "x"},
+    }
+    assert column(write("p.csv", "pairID,sentence1,sentence2\n007,p,h\n7,p,h\n"), "id") == ["007", "7"]
+
+
+def test_a_key_in_another_case_or_first_seen_late():
+    rows = [{"premise": "p", "hypothesis": "h"}] * 200 + [{"Premise": "last", "hypothesis": "h", "Label": "neutral"}]
+    assert read(rows)[-1] == {"id": "200", "premise": "last", "hypothesis": "h", "label": "neutral"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("q.txt", "Why, then?\n\nHow?\n"), ("q.csv", 'question\n"Why, then?"\nHow?\n')]
+)
+def test_single_texts(name, text):
+    assert [(row["premise"], row["hypothesis"]) for row in read(write(name, text))] == [
+        ("Why, then?", ""),
+        ("How?", ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("p\th\tneutral\np\tneutral\n", "line 2: expected 3 columns, found 2"),
+        ("left\tright\tkind\np\th\tneutral\n", "line 1: .*`columns` option"),
+        ("premise,hypotesis\np,h\n", "no column for the hypothesis.*hypotesis"),
+        ("premise,hypothesis\n", "no pairs"),
+        ('{"premise": "p", "hypothesis": "h"}\n{"premise": "p"}\n', "line 2: 'hypothesis' is missing"),
+        ('{"premise": "p", "hypothesis": "h"}\n{"premise": \n', "line 2: not valid JSON"),
+        ('{"premise": ["p"], "hypothesis": "h"}\n', "line 1: 'premise' is"),
+        ('{"premise": "\\ud83d", "hypothesis": "h"}\n', "half of a character"),
+    ],
+)
+def test_faults_are_named(text, message):
+    with pytest.raises(InputError, match=message):
+        read(write("pairs", text))
+
+
+@pytest.mark.parametrize(
+    ("file", "count", "unlabelled"),
+    [
+        ("scitail/scitail_1.0_dev.tsv.gz", 1304, 0),
+        ("scitail/scitail_1.0_dev.txt.gz", 1304, 0),
+        ("scitail/scitail_1.0_test.tsv.gz", 2126, 0),
+        ("scitail/train-partial.tsv.gz", 9331, 0),
+        ("snli/snli_1.0_dev.jsonl.gz", 10_000, 158),
+        ("snli/snli_1.0_dev_head10.txt", 10, 0),
+        ("breaking-nli/dataset.jsonl.gz", 8193, 0),
+    ],
+)
+def test_real_files(real_data, file, count, unlabelled):
+    pairs = read_pairs(real_data / file)
+    assert (pairs.count, pairs.count - sum(pairs.labels.values())) == (count, unlabelled)
+    assert set(pairs.labels) <= {"entailment", "neutral", "contradiction"}
+
+
+def test_snlis_two_formats_agree(real_data):
+    text, lines = (read(real_data / "snli" / name) for name in ("snli_1.0_dev_head10.txt", "snli_1.0_dev.jsonl.gz"))
+    assert [list(row.values())[:4] for row in text] == [list(row.values())[:4] for row in lines[:10]]

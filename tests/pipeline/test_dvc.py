@@ -1,0 +1,210 @@
+"""The pipeline under real DVC."""
+
+import gzip
+import json
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import grimp
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from ruamel.yaml import YAML
+
+from kgio.hashing import hash_path
+from kgnli import Retriever
+from pipeline.creating import create
+from tests.helpers import ROOT, SAMPLE, run, write
+
+ALWAYS = {"check", "plan"}
+
+
+def edit(change):
+    path, yaml = Path("params.yaml"), YAML()
+    params = yaml.load(path)
+    change(params)
+    yaml.dump(params, path)
+
+
+def repro(*targets):
+    return run("dvc", "repro", *targets)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory, tiny_encoder):
+    folder = tmp_path_factory.mktemp("built") / "my workspace"
+    create(folder, "sample")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        edit(lambda params: params["retrievals"]["sample"].update(encoder=tiny_encoder, precision="float32"))
+        edit(lambda params: params["runs"].clear())
+        assert {"index@sample", "retrieve@sample_rules", "embed@sample_rules"} <= repro().stages
+    return folder
+
+
+@pytest.fixture
+def workspace(built, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(built, tmp_path / built.name, symlinks=True))
+
+
+@pytest.mark.usefixtures("workspace")
+class TestABuiltWorkspace:
+    def test_a_second_repro_runs_nothing(self):
+        assert repro().stages == set()
+        assert "share_with_facts" in run("dvc", "metrics", "show", "--json").out
+
+    def test_the_stage_and_the_api_agree(self, tiny_encoder):
+        stored = pd.read_parquet("out/retrieve/sample/dev.parquet")
+        live = Retriever(["everyday", "science"], encoder=tiny_encoder, precision="float32").augment("data/dev.jsonl")
+        assert list(stored.columns) == ["id", "premise", "hypothesis", "label", "knowledge"]
+        for ours, theirs in zip(stored["knowledge"], live["knowledge"], strict=True):
+            assert [(f["kg"], f["triple_id"], f["reason"]) for f in ours] == [
+                (f["kg"], f["triple_id"], f["reason"]) for f in theirs
+            ]
+        metadata = json.loads(pq.read_schema("out/retrieve/sample/dev.parquet").metadata[b"kgnli"])
+        assert (metadata["format_version"], metadata["encoder"]["precision"]) == (1, "float32")
+        assert [(kg["name"], kg["licence"], len(kg["hash"])) for kg in metadata["kgs"]] == [
+            ("everyday", "MIT", 64),
+            ("science", "MIT", 64),
+        ]
+
+    def test_every_retrieved_entity_has_a_vector(self):
+        facts = [fact for row in pd.read_parquet("out/retrieve/sample_rules")["knowledge"] for fact in row]
+        names = set(pd.read_parquet("out/embed/sample_rules/entities.parquet")["name"])
+        assert {fact[end] for fact in facts for end in ("head", "tail")} <= names
+
+    def test_a_new_k_encodes_no_fact_and_reruns_no_other_retrieval(self, fresh_cache):
+        edit(lambda params: params["retrievals"]["sample"].update(k=2))
+        assert repro().stages == ALWAYS | {"retrieve@sample", "embed@sample"}
+        assert not fresh_cache.exists()
+        assert pd.read_parquet("out/retrieve/sample")["knowledge"].map(len).max() == 2
+
+    def test_a_new_kg_reruns_nothing_of_the_others(self, cli):
+        source = write("data/my $(touch ran) parts.csv", "dog,Chases,animal\n")
+        assert cli("kg", "add", "mine", source, "--no-retrieval").status == 0
+        assert cli("retrieval", "add", "new", "--data", "sample", "--kg", "mine", "--method", "heuristic").status == 0
+        assert repro().stages == ALWAYS | {"ingest@mine", "index@new", "retrieve@new", "embed@new"}
+        assert "dog chases animal" in cli("show", "new", "dev-0").out
+        assert not Path("ran").exists()
+        assert cli("kg", "add", "mine", write("data/other.csv", "dog,Bites,animal\n"), "--replace").status == 0
+        assert repro().stages == ALWAYS | {"ingest@mine", "retrieve@new", "embed@new"}
+
+    def test_after_a_failure_checkout_restores_the_output(self):
+        before = hash_path(Path("out/kg/science"))
+        with Path("data/science.tsv").open("a") as file:
+            file.write("too\tshort\n")
+        failed = repro()
+        assert failed.status != 0
+        assert "science.tsv, line 182: expected 13 columns, found 2" in failed.err
+        assert "Traceback" not in failed.err
+        assert [path.name for path in Path("out/kg").iterdir()] == ["everyday"]
+        assert run("dvc", "checkout").status == 0
+        assert hash_path(Path("out/kg/science")) == before
+
+    def test_changed_code_reruns_its_stage_and_stale_links_are_reported(self, tmp_path):
+        for package in ("kg", "pipeline"):
+            Path(".kgnli/code", package).unlink()
+            Path(".kgnli/code", package).symlink_to(shutil.copytree(ROOT / package, tmp_path / "old" / package))
+        write(tmp_path / "old/kg/text.py", "# An older release.")
+        failed = repro("ingest@science")
+        assert "linked to another installation" in failed.err
+        assert repro("ingest@science").status == 0
+
+    def test_a_clone_without_links_mends_them(self):
+        shutil.rmtree(".kgnli")
+        assert repro().stages == {"check"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            "data/science.tsv",
+            "data/gone.tsv",
+            r"params\.yaml, line \d+: kgs\.science\.source: no such file: data/gone\.tsv",
+        ),
+        ("k: 7", "kk: 7", r"params\.yaml, line \d+: unknown param retrievals\.sample_rules\.kk\. Did you mean 'k'"),
+        ("method: heuristic", "encoder: no/model", r"params\.yaml, line \d+: .*unknown encoder 'no/model'"),
+    ],
+)
+def test_bad_params_stop_the_first_stage(old, new, message, tiny_encoder, tmp_path, server, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", server[1])
+    create(tmp_path, "sample")
+    write("params.yaml", Path("params.yaml").read_text().replace(old, new))
+    edit(lambda params: [each.setdefault("encoder", tiny_encoder) for each in params["retrievals"].values()])
+    failed = repro()
+    assert re.findall(r"Running stage '(.*)'", failed.out) == ["check"]
+    assert re.search(message, failed.err)
+    assert "Traceback" not in failed.err
+
+
+def test_an_empty_workspace_and_an_absent_split(tmp_path, cli):
+    create(tmp_path, "empty")
+    assert repro().stages == ALWAYS
+    assert cli("data", "add", "mine", "--dev", SAMPLE / "dev.jsonl").status == 0
+    assert repro().stages == ALWAYS | {"prepare@mine"}
+    assert [path.name for path in Path("out/data/mine").iterdir()] == ["dev.parquet"]
+
+
+def serve_stand_ins(folder):
+    """Small files with the layout of the official downloads."""
+    write(folder / "conceptnet", gzip.compress((SAMPLE / "everyday.csv").read_bytes()))
+    with (
+        zipfile.ZipFile(folder / "aristo", "w") as aristo,
+        zipfile.ZipFile(folder / "scitail", "w") as scitail,
+        zipfile.ZipFile(folder / "snli", "w") as snli,
+    ):
+        aristo.write(SAMPLE / "science.tsv", "some-folder/COMBINED-KB.tsv")
+        aristo.writestr("some-folder/other.tsv", "not\tthis")
+        for split in ("train", "dev", "test"):
+            pair = {"sentence1": f"A dog in {split}.", "sentence2": "An animal.", "gold_label": "entailment"}
+            scitail.writestr(
+                f"SciTailV1.1/tsv_format/scitail_1.0_{split}.tsv", f"A dog in {split}.\tAn animal.\tentails\n"
+            )
+            scitail.writestr(f"SciTailV1.1/dgem_format/scitail_1.0_structure_{split}.tsv", "not\tthis")
+            snli.writestr(f"snli_1.0/snli_1.0_{split}.jsonl", json.dumps(pair))
+            snli.writestr(f"__MACOSX/snli_1.0/._snli_1.0_{split}.jsonl", "\0")
+
+
+@pytest.mark.parametrize(("preset", "retrieval"), [("scitail",) * 2, ("snli",) * 2, ("thesis", "snli")])
+def test_presets_against_a_loopback_server(preset, retrieval, server, tiny_encoder, tmp_path, cli):
+    folder, url = server
+    serve_stand_ins(folder)
+    assert re.search(r"498 MB.*\n.*Projected", cli("init", ".", "--preset", preset).out)
+
+    def to_loopback(params):
+        for name, download in params["downloads"].items():
+            download["url"] = f"{url}/{name}"
+            if "sha256" in download:
+                download["sha256"] = hash_path(folder / name)
+        for each in [*params["retrievals"].values(), *params["runs"].values()]:
+            if "encoder" in each or "dataset" in each:
+                each["encoder"] = tiny_encoder
+
+    edit(to_loopback)
+    done = repro(f"retrieve@{retrieval}_rules")
+    assert "download@conceptnet" in done.stages
+    assert ("No checksum was known" in done.err) == (preset != "snli")
+    (row,) = pd.read_parquet(f"out/retrieve/{retrieval}_rules/test.parquet").to_dict("records")
+    assert (row["premise"], row["label"], row["knowledge"][0]["sentence"]) == (
+        "A dog in test.",
+        "entailment",
+        "dog is a animal",
+    )
+    assert repro(f"retrieve@{retrieval}_rules").stages == set()
+
+
+def test_each_stage_depends_on_the_code_that_it_imports():
+    imports = grimp.build_graph("pipeline", "nli", "retrieval", "embeddings", "kg", "kgio", cache_dir=None)
+    # Params reach a stage through DVC or its plan, and the workspace only says where things are.
+    imports.remove_module("pipeline.workspace")
+    for name, stage in YAML().load(ROOT / "dvc.yaml")["stages"].items():
+        if "do" not in stage or name == "download":
+            continue
+        watched = [
+            dep.removeprefix(".kgnli/code/").removesuffix(".py").replace("/", ".") for dep in stage["do"]["deps"]
+        ]
+        for module in imports.find_upstream_modules(f"pipeline.stages.{name}") | {f"pipeline.stages.{name}"}:
+            assert any(f"{module}.".startswith(f"{dep}.") for dep in watched), f"{name} does not watch {module}"

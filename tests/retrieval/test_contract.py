@@ -1,0 +1,75 @@
+"""What every registered method promises."""
+
+import random
+
+import pytest
+
+from kg.text import words
+from kgnli import Retriever
+from retrieval.methods.registry import METHODS
+from tests.helpers import SAMPLE, sample_pairs, write
+
+KGS = [SAMPLE / "everyday.csv", SAMPLE / "science.tsv"]
+PAIRS = sample_pairs()
+
+
+@pytest.fixture(params=METHODS)
+def make(request, tiny_encoder):
+    def retriever(kgs=KGS, **options):
+        return Retriever(kgs, method=request.param, encoder=tiny_encoder, precision="float32", **options)
+
+    return retriever
+
+
+def keys(facts):
+    return [(fact["kg"], fact["triple_id"], fact["side"], fact["reason"]) for fact in facts]
+
+
+def test_facts_have_reasons_and_spans_on_their_words(make):
+    retriever, found = make(), 0
+    for premise, hypothesis in [("😀 The cafe\u0301's DOG drinks water.", "An animal."), *PAIRS]:
+        texts = {"premise": premise, "hypothesis": hypothesis}
+        for fact in retriever.query(premise, hypothesis):
+            found += 1
+            assert fact.reason
+            assert fact.spans
+            assert all(texts[side][start:end].lower() in words(fact.sentence) for side, start, end in fact.spans)
+    assert found > len(PAIRS)
+
+
+def test_shuffling_either_input_changes_nothing(make, fresh_cache):
+    chance, shuffled = random.Random(0), []
+    for path, header in zip(KGS, (0, 1), strict=True):
+        lines = path.read_text().splitlines()
+        shuffled.append(
+            write(path.name, "\n".join(lines[:header] + chance.sample(lines[header:], len(lines) - header)))
+        )
+    order = chance.sample(range(len(PAIRS)), len(PAIRS))
+    plain, mixed = make().augment(PAIRS), make(shuffled).augment([PAIRS[at] for at in order])
+    assert [keys(plain["knowledge"][at]) for at in order] == list(map(keys, mixed["knowledge"]))
+
+
+def test_one_query_equals_its_row_in_a_batch(make):
+    rows, alone = make().augment(PAIRS)["knowledge"], make()
+    assert [keys(map(vars, alone.query(*pair))) for pair in PAIRS] == list(map(keys, rows))
+
+
+def test_a_smaller_k_is_a_prefix(make):
+    for few, many in zip(*(make(k=k).augment(PAIRS)["knowledge"] for k in (2, 10)), strict=True):
+        if any(fact["score"] is None for fact in many):  # One list for each side.
+            sides = [[fact for fact in many if fact["side"] == side] for side in ("premise", "hypothesis")]
+            assert keys(few) == keys(sides[0][:2] + sides[1][:2])
+        else:
+            assert keys(few) == keys(many[:2])
+            assert [fact["score"] for fact in many] == sorted((fact["score"] for fact in many), reverse=True)
+
+
+def test_no_match_gives_an_empty_list(make):
+    retriever = make(write("three.tsv", "dog\tIsA\tanimal\ncat\tIsA\tanimal\nnan\tIsA\tnull\n"))
+    assert list(map(len, retriever.augment([("", ""), ("of the", "?"), ("zebra", "n/a")])["knowledge"])) == [0, 0, 0]
+    assert [fact.sentence for fact in retriever.query("nan", "null")] == ["nan is a null"]
+
+
+def test_a_hub_and_a_long_text_are_ordinary(make):
+    retriever = make(write("hub.tsv", "".join(f"dog\tLikes\tthing{n}\n" for n in range(20_000))))
+    assert retriever.query("dog " + "and so on " * 400, "thing7")[0].head == "dog"
