@@ -1,0 +1,1 @@
+"""Speed and quality on real data, each figure beside its baseline from the same run. See docs/benchmarks.md."""

@@ -1,0 +1,26 @@
+"""`python -m benchmarks [NAME…]` runs those named, or all. It exits with 1 if a target is missed."""
+
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+BENCHMARKS = ("encoding", "hole_speed", "hole_quality")
+
+
+def main(names: list[str]) -> int:
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"Unknown benchmark {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
+    if not (data := os.environ.get("KGNLI_TEST_DATA")):
+        print("Skipped: KGNLI_TEST_DATA does not name the folder of real data (see docs/benchmarks.md).")
+        return 0
+    missed = False
+    for name in names or BENCHMARKS:
+        for result in import_module(f"benchmarks.{name}").run(Path(data)):
+            print(result, flush=True)
+            missed = missed or result.missed
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
