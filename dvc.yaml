@@ -48,6 +48,8 @@ stages:
     cmd: *run
     deps:
       - out/check
+      - downloads
+      - .kgnli/inputs
       - out/kg
       - out/data
       - .kgnli/code/pipeline
@@ -103,3 +105,38 @@ stages:
         - .kgnli/code/kgio
       outs: ["out/embed/${key}"]
       metrics: ["metrics/embed/${key}.json"]
+  train:
+    foreach: ${runs}
+    do:
+      cmd: *run
+      deps:
+        - out/plan/train/${key}.json
+        - out/retrieve/${item.retrieval}
+        - out/embed/${item.retrieval}/done
+        - .kgnli/code/pipeline/stages/train.py
+        - .kgnli/code/nli/models
+        - .kgnli/code/nli/dropout.py
+        - .kgnli/code/nli/examples.py
+        - .kgnli/code/nli/options.py
+        - .kgnli/code/nli/run.py
+        - .kgnli/code/nli/scoring.py
+        - .kgnli/code/nli/splits.py
+        - .kgnli/code/nli/training.py
+        - .kgnli/code/nli/vectors.py
+        - .kgnli/code/retrieval
+        - .kgnli/code/embeddings
+        - .kgnli/code/kg
+        - .kgnli/code/kgio
+      outs: ["out/train/${key}"]
+      metrics: ["metrics/train/${key}/metrics.json"]
+      plots: [{"metrics/train/${key}/plots/metrics": {x: step}}]
+  report:
+    cmd: *run
+    deps:
+      - out/plan/report/runs.json
+      - out/train
+      - .kgnli/code/pipeline/stages/report.py
+      - .kgnli/code/nli/report
+      - .kgnli/code/kg/text.py
+      - .kgnli/code/kgio
+    outs: [out/report.html]

@@ -9,4 +9,6 @@ datasets:
 retrievals:
   sample: {dataset: sample, kgs: [everyday, science]}
   sample_rules: {dataset: sample, kgs: [everyday, science], method: heuristic, k: 7, lemmas: true, embed: true}
-runs: {}
+runs:
+  bicam: {retrieval: sample_rules, model: biecam, epochs: 10, batch_size: 16}
+  exbert: {retrieval: sample, model: exbert, epochs: 5, batch_size: 16, lr: 0.0001}

@@ -1,15 +1,16 @@
 """Choosing the device and the precision. Torch is imported only when the answer needs it."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from kgio.errors import InputError
+from kgio.settings import one_of
 
 Device = Literal["auto", "cpu", "cuda"]
 Precision = Literal["auto", "float32", "bfloat16"]
 
 
 def resolve_device(device: Device) -> str:
-    if device == "cpu":
+    if one_of(device, get_args(Device), "device") == "cpu":
         return device
     import torch
 

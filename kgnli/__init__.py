@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from kgio.errors import InputError
+    from kgnli.classifier import Classifier
     from kgnli.retriever import KG, Retriever
     from retrieval.facts import Fact, Span
 
-__all__ = ["KG", "Fact", "InputError", "Retriever", "Span"]
+__all__ = ["KG", "Classifier", "Fact", "InputError", "Retriever", "Span"]
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
     "KG": "kgnli.retriever",
     "Retriever": "kgnli.retriever",
+    "Classifier": "kgnli.classifier",
     "Fact": "retrieval.facts",
     "Span": "retrieval.facts",
     "InputError": "kgio.errors",

@@ -1,5 +1,6 @@
 """The links in `.kgnli/`, through which DVC sees the installed code and finds the command."""
 
+import os
 import shutil
 import sysconfig
 from pathlib import Path
@@ -18,6 +19,15 @@ def link(workspace: Workspace) -> None:
         place.unlink(missing_ok=True)
         place.symlink_to(target)
     (workspace.root / NO_SPLIT).write_bytes(b"")
+
+
+def link_inputs(workspace: Workspace, files: list[Path]) -> None:
+    folder = workspace.root / ".kgnli/inputs"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    for number, file in enumerate(files):
+        inside = file.is_relative_to(workspace.root.absolute())  # Such a link must survive a move of the workspace.
+        (folder / f"{number}-{file.name}").symlink_to(os.path.relpath(file, folder) if inside else file)
 
 
 def are_current(workspace: Workspace) -> bool:

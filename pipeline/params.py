@@ -11,6 +11,7 @@ from kg.options import GraphOptions
 from kgio.errors import InputError, suggest
 from kgio.settings import Location, Settings
 from kgio.tables.layout import TableOptions
+from nli.options import RunOptions
 from retrieval.options import RetrievalOptions
 
 # DVC needs a file for every split. This empty one stands for a split that a data set lacks.
@@ -98,18 +99,27 @@ class RetrievalParams(RetrievalOptions):
         return kgs
 
 
+class RunParams(RunOptions):
+    retrieval: str
+    word_vectors: SourcePath | None = None
+    published: float | None = Field(default=None, ge=0, le=100)
+
+
 class Params(Settings):
     downloads: dict[Name, DownloadParams]
     kgs: dict[Name, GraphParams]
     datasets: dict[Name, DatasetParams]
     retrievals: dict[Name, RetrievalParams]
-    runs: dict[Name, Any] = Field(max_length=0)
+    runs: dict[Name, RunParams]
 
     def references(self) -> Iterator[tuple[Location, str, str]]:
         """Each place that names another entry, with that entry's section and name."""
         paths: list[tuple[Location, str]] = [(("kgs", name, "source"), kg.source) for name, kg in self.kgs.items()]
         for name, dataset in self.datasets.items():
             paths += [(("datasets", name, split), path) for split, path in dataset.splits.items()]
+        for name, run in self.runs.items():
+            paths += [(("runs", name, "word_vectors"), run.word_vectors)] if run.word_vectors else []
+            yield ("runs", name, "retrieval"), "retrievals", run.retrieval
         yield from (
             (at, "downloads", path.removeprefix("downloads/")) for at, path in paths if path.startswith("downloads/")
         )
@@ -118,6 +128,17 @@ class Params(Settings):
             yield from ((("retrievals", name, "kgs"), "kgs", kg) for kg in retrieval.kgs)
             if retrieval.embed and (held := retrieval.embed.held_out):
                 yield from ((("retrievals", name, "embed", "held_out"), "kgs", kg) for kg in (held.dev, held.test))
+
+    def embedding(self, retrieval: str) -> EmbedParams | None:
+        """A retrieval is embedded if it asks to be, or if one of its runs needs vectors."""
+        needed = any(run.retrieval == retrieval and run.has("triples") for run in self.runs.values())
+        return self.retrievals[retrieval].embed or (EmbedParams() if needed else None)
+
+    def check_run(self, run: RunParams) -> None:
+        retrieval = self.retrievals[run.retrieval]
+        run.check_retrieval(retrieval.method, retrieval.k)
+        if "train" not in self.datasets[retrieval.dataset].splits:
+            raise InputError(f"the data set '{retrieval.dataset}' has no training split", "Give it one.")
 
     def entry(self, section: str, name: str) -> Any:
         entries = getattr(self, section)

@@ -41,6 +41,9 @@ class ParamsFile:
         for location, section, name in params.references():
             with self.blaming(location):
                 params.entry(section, name)
+        for name, run in params.runs.items():
+            with self.blaming(("runs", name)):
+                params.check_run(run)
         return params
 
     def line_of(self, location: Location) -> int | None:
@@ -90,6 +93,14 @@ class ParamsFile:
         _ = self.params
         with atomic_file(self.path) as scratch:
             scratch.write_bytes(self.text.encode())
+
+
+def parse_value(text: str) -> Any:
+    """A param's value as typed on the command line."""
+    try:
+        return YAML(typ="safe", pure=True).load(text)
+    except YAMLError:
+        raise InputError(f"{text!r} is not valid YAML", "Check its brackets and quotes.") from None
 
 
 def _extent(lines: list[str], start: int) -> tuple[int, int]:

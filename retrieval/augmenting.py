@@ -57,12 +57,17 @@ def augmented(engine: Engine, batches: Iterable[pa.RecordBatch], total: int) -> 
             bar.update(len(batch))
 
 
-def write_augmented(engine: Engine, batches: Iterable[pa.RecordBatch], total: int, path: Path) -> Tally:
-    """`batches` is never empty, as a file with no pairs is refused when it is read."""
-    tally, results = Tally(), augmented(engine, batches, total)
-    first = next(results)
+def write_batches(batches: Iterator[pa.RecordBatch], path: Path) -> Iterator[pa.RecordBatch]:
+    """Yields each batch once it is written. There is always one, as a file with no pairs is refused when it is read."""
+    first = next(batches)
     with pq.ParquetWriter(path, first.schema, compression="zstd") as writer:
-        for batch in chain([first], results):
+        for batch in chain([first], batches):
             writer.write_batch(batch)
-            tally.add(batch[KNOWLEDGE.name])
+            yield batch
+
+
+def write_augmented(engine: Engine, batches: Iterable[pa.RecordBatch], total: int, path: Path) -> Tally:
+    tally = Tally()
+    for batch in write_batches(augmented(engine, batches, total), path):
+        tally.add(batch[KNOWLEDGE.name])
     return tally

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from kgio.errors import InputError
-from kgnli.cli import inspecting, retrieving, sections, workspaces
+from kgnli.cli import inspecting, predicting, retrieving, sections, workspaces
 from kgnli.cli.options import ManyKGs, group
 from kgnli.cli.output import printable
 
@@ -17,9 +17,11 @@ app.command(hidden=True)(workspaces.stage)
 app.command(cls=ManyKGs)(retrieving.augment)
 app.command(cls=ManyKGs)(retrieving.query)
 app.command()(inspecting.show)
+app.command()(predicting.predict)
 app.add_typer(sections.kg, name="kg")
 app.add_typer(sections.data, name="data")
 app.add_typer(sections.retrieval, name="retrieval")
+app.add_typer(sections.run, name="run")
 
 
 def main() -> None:

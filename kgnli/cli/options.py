@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -9,6 +10,8 @@ from kgio.errors import InputError
 from retrieval.methods.registry import DEFAULT_METHOD, METHODS
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Pairs = Annotated[str, typer.Argument(help="A file of pairs, or ARCHIVE::MEMBER.")]
+Output = Annotated[Path, typer.Option("-o", "--output", help="The parquet file to write.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Replace the entry of this name.")]
 KGs = Annotated[list[str] | None, typer.Option("--kg", help="One or more KG files, or names of the workspace's KGs.")]
 Method = Annotated[str | None, typer.Option(help=f"{', '.join(METHODS)}. [default: {DEFAULT_METHOD}]")]
@@ -44,6 +47,13 @@ def group(description: str) -> typer.Typer:
 def given(**options: Any) -> dict[str, Any]:
     """The options that the user set. The others keep the defaults of the params' schema."""
     return {name: value for name, value in options.items() if value not in (None, {})}
+
+
+def check_output(output: Path, *sources: str) -> None:
+    from kgio.sources import split_member
+
+    if output.resolve() in [Path(split_member(source)[0]).resolve() for source in sources]:
+        raise InputError("the output would overwrite an input", "Choose another name for it.", file=output)
 
 
 def assignments(items: list[str] | None, option: str) -> dict[str, str]:

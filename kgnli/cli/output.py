@@ -45,8 +45,7 @@ def print_example(example: Mapping[str, Any]) -> None:
     """A pair with its facts. Each word that a fact answers to is followed by that fact's number."""
     facts = example["knowledge"]
     rows: list[tuple[object, object]] = [(side, _marked(example[side], side, facts)) for side in SIDES if example[side]]
-    if example.get("label"):
-        rows.append(("label", example["label"]))
+    rows += [(name, example[name]) for name in ("label", "prediction") if example.get(name)]
     print_table(("", ""), ((Text(str(name), "bold"), text) for name, text in rows))
     say()
     print_facts(facts)

@@ -1,12 +1,10 @@
 """Commands that retrieve now, with or without a workspace."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kgio.errors import InputError
 from kgnli.cli import options as opt
 from kgnli.cli.output import print_example, print_json, say
 from pipeline.workspace import Workspace
@@ -18,8 +16,8 @@ Like = Annotated[str | None, typer.Option("--retrieval", help="Start from the KG
 
 
 def augment(
-    pairs: Annotated[str, typer.Argument(help="A file of pairs, or ARCHIVE::MEMBER.")],
-    output: Annotated[Path, typer.Option("-o", "--output", help="The parquet file to write.")],
+    pairs: opt.Pairs,
+    output: opt.Output,
     kg: opt.KGs = None,
     retrieval: Like = None,
     method: opt.Method = None,
@@ -39,12 +37,10 @@ def augment(
     as_json: opt.Json = False,
 ) -> None:
     """Add facts to a file of pairs, in one step."""
-    from kgio.sources import split_member
     from kgnli.inputs import read_pairs
     from retrieval.augmenting import summary
 
-    if output.resolve() in [Path(split_member(source)[0]).resolve() for source in (pairs, *(kg or ()))]:
-        raise InputError("the output would overwrite an input", "Choose another name for it.", file=output)
+    opt.check_output(output, pairs, *(kg or ()))
     read = read_pairs(pairs, **opt.table_options(encoding, delimiter, header, sheet, column))
     chosen = opt.given(
         method=method, k=k, encoder=encoder, precision=precision, device=device, lemmas=lemmas, seed=seed

@@ -6,6 +6,7 @@ import typer
 
 from kgnli.cli import options as opt
 from kgnli.cli.output import print_json, print_table, say
+from nli.models.registry import MODELS
 from pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ SplitFile = Annotated[str | None, typer.Option(metavar="FILE", help="A file, a U
 kg = opt.group("The workspace's knowledge graphs.")
 data = opt.group("The workspace's data sets of pairs.")
 retrieval = opt.group("The workspace's retrievals: a data set, KGs and a method.")
+run = opt.group("The workspace's runs: a model trained on a retrieval.")
 
 
 @kg.command("add")
@@ -114,17 +116,55 @@ def add_retrieval(
     as_json: opt.Json = False,
 ) -> None:
     """Add a retrieval."""
-    from embeddings.text.hub import pin
     from pipeline.editing import check_free
     from retrieval.methods.registry import DEFAULT_METHOD
 
     workspace = Workspace.current()
     check_free(workspace.file, "retrievals", name, replace)
-    if encoder and pin(encoder).hub_revision is None:
-        encoder = workspace.stored_path(encoder)
+    encoder = _stored_encoder(workspace, encoder)
     entry = opt.given(dataset=dataset, kgs=kgs, method=method or DEFAULT_METHOD, k=k, encoder=encoder)
     entry |= opt.given(precision=precision, lemmas=lemmas, seed=seed, embed=embed or None)
     _save(workspace, workspace.file.with_entry("retrievals", name, entry), as_json)
+
+
+@run.command("add")
+def add_run(
+    name: str,
+    retrieval_name: Annotated[str, typer.Option("--retrieval", help="The retrieval's name.")],
+    model: Annotated[str, typer.Option(help=f"{', '.join(MODELS)}.")],
+    knowledge: Annotated[str | None, typer.Option(help="retrieved, or a control: none or shuffled.")] = None,
+    k: Annotated[int | None, typer.Option("-k", "--k", help="Take fewer facts than were retrieved.")] = None,
+    seed: int | None = None,
+    epochs: int | None = None,
+    encoder: opt.Encoder = None,
+    word_vectors: Annotated[str | None, typer.Option(help="A GloVe or word2vec file, URL or ARCHIVE::MEMBER.")] = None,
+    others: Annotated[list[str] | None, typer.Option("--set", metavar="PARAM=VALUE", help="Any other param.")] = None,
+    replace: opt.Replace = False,
+    as_json: opt.Json = False,
+) -> None:
+    """Add a run."""
+    from kgio.sources import Source
+    from pipeline.editing import check_free, with_location
+    from pipeline.paramsfile import parse_value
+
+    workspace = Workspace.current()
+    file, member = workspace.file, None
+    check_free(file, "runs", name, replace)
+    if word_vectors:
+        file, word_vectors, member = with_location(workspace, file, f"{name}_vectors", word_vectors)
+        Source(workspace.root / word_vectors, member).file()
+    entry = opt.given(retrieval=retrieval_name, model=model, knowledge=knowledge, k=k, seed=seed, epochs=epochs)
+    entry |= opt.given(
+        encoder=_stored_encoder(workspace, encoder), word_vectors=word_vectors, word_vectors_member=member
+    )
+    entry |= {key: parse_value(value) for key, value in opt.assignments(others, "--set").items()}
+    _save(workspace, file.with_entry("runs", name, entry), as_json)
+
+
+def _stored_encoder(workspace: Workspace, encoder: str | None) -> str | None:
+    from embeddings.text.hub import pin
+
+    return workspace.stored_path(encoder) if encoder and pin(encoder).hub_revision is None else encoder
 
 
 def _save(workspace: Workspace, edited: "ParamsFile", as_json: bool, preview: dict[str, Any] | None = None) -> None:
@@ -185,3 +225,4 @@ def _in_a_line(entry: dict[str, Any]) -> str:
 _add_list_and_remove(kg, "kgs", "kg")
 _add_list_and_remove(data, "datasets", "data")
 _add_list_and_remove(retrieval, "retrievals", "retrieve")
+_add_list_and_remove(run, "runs", "train")

@@ -1,19 +1,31 @@
 """Validate the params, the start of every source and every encoder, before any long work."""
 
+from collections.abc import Iterator
+from pathlib import Path
+
 from embeddings.hardware import resolve_device
 from embeddings.text.hub import pin
 from kg.ingest import preview
 from kgio.errors import InputError
+from kgio.settings import Location
+from kgio.sources import Source
 from nli.pairs import Pairs, open_pairs
-from pipeline.links import link
+from pipeline.links import link, link_inputs
+from pipeline.params import Params, RetrievalParams, RunParams
 from pipeline.workspace import Workspace
 
 
 def run(workspace: Workspace, _: str) -> None:
     link(workspace)
     validate(workspace)
-    for folder in ("kg", "data"):  # `plan` depends on these, even where they stay empty.
-        workspace.out(folder).mkdir(parents=True, exist_ok=True)
+    link_inputs(workspace, _optional_inputs(workspace))
+    for folder in (
+        "downloads",
+        "out/kg",
+        "out/data",
+        "out/train",
+    ):  # Stages depend on these, even where they stay empty.
+        (workspace.root / folder).mkdir(parents=True, exist_ok=True)
     workspace.out("check").write_text("ok\n", encoding="utf-8")
 
 
@@ -36,10 +48,28 @@ def validate(workspace: Workspace) -> None:
             with blaming(("datasets", name, split)):
                 if is_here(path):
                     Pairs(open_pairs(workspace.root / path, dataset.members.get(split), dataset), limit=5000)
-    for name, retrieval in params.retrievals.items():
-        if retrieval.device == "cuda":
-            with blaming(("retrievals", name, "device")):
-                resolve_device(retrieval.device)
-        if retrieval.needs_encoder:
-            with blaming(("retrievals", name, "encoder")):
-                pin(workspace.model(retrieval.encoder), retrieval.revision)
+    for name, entry in params.runs.items():
+        with blaming(("runs", name, "word_vectors")):
+            if entry.word_vectors and is_here(entry.word_vectors):
+                Source(workspace.root / entry.word_vectors, entry.word_vectors_member).file().first_lines(1)
+    for location, each in _with_models(params):
+        if each.device == "cuda":
+            with blaming((*location, "device")):
+                resolve_device(each.device)
+        if each.needs_encoder:
+            with blaming((*location, "encoder")):
+                pin(workspace.model(each.encoder), each.revision)
+
+
+def _with_models(params: Params) -> Iterator[tuple[Location, RetrievalParams | RunParams]]:
+    yield from ((("retrievals", name), each) for name, each in params.retrievals.items())
+    yield from ((("runs", name), each) for name, each in params.runs.items())
+
+
+def _optional_inputs(workspace: Workspace) -> list[Path]:
+    """Local word vectors and encoders. dvc.yaml cannot name a param that may be absent, so `plan` watches links."""
+    params = workspace.params
+    names = [entry.word_vectors for entry in params.runs.values() if entry.word_vectors]
+    names += [each.encoder for _, each in _with_models(params) if each.needs_encoder]
+    paths = [(workspace.root / name).absolute() for name in dict.fromkeys(names) if not name.startswith("downloads/")]
+    return [file for path in paths for file in (path, *sorted(path.rglob("*"))) if file.is_file()]

@@ -1,27 +1,60 @@
 """One small file for each later stage, holding all that the stage's result depends on and nothing else."""
 
+from functools import cache
 from typing import Any
 
 from embeddings.text.hub import pin
 from kg.store import read_manifest
 from kgio.atomic import atomic_folder, write_json
 from kgio.hashing import hash_path
-from pipeline.params import RetrievalParams
+from pipeline.params import EmbedParams, RetrievalParams, RunParams
 from pipeline.workspace import Workspace
 from retrieval.options import RetrievalOptions
 
 IDLE: dict[str, Any] = {}
 
+_hash_once = cache(hash_path)  # GloVe is 2 GB, and many runs name it.
+
 
 def run(workspace: Workspace, _: str) -> None:
+    params = workspace.params
     with atomic_folder(workspace.out("plan")) as folder:
-        write_json(folder / "format.json", {"format_version": 1})
-        for name, retrieval in workspace.params.retrievals.items():
-            for stage, plan in _retrieval_plans(workspace, retrieval).items():
+        embed_plans = {}
+        for name, retrieval in params.retrievals.items():
+            plans = _retrieval_plans(workspace, retrieval, params.embedding(name))
+            embed_plans[name] = plans["embed"]
+            for stage, plan in plans.items():
                 write_json(folder / stage / f"{name}.json", plan)
+        for name, entry in params.runs.items():
+            with workspace.file.blaming(("runs", name)):
+                write_json(
+                    folder / "train" / f"{name}.json", _train_plan(workspace, entry, embed_plans[entry.retrieval])
+                )
+        runs = {
+            name: {
+                "dataset": params.retrievals[entry.retrieval].dataset,
+                "retrieval": entry.retrieval,
+                "published": entry.published,
+            }
+            for name, entry in params.runs.items()
+        }
+        write_json(folder / "report/runs.json", runs)
 
 
-def _retrieval_plans(workspace: Workspace, retrieval: RetrievalParams) -> dict[str, dict[str, Any]]:
+def _train_plan(workspace: Workspace, entry: RunParams, embed_plan: dict[str, Any]) -> dict[str, Any]:
+    plan: dict[str, Any] = {"retrieval": entry.retrieval, "options": entry.applicable()}
+    if entry.needs_encoder:
+        plan["options"]["revision"] = pin(entry.encoder, entry.revision).revision
+    if entry.word_vectors:
+        plan["word_vectors"] = _hash_once(workspace.root / entry.word_vectors)
+    if entry.has("triples"):
+        plan["embed"] = embed_plan
+    return plan
+
+
+def _retrieval_plans(
+    workspace: Workspace, retrieval: RetrievalParams, embed: EmbedParams | None
+) -> dict[str, dict[str, Any]]:
     def graphs(names: list[str], *keys: str) -> list[dict[str, Any]]:
         manifests = [read_manifest(workspace.out("kg", name)) for name in names]
         return [{"name": name} | {key: each[key] for key in keys} for name, each in zip(names, manifests, strict=True)]
@@ -38,7 +71,7 @@ def _retrieval_plans(workspace: Workspace, retrieval: RetrievalParams) -> dict[s
     }
     if retrieval.needs_encoder:
         plans["index"] = inputs | {"options": {key: options[key] for key in options if key not in ("k", "seed")}}
-    if embed := retrieval.embed:
+    if embed:
         plans["embed"] = inputs | {
             "options": {key: options[key] for key in ("stop_words", "lemmas", "device")},
             "embed": embed.model_dump(exclude={"held_out"}),

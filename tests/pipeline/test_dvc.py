@@ -201,10 +201,11 @@ def test_each_stage_depends_on_the_code_that_it_imports():
     # Params reach a stage through DVC or its plan, and the workspace only says where things are.
     imports.remove_module("pipeline.workspace")
     for name, stage in YAML().load(ROOT / "dvc.yaml")["stages"].items():
-        if "do" not in stage or name == "download":
+        if name in ("check", "plan", "download"):
             continue
         watched = [
-            dep.removeprefix(".kgnli/code/").removesuffix(".py").replace("/", ".") for dep in stage["do"]["deps"]
+            dep.removeprefix(".kgnli/code/").removesuffix(".py").replace("/", ".")
+            for dep in stage.get("do", stage)["deps"]
         ]
         for module in imports.find_upstream_modules(f"pipeline.stages.{name}") | {f"pipeline.stages.{name}"}:
             assert any(f"{module}.".startswith(f"{dep}.") for dep in watched), f"{name} does not watch {module}"

@@ -1,0 +1,98 @@
+"""Prediction from Python."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from embeddings.hardware import Device, resolve_device
+from kg.store import Graph
+from kgio.atomic import atomic_file
+from kgio.errors import InputError
+from kgio.progress import progress
+from kgnli.inputs import read_pairs
+from nli.examples import examples_of, shuffler
+from nli.models.base import Model, load_model
+from nli.pairs import Pairs
+from nli.scoring import probabilities, with_predictions
+from pipeline.workspace import Workspace
+from retrieval.augmenting import BATCH_ROWS, augmented, write_batches
+from retrieval.engine import Engine, pairs_of
+from retrieval.options import RetrievalOptions
+from retrieval.schema import KNOWLEDGE, PAIR_COLUMNS
+
+
+class Classifier:
+    """A trained run. It retrieves for new text with the KGs and params that it was trained with."""
+
+    def __init__(self, model: Model, engine: Engine | None) -> None:
+        self._model, self._engine = model, engine
+        self.labels: list[str] = model.labels
+
+    @classmethod
+    def load(cls, run: str | os.PathLike[str], device: Device = "auto") -> "Classifier":
+        """`run` is a name in the current workspace, or the path of a run's folder, `WORKSPACE/out/train/NAME`."""
+        folder = _find(run)
+        model = load_model(folder).to(resolve_device(device))
+        return cls(model, _engine(folder, device) if model.options.reads_facts else None)
+
+    def predict(self, pairs: Any, **options: Any) -> Any:
+        """A DataFrame as `Retriever.augment` gives, with `prediction` and `probabilities`. Labels are not used."""
+        return pa.Table.from_batches(self._predictions(read_pairs(pairs, **options))).to_pandas(
+            maps_as_pydicts="strict"
+        )
+
+    def write(self, pairs: Any, path: str | os.PathLike[str], **options: Any) -> dict[str, int]:
+        """As `predict`, but streamed into a parquet file. Returns how often each label was predicted."""
+        counts = dict.fromkeys(self.labels, 0)
+        with atomic_file(Path(path)) as scratch:
+            for batch in write_batches(self._predictions(read_pairs(pairs, **options)), scratch):
+                for label in batch["prediction"].to_pylist():
+                    counts[label] += 1
+        return counts
+
+    def _predictions(self, pairs: Pairs) -> Iterator[pa.RecordBatch]:
+        options = self._model.options
+        per_side = bool(self._engine and self._engine.options.method == "heuristic")
+        for batch in self._with_facts(pairs):
+            examples = examples_of(batch, options.k, per_side)
+            if options.knowledge == "shuffled":
+                examples = list(map(shuffler(examples, options.seed), examples))
+            yield with_predictions(batch, self.labels, probabilities(self._model, examples))
+
+    def _with_facts(self, pairs: Pairs) -> Iterator[pa.RecordBatch]:
+        if self._engine:
+            self._engine.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)))
+            yield from augmented(self._engine, pairs.batches(BATCH_ROWS), pairs.count)
+            return
+        with progress("Predicting", pairs.count, "pairs") as bar:
+            for batch in pairs.batches(BATCH_ROWS):
+                yield batch.add_column(len(PAIR_COLUMNS), KNOWLEDGE, pa.array([[]] * len(batch), KNOWLEDGE.type))
+                bar.update(len(batch))
+
+
+def _find(run: str | os.PathLike[str]) -> Path:
+    if not isinstance(run, str) or os.sep in run or Path(run, "model.json").exists():
+        return Path(run)
+    workspace = Workspace.current()
+    if not workspace.out("train", run).exists():
+        workspace.params.entry("runs", run)
+        raise InputError(f"the run '{run}' has not been trained", "Run `dvc repro`.")
+    return workspace.out("train", run)
+
+
+def _engine(folder: Path, device: Device) -> Engine:
+    trained = json.loads((folder / "run.json").read_text(encoding="utf-8"))["retrieval"]
+    workspace = Workspace(folder.resolve().parent.parent.parent)
+    graphs = [Graph(workspace.out("kg", kg["name"]), kg["name"]) for kg in trained["kgs"]]
+    for graph, kg in zip(graphs, trained["kgs"], strict=True):
+        if graph.manifest["hash"] != kg["hash"]:
+            cause = f"the KG '{graph.name}' has changed since this run was trained"
+            raise InputError(cause, "Train it again with `dvc repro`, or restore the KG.", file=folder)
+    params = trained["params"] | {"device": device, "encoder": workspace.model(trained["params"]["encoder"])}
+    if encoder := trained["encoder"]:
+        params |= {"revision": encoder["revision"], "precision": encoder["precision"]}
+    return Engine(graphs, RetrievalOptions.parse(params))

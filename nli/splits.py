@@ -1,0 +1,96 @@
+"""An augmented parquet file, streamed as examples and batches."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from kgio.errors import InputError
+from nli.examples import Example, columns_for, draw, examples_of, shuffler
+from nli.options import RunOptions
+from retrieval.schema import open_augmented
+
+_POOL_ROWS = 8192  # Shuffled and sorted together. This, not the file's size, sets the memory.
+
+SortKey = Callable[[Example], tuple[int, ...]]
+
+
+class Split:
+    """With `training`, only the labelled rows within the run's `train_share` count."""
+
+    def __init__(self, path: Path, options: RunOptions, training: bool = False) -> None:
+        self.path, self._options, self._training = path, options, training
+        self.file, self.metadata = open_augmented(path)
+        if not self.metadata:
+            raise InputError("this file has lost its kgnli metadata", "Write it again with kgnli.", file=path)
+        try:
+            options.check_retrieval(self.metadata["method"], self.metadata["params"]["k"])
+        except InputError as error:
+            raise InputError(error.cause, error.remedy, file=path) from None
+
+    @cached_property
+    def labels(self) -> Counter[str]:
+        return Counter(example.label for example in self.texts() if example.label is not None)
+
+    def texts(self) -> Iterator[Example]:
+        """The examples without their facts, which is much quicker."""
+        for group in range(self.file.num_row_groups):
+            yield from self._read(group, ["premise", "hypothesis", "label"])
+
+    def group(self, index: int) -> list[Example]:
+        """One row group, in order."""
+        examples = self._read(index, columns_for(self._options))
+        return list(map(self._shuffled, examples)) if self._options.knowledge == "shuffled" else examples
+
+    def batches(self, epoch: int, key: SortKey | None) -> Iterator[list[Example]]:
+        """An epoch in random order. With `key`, a batch holds examples of like length, so little is padding."""
+        chance, size = random.Random(f"{self._options.seed}|{epoch}"), self._options.batch_size
+        order = chance.sample(range(self.file.num_row_groups), self.file.num_row_groups)
+        pool: list[Example] = []
+        for index in order:
+            pool += self.group(index)
+            if len(pool) >= _POOL_ROWS or index == order[-1]:
+                chance.shuffle(pool)
+                whole = len(pool) if index == order[-1] else len(pool) // size * size
+                ready, pool = sorted(pool[:whole], key=key) if key else pool[:whole], pool[whole:]
+                batches = in_batches(ready, size)
+                chance.shuffle(batches)
+                yield from batches
+
+    @cached_property
+    def _shuffled(self) -> Callable[[Example], Example]:
+        groups = (self._read(index, columns_for(self._options)) for index in range(self.file.num_row_groups))
+        return shuffler((example for group in groups for example in group), self._options.seed)
+
+    def _read(self, index: int, columns: list[str]) -> list[Example]:
+        options, rows = self._options, self.file.read_row_group(index, columns, use_threads=False)
+        examples = examples_of(rows, options.k, per_side=self.metadata["method"] == "heuristic")
+        if not self._training:
+            return examples
+        return [
+            each
+            for each in examples
+            if each.label is not None and draw(each, options.seed, "share") < options.train_share
+        ]
+
+
+def in_batches(examples: Sequence[Example], size: int) -> list[list[Example]]:
+    return [list(examples[start : start + size]) for start in range(0, len(examples), size)]
+
+
+def training_labels(splits: dict[str, Split]) -> list[str]:
+    """The classes of the training split. The other splits may have no others."""
+    train = splits["train"]
+    share = " (`train_share` may be too small)" if train.labels.total() < train.file.metadata.num_rows / 2 else ""
+    if len(train.labels) < 2:
+        found = f"only the label '{next(iter(train.labels))}'" if train.labels else "no labels"
+        remedy = "Training needs two classes or more. Check the label column, which the `columns` option can name."
+        raise InputError(f"the training split has {found}", remedy, file=train.path)
+    for name, split in splits.items():
+        if unseen := sorted(set(split.labels) - set(train.labels)):
+            cause = f"the {name} split has the label '{unseen[0]}', which training never sees{share}"
+            raise InputError(
+                cause, f"Spell the labels alike. Training has: {', '.join(sorted(train.labels))}.", file=split.path
+            )
+    return sorted(train.labels)

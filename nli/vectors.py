@@ -1,0 +1,76 @@
+"""Vectors by name: GloVe and word2vec text files, and the KG embeddings' parquet."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from kg.text import normal
+from kgio.errors import InputError, excerpt
+from kgio.sources import Source
+
+COMMON_WORDS = 50_000  # The start of a file is kept too, for the words of text that is met later.
+
+
+@dataclass(frozen=True)
+class NamedVectors:
+    names: list[str]
+    values: NDArray[np.float32]
+
+
+def read_kg_vectors(path: Path) -> NamedVectors:
+    """The last row of `values` has no name: it is the vector for unknown names."""
+    table = pq.read_table(path)
+    values = table["vector"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
+    return NamedVectors(table["name"].to_pylist()[:-1], values)
+
+
+def read_word_vectors(source: Source, wanted: Container[str]) -> NamedVectors:
+    """A word in lower case takes its own vector, or else that of its first other spelling."""
+    source = source.file()
+    (first_line, first), *rest = source.first_lines(2)
+    has_header = len(first.split()) == 2 and all(map(str.isdecimal, first.split())) and bool(rest)
+    dim = int(first.split()[1]) if has_header else len(first.split()) - 1
+    found: dict[str, NDArray[np.float32]] = {}
+    for number, line in enumerate(source.lines(), 1):
+        if not line.strip() or (has_header and number == first_line):
+            continue
+        word = normal(written := line.split(None, 1)[0])
+        if (word in wanted or number <= COMMON_WORDS) and (word not in found or word == written):
+            cells = line.split()
+            # GloVe 840B has tokens with spaces, such as `at name@domain.com`, which no word of ours can match.
+            if len(cells) <= dim + 1 or _is_number(cells[-dim - 1]):
+                found[word] = _parse(cells[1:], dim, source, number)
+    if not any(word in wanted for word in found):
+        raise InputError(
+            "none of the data's words has a vector here",
+            "Check that this is a GloVe or word2vec text file.",
+            file=source,
+        )
+    return NamedVectors(list(found), np.stack(list(found.values())))
+
+
+def _parse(cells: list[str], dim: int, source: Source, line: int) -> NDArray[np.float32]:
+    try:
+        values = np.array(cells, np.float32)
+    except ValueError:
+        values = np.empty(0, np.float32)
+    if not dim or len(values) != dim or not np.isfinite(values).all():
+        cause = (
+            f"expected a word and {dim or 'its'} numbers, found {len(cells)} cells after it: {excerpt(' '.join(cells))}"
+        )
+        raise InputError(
+            cause, "Give a GloVe or word2vec file in text form, separated by spaces.", file=source, line=line
+        )
+    return values
+
+
+def _is_number(cell: str) -> bool:
+    try:
+        float(cell)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,51 @@
+"""A retrieval's parquet to a trained model, its predictions, and DVCLive's metrics and plots."""
+
+import shutil
+
+from dvclive import Live
+
+from kgio.atomic import atomic_folder
+from kgio.hashing import hash_path, hash_value
+from kgio.progress import log
+from nli.options import RunOptions
+from nli.run import train_run
+from nli.training import Point
+from pipeline.workspace import Workspace
+
+
+class _Live(Live):  # type: ignore[misc]
+    def _init_dvc(self) -> None:
+        """DVCLive only writes files here. Its look at the repository fails in a new workspace, with no commit."""
+
+
+def run(workspace: Workspace, name: str) -> None:
+    plan = workspace.plan("train", name)
+    options, retrieval = RunOptions(**plan["options"]), plan["retrieval"]
+    embeddings = workspace.out("embed", retrieval) if options.has("triples") else None
+    # DVC deletes outputs before a rerun, so the checkpoint is kept elsewhere, under a name that only equal work has.
+    key = hash_value(
+        [plan, hash_path(workspace.out("retrieve", retrieval)), hash_path(workspace.root / ".kgnli/code/nli", "*.py")]
+    )
+    checkpoint = workspace.root / ".kgnli/checkpoints" / name / f"{key[:32]}.safetensors"
+    live_folder = workspace.metrics("train", name).with_suffix("")
+    live = _Live(str(live_folder), dvcyaml=None, save_dvc_exp=False, report=None, monitor_system=False)
+
+    def report(point: Point) -> None:
+        live.step = int(point["step"])
+        for metric in point.keys() - {"step", "epoch"}:
+            live.log_metric(metric, point[metric])
+
+    with atomic_folder(workspace.out("train", name)) as folder:
+        metrics = train_run(options, workspace.splits("retrieve", retrieval), embeddings, folder, checkpoint, report)
+    live.summary = dict(metrics)
+    live.make_summary()
+    shutil.rmtree(checkpoint.parent, ignore_errors=True)
+    for split, scores in metrics.items():
+        if scores["pairs"]:
+            log.info(
+                "%s/%s: accuracy %.1f%% (majority class %.1f%%)",
+                name,
+                split,
+                100 * scores["accuracy"],
+                100 * scores["majority"],
+            )
