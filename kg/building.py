@@ -70,7 +70,7 @@ def write_arrays(edges: Iterable[Edge], folder: Path) -> dict[str, Any]:
         weights.append(edge.weight)
     raw, weight = np.asarray(ids).reshape(-1, 5).T, np.asarray(weights) + np.float32(0)  # -0.0 becomes 0.0.
     concepts, (head, tail) = concept_ids.ordered(raw[0], raw[2])
-    relations, (relation,) = relation_ids.ordered(raw[1])
+    relations, (relation,) = relation_ids.ordered(_one_case(relation_ids, raw[1]))
     _, spelled = spelling_ids.ordered(raw[3], raw[4])
 
     # Of duplicates the heaviest stays, and of those the first by spelling, so the file's order changes nothing.
@@ -108,6 +108,14 @@ def write_arrays(edges: Iterable[Edge], folder: Path) -> dict[str, Any]:
         "duplicates": len(order) - len(kept),
         "relations": relations,
     }
+
+
+def _one_case(names: _Names, relations: Ids) -> Ids:
+    """`IsA` and `ISA` are one relation, under its commonest spelling."""
+    counts = np.bincount(relations[relations != NO_ID], minlength=len(names))
+    spellings = sorted((counts[at], name, at) for name, at in names.items() if name is not None)
+    commonest = {name.lower(): at for _, name, at in spellings}
+    return np.array([*(commonest[name.lower()] for name in names if name is not None), NO_ID]).take(relations)
 
 
 def _index_words(concepts: list[str], heads: Ids) -> tuple[list[str], Ids, Ids]:

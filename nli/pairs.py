@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -131,7 +132,7 @@ class Pairs:
 
 
 def _plain_label(cell: str | None) -> str | None:
-    label = (cell or "").strip().lower()
+    label = unicodedata.normalize("NFC", (cell or "").strip().lower())
     if label.endswith(".0") and label[:-2].lstrip("-").isdecimal():  # pandas writes integers so beside a gap.
         return label[:-2]
     return {"": None, "-": None, "entails": "entailment"}.get(label, label)

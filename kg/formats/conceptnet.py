@@ -33,7 +33,7 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
                 reading.dropped["ExternalURL" if cells[1] == "/r/ExternalURL" else "other language"] += 1
                 continue
             cells = [cell.strip() for cell in line.rstrip().split("\t")]
-            if not any(cells) or not (started or "/r/" in line):  # A title or header may stand above the edges.
+            if not any(cells) or not (started or "/c/" in line.lower()):  # A title or header may stand above the edges.
                 continue
             started = True
             _check(cells, source, number)

@@ -48,6 +48,12 @@ def test_conceptnet_in_another_language():
         read_graph(path, language="de")
 
 
+def test_a_title_is_skipped_but_a_damaged_first_edge_is_not():
+    assert len(read_graph(write("dump.csv", "My edges\n\n" + DUMP[0] + DUMP[2]))) == 2
+    with pytest.raises(InputError, match="line 1: expected a relation"):
+        read_graph(write("dump.csv", DUMP[0].upper() + DUMP[2]))
+
+
 def test_a_wrong_column_count_in_conceptnet():
     with pytest.raises(InputError, match=r"dump\.csv, line 2: expected ConceptNet's 5 .* found 4"):
         read_graph(write("dump.csv", DUMP[0] + DUMP[1].partition("\t")[2]))

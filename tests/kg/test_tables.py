@@ -73,6 +73,11 @@ def test_odd_names_are_text():
     assert rows_of(graph) == [("007", "IsA", "h2o"), ('5" nail', "IsA", '"thing'), ("nan", "is_inverse", "null")]
 
 
+def test_a_relation_in_another_case_takes_the_commonest_spelling():
+    graph = read_graph(write("kg.csv", "a,USEDFOR,b\na,UsedFor,b\nc,usedfor,d\ne,UsedFor,f\n"))
+    assert rows_of(graph, "sentence") == [("a used for b",), ("c used for d",), ("e used for f",)]
+
+
 def test_columns_by_name_or_number():
     named = read_graph(
         write("a.csv", "whole,how,part\ncar,HasA,wheel\n"), columns={"head": "Whole", "relation": "how", "tail": 3}

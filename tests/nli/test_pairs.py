@@ -42,6 +42,7 @@ def test_a_file_that_pandas_quoted(separator):
         (["Entails", " NEUTRAL", "-", "", None], ["entailment", "neutral", None, None, None]),
         ([0, 1, 2, -1], ["0", "1", "2", None]),
         ([0.0, 2.0, -1.0], ["0", "2", None]),
+        (["Ne\u0301gatif", "négatif"], ["négatif", "négatif"]),
         ([-1, -1], [None, None]),
         ([-1, 1], ["-1", "1"]),
     ],

@@ -13,10 +13,14 @@ import pyarrow.parquet as pq
 import pytest
 from ruamel.yaml import YAML
 
+from kg.ingest import ingest
+from kg.options import GraphOptions
+from kg.store import Graph
+from kg.text import words
 from kgio.hashing import hash_path
-from kgnli import Retriever
+from kgnli import Classifier, Retriever
 from pipeline.creating import create
-from tests.helpers import ROOT, SAMPLE, run, write
+from tests.helpers import ROOT, SAMPLE, rows_of, run, write
 
 ALWAYS = {"check", "plan"}
 
@@ -39,8 +43,15 @@ def built(tmp_path_factory, tiny_encoder):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         edit(lambda params: params["retrievals"]["sample"].update(encoder=tiny_encoder, precision="float32"))
-        edit(lambda params: params["runs"].clear())
-        assert {"index@sample", "retrieve@sample_rules", "embed@sample_rules"} <= repro().stages
+        edit(lambda params: params["runs"]["exbert"].update(encoder=tiny_encoder, epochs=1, precision="float32"))
+        edit(lambda params: params["runs"]["bicam"].update(epochs=2, hidden=8, fusion_dim=8, precision="float32"))
+        assert {
+            "index@sample",
+            "retrieve@sample_rules",
+            "embed@sample_rules",
+            "train@bicam",
+            "report",
+        } <= repro().stages
     return folder
 
 
@@ -53,7 +64,48 @@ def workspace(built, tmp_path, monkeypatch):
 class TestABuiltWorkspace:
     def test_a_second_repro_runs_nothing(self):
         assert repro().stages == set()
-        assert "share_with_facts" in run("dvc", "metrics", "show", "--json").out
+
+    def test_dvc_shows_the_metrics_and_plots(self):
+        metrics = run("dvc", "metrics", "show", "--json").json[""]["data"]
+        assert metrics["metrics/retrieve/sample.json"]["data"]["dev"]["pairs"] == 60
+        assert metrics["metrics/train/bicam/metrics.json"]["data"]["test"]["majority"] == 0.33333
+        assert run("dvc", "plots", "show").status == 0
+        assert "dev_accuracy" in Path("dvc_plots/index.html").read_text()
+
+    @pytest.mark.parametrize("name", ["bicam", "exbert"])
+    def test_predict_repeats_the_runs_own_predictions_whatever_the_labels(self, name, cli):
+        pd.read_json("data/test.jsonl", lines=True).assign(label="unheard of").to_csv("new.csv", index=False)
+        assert cli("predict", name, "new.csv", "-o", "new.parquet", "--json").json["pairs"] == 60
+        new, own = (pd.read_parquet(path) for path in ("new.parquet", f"out/train/{name}/test.parquet"))
+        assert new["prediction"].tolist() == own["prediction"].tolist()
+        for ours, theirs in zip(new["probabilities"], own["probabilities"], strict=True):
+            assert dict(ours) == pytest.approx(dict(theirs), abs=1e-5)
+
+    @pytest.mark.parametrize("name", ["bicam", "exbert"])
+    def test_a_word_that_training_never_saw_gets_its_facts(self, name, tmp_path, monkeypatch):
+        seen = set(words(" ".join(path.read_text() for path in Path("data").glob("*.jsonl"))))
+        triples = rows_of(Graph(Path("out/kg/everyday"), "everyday"))
+        head, _, tail = next(
+            each for each in triples if {each[0], each[2]} == set(words(f"{each[0]} {each[2]}")) - seen
+        )
+        folder = Path("out/train", name).absolute()
+        monkeypatch.chdir(tmp_path)
+        (row,) = Classifier.load(folder).predict([(head, tail)]).to_dict("records")
+        assert head in [fact["head"] for fact in row["knowledge"]]
+        assert sum(row["probabilities"].values()) == pytest.approx(1)
+
+    def test_predict_refuses_a_kg_that_has_changed(self, cli):
+        ingest(write("other.tsv", "a\tr\tb\n"), GraphOptions(), Path("out/kg/science"))
+        assert "'science' has changed" in cli("predict", "bicam", "data/dev.jsonl", "-o", "new.parquet").err
+
+    def test_a_new_run_trains_alone_and_again_when_its_vectors_change(self, cli):
+        vectors = write("data/vectors.txt", "dog 1 2\ncat 2 1\n")
+        settings = ("--model", "decomposable", "--epochs", "1", "--word-vectors", vectors, "--set", "lr=1e-3")
+        assert cli("run", "add", "plain", "--retrieval", "sample", *settings).status == 0
+        assert repro().stages == ALWAYS | {"train@plain", "report"}
+        write(vectors, "dog 1 3\ncat 2 1\n")
+        assert repro().stages == {"plan", "train@plain", "report"}
+        assert "plain" in Path("out/report.html").read_text()
 
     def test_the_stage_and_the_api_agree(self, tiny_encoder):
         stored = pd.read_parquet("out/retrieve/sample/dev.parquet")
@@ -77,7 +129,7 @@ class TestABuiltWorkspace:
 
     def test_a_new_k_encodes_no_fact_and_reruns_no_other_retrieval(self, fresh_cache):
         edit(lambda params: params["retrievals"]["sample"].update(k=2))
-        assert repro().stages == ALWAYS | {"retrieve@sample", "embed@sample"}
+        assert repro().stages == ALWAYS | {"retrieve@sample", "embed@sample", "train@exbert", "report"}
         assert not fresh_cache.exists()
         assert pd.read_parquet("out/retrieve/sample")["knowledge"].map(len).max() == 2
 
@@ -133,7 +185,7 @@ def test_bad_params_stop_the_first_stage(old, new, message, tiny_encoder, tmp_pa
     monkeypatch.setenv("HF_ENDPOINT", server[1])
     create(tmp_path, "sample")
     write("params.yaml", Path("params.yaml").read_text().replace(old, new))
-    edit(lambda params: [each.setdefault("encoder", tiny_encoder) for each in params["retrievals"].values()])
+    edit(lambda params: params["retrievals"]["sample"].update(encoder=tiny_encoder))
     failed = repro()
     assert re.findall(r"Running stage '(.*)'", failed.out) == ["check"]
     assert re.search(message, failed.err)
@@ -142,7 +194,7 @@ def test_bad_params_stop_the_first_stage(old, new, message, tiny_encoder, tmp_pa
 
 def test_an_empty_workspace_and_an_absent_split(tmp_path, cli):
     create(tmp_path, "empty")
-    assert repro().stages == ALWAYS
+    assert repro().stages == ALWAYS | {"report"}
     assert cli("data", "add", "mine", "--dev", SAMPLE / "dev.jsonl").status == 0
     assert repro().stages == ALWAYS | {"prepare@mine"}
     assert [path.name for path in Path("out/data/mine").iterdir()] == ["dev.parquet"]
@@ -155,7 +207,9 @@ def serve_stand_ins(folder):
         zipfile.ZipFile(folder / "aristo", "w") as aristo,
         zipfile.ZipFile(folder / "scitail", "w") as scitail,
         zipfile.ZipFile(folder / "snli", "w") as snli,
+        zipfile.ZipFile(folder / "glove", "w") as glove,
     ):
+        glove.writestr("glove.840B.300d.txt", "dog 1 2\nanimal 2 1\n")
         aristo.write(SAMPLE / "science.tsv", "some-folder/COMBINED-KB.tsv")
         aristo.writestr("some-folder/other.tsv", "not\tthis")
         for split in ("train", "dev", "test"):

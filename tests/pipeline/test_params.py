@@ -53,6 +53,8 @@ def test_yaml_1_2_numbers_and_absent_splits():
         ("a.csv", "downloads/a", "line 5: .*there is no download 'a'"),
         ("  b:", "  2b:", "line 6: .*cannot be a name"),
         ("  b:", "  a:", "line 6: not valid YAML .*duplicate key"),
+        ("runs: {}", "runs: {x: {retrieval: r, model: exbert, k: 11}}", "line 17: .*only 10 are retrieved"),
+        ("runs: {}", "runs: {x: {retrieval: q, model: exbert}}", "line 17: .*there is no retrieval 'q'"),
         ("runs: {}", "runs:", r"`runs` is missing or blank.*`runs: \{\}`"),
     ],
 )

@@ -62,7 +62,7 @@ def test_it_equals_a_slow_reading_of_the_thesis_on_real_facts(real_data):
 
 
 def test_equal_sentences_go_to_the_lower_id_and_sides_merge(tiny_encoder):
-    kg = write("kg.tsv", "dog\tisa\tanimal\ndog\tIsA\tanimal\nfrog\teat\tfly\n")
+    kg = write("kg.tsv", "dog\tis-a\tanimal\ndog\tIsA\tanimal\nfrog\teat\tfly\n")
     facts = Retriever(kg, "contextual", encoder=tiny_encoder).query("a dog", "the dog, frog")
     assert (0, "both") in [(fact.triple_id, fact.side) for fact in facts]
     assert 1 not in [fact.triple_id for fact in facts]
