@@ -1,6 +1,6 @@
 # SciTail (27,026 pairs) with ConceptNet 5.7 (3.4 million English edges) and Aristo Tuple KB v4.
 # Downloads: 498 MB for ConceptNet, two archives of unrecorded size, and the encoder (about 90 MB).
-# Projected for 2 cores: about 2 million facts to encode, 20 minutes with bfloat16 hardware and 45 without;
+# Projected for 2 cores: about 2 million facts to encode, about an hour with bfloat16 hardware and two without;
 # about 8 GB of memory and 12 GB of disk.
 downloads:
   conceptnet:

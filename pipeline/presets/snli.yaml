@@ -1,6 +1,6 @@
 # SNLI (570,152 pairs) with ConceptNet 5.7 (3.4 million English edges).
 # Downloads: 498 MB for ConceptNet, SNLI's archive of unrecorded size, and the encoder (about 90 MB).
-# Projected for 2 cores: about 2 million facts to encode and 650,000 sentences to rank them for, 2 to 3 hours;
+# Projected for 2 cores: about 2 million facts to encode and 650,000 sentences to rank them for, 5 hours or more;
 # about 8 GB of memory and 14 GB of disk.
 downloads:
   conceptnet:

@@ -1,7 +1,7 @@
 # The experiments of Gajbhiye (2020): SNLI and SciTail with ConceptNet (5.7 here, 5.5 there) and Aristo Tuple KB.
 # Downloads: 498 MB for ConceptNet, 2.2 GB for GloVe, three archives of unrecorded size, and BERT-base (about 440 MB).
-# Projected for 2 cores: over 2 million facts to encode with BERT-base and three HolE models, about 10 hours with
-# bfloat16 hardware and a day without; about 16 GB of memory and 40 GB of disk. Training would then take weeks, so
+# Projected for 2 cores: over 2 million facts to encode with BERT-base and three HolE models, about a day with
+# bfloat16 hardware and two without; about 16 GB of memory and 40 GB of disk. Training would then take weeks, so
 # use a GPU, or run one stage, as in `dvc repro train@scitail_biecam`. `published` is the thesis's test accuracy.
 downloads:
   conceptnet:
