@@ -1,8 +1,10 @@
 """Reading a KG's source into a graph store."""
 
+import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from importlib.metadata import entry_points
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,15 +13,18 @@ import kg
 import kgio
 from kg.building import clean, write_arrays
 from kg.formats.base import Edge, Reading
-from kg.formats.registry import files_by_format
+from kg.formats.graphml import network_edges
+from kg.formats.registry import ENTRY_POINTS, files_by_format
+from kg.formats.table import table_edges
 from kg.options import GraphOptions
-from kg.store import FORMAT_VERSION, MANIFEST, Graph, read_manifest
+from kg.store import FORMAT_VERSION, MANIFEST, Graph, content_hash, is_whole, read_manifest
 from kg.text import relation_key, sentence
 from kgio.atomic import atomic_folder, write_json
 from kgio.cache import cache_root
 from kgio.errors import InputError, suggest
 from kgio.hashing import hash_path, hash_value
 from kgio.progress import log
+from kgio.tables.keyed import read_frame
 
 
 @dataclass(frozen=True)
@@ -40,12 +45,34 @@ class Edges:
     stream: Iterable[Edge]
 
     @classmethod
-    def of_file(cls, path: Path, options: GraphOptions) -> "Edges":
-        source, reading = options.source_at(path), Reading(options)
-        groups = files_by_format(source, options)
+    def of_file(cls, path: Path, options: GraphOptions, preview: bool = False) -> "Edges":
+        source, reading = options.source_at(path), Reading(options, preview)
+        groups = files_by_format(source, reading)
         stream = (edge for known, files in groups.items() for edge in known.read(files, reading))
         licences = ", ".join(known.licence for known in groups if known.licence)
         return cls(str(source), "+".join(known.name for known in groups), licences or None, reading, stream)
+
+    @classmethod
+    def of_object(cls, source: Any, options: GraphOptions) -> "Edges":
+        """A DataFrame or a networkx graph."""
+        reading = Reading(options)
+        if hasattr(source, "itertuples"):
+            stream = table_edges(lambda layout: read_frame(source, layout.with_columns(options.columns)), reading)
+            return cls("the DataFrame", "table", None, reading, stream)
+        if hasattr(source, "is_multigraph"):
+            return cls("the graph", "networkx", None, reading, network_edges(source, "the graph", reading))
+        remedy = "Give a path, a DataFrame or a networkx graph."
+        raise InputError(f"a KG cannot be read from a {type(source).__name__}", remedy)
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(self.reading.notes))
+
+    @property
+    def templates(self) -> dict[str, str]:
+        """By relation key. The format's are known only as far as the edges have been read."""
+        both = (*sorted(self.reading.templates.items()), *self.reading.options.templates.items())
+        return {relation_key(name): text for name, text in both}
 
     def cleaned(self) -> Iterator[Edge]:
         """An error if not one fact is kept."""
@@ -61,15 +88,15 @@ class Edges:
 
 def preview(path: Path, options: GraphOptions, count: int = 5) -> Preview:
     """How a source is read, and its first facts. Reads far enough to meet most faults of layout."""
-    edges = Edges.of_file(path, options)
-    templates = {relation_key(name): text for name, text in options.templates.items()}
+    edges = Edges.of_file(path, options, preview=True)
+    first, templates = list(islice(edges.cleaned(), 20_000))[:count], edges.templates
     facts: list[dict[str, str | None]] = [
         {"head": None, "relation": None, "tail": None, "sentence": spelling}
         if relation is None or tail is None
         else {"head": head, "relation": relation, "tail": tail, "sentence": sentence(head, relation, tail, templates)}
-        for head, relation, tail, _, spelling, _ in list(islice(edges.cleaned(), 20_000))[:count]
+        for head, relation, tail, _, spelling, _ in first
     ]
-    return Preview(edges.format, list(dict.fromkeys(edges.reading.notes)), facts)
+    return Preview(edges.format, edges.notes, facts)
 
 
 def ingest(path: Path, options: GraphOptions, folder: Path) -> dict[str, Any]:
@@ -88,6 +115,9 @@ def load(name: str, path: Path, options: GraphOptions, built: Path | None = None
     if built and (built / MANIFEST).exists() and read_manifest(built)["source_key"] == key:
         return Graph(built, name)
     folder = cache_root() / "graphs" / key[:32]
+    if folder.exists() and not is_whole(folder):
+        log.warning("The cached copy of %s is damaged; reading its source again", name)
+        shutil.rmtree(folder, ignore_errors=True)
     if not folder.exists():
         edges = Edges.of_file(path, options)
         with atomic_folder(folder, replace=False) as scratch:
@@ -102,7 +132,7 @@ def from_memory(name: str, edges: Edges) -> Graph:
         return Graph(Path(folder), name)
 
 
-def summary(manifest: dict[str, Any]) -> str:
+def summary(manifest: Mapping[str, Any]) -> str:
     kept = f"kept {manifest['facts']:,} of {manifest['facts'] + sum(manifest['dropped'].values()):,} facts"
     if manifest["relations"]:
         kept += f" ({manifest['concepts']:,} concepts, {len(manifest['relations']):,} relations)"
@@ -115,7 +145,8 @@ def describe_dropped(dropped: dict[str, int]) -> str:
 
 def _source_key(path: Path, options: GraphOptions) -> str:
     code = [hash_path(Path(package.__path__[0]), "*.py") for package in (kg, kgio)]
-    return hash_value([hash_path(path), path.name.partition(".")[2], options.model_dump(), code])
+    plugins = sorted((entry.value, entry.dist and entry.dist.version) for entry in entry_points(group=ENTRY_POINTS))
+    return hash_value([hash_path(path), path.name, options.model_dump(), code, plugins])
 
 
 def _write_store(edges: Edges, folder: Path, source_key: str | None) -> dict[str, Any]:
@@ -128,12 +159,13 @@ def _write_store(edges: Edges, folder: Path, source_key: str | None) -> dict[str
             raise InputError(cause, suggest(relation, counts["relations"]), file=edges.origin)
     manifest = {
         "format_version": FORMAT_VERSION,
-        "hash": hash_value([hash_path(folder), counts["relations"], options.templates]),
+        "hash": content_hash(folder, counts["relations"], edges.templates),
         "source_key": source_key,
         "format": edges.format,
         "language": options.language,
         "licence": options.licence or edges.licence,
-        "templates": options.templates,
+        "templates": edges.templates,
+        "notes": edges.notes[:20],
         "dropped": dict(sorted((+dropped).items())),
         **counts,
     }

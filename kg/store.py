@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from kg.text import relation_key, sentence
 from kgio.errors import InputError
+from kgio.hashing import hash_path, hash_value
 
 FORMAT_VERSION = 1
 MANIFEST = "graph.json"
@@ -30,12 +31,25 @@ def write_strings(path: Path, strings: Sequence[str]) -> None:
 def read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
-    except (OSError, ValueError) as error:
+        is_later = manifest["format_version"] > FORMAT_VERSION
+    except (OSError, ValueError, LookupError, TypeError) as error:
         raise _damaged(folder, error) from None
-    if manifest["format_version"] > FORMAT_VERSION:
+    if is_later:
         cause = f"this graph store has format {manifest['format_version']}, and this kgnli reads up to {FORMAT_VERSION}"
         raise InputError(cause, "Upgrade kgnli.", file=folder)
     return manifest
+
+
+def content_hash(folder: Path, relations: Sequence[str], templates: Mapping[str, str]) -> str:
+    return hash_value([hash_path(folder, "*.npy"), hash_path(folder, "*.arrow"), relations, templates])
+
+
+def is_whole(folder: Path) -> bool:
+    try:
+        manifest = read_manifest(folder)
+        return bool(manifest["hash"] == content_hash(folder, manifest["relations"], manifest["templates"]))
+    except (InputError, KeyError):
+        return False
 
 
 class Graph:
@@ -62,7 +76,7 @@ class Graph:
         except (OSError, ValueError, EOFError) as error:
             raise _damaged(folder, error) from None
         self.relations: list[str] = self.manifest["relations"]
-        self._templates = {relation_key(name): text for name, text in self.manifest["templates"].items()}
+        self._templates: dict[str, str] = self.manifest["templates"]
 
     def __len__(self) -> int:
         return len(self.head)

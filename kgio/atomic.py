@@ -56,7 +56,7 @@ def _scratch(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         for left in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
             if time.time() - left.lstat().st_mtime > _ABANDONED_AFTER_SECONDS:
-                _remove(left)
+                remove(left)
         yield scratch
     except OSError as error:
         if error.errno is None:
@@ -64,10 +64,10 @@ def _scratch(path: Path) -> Iterator[Path]:
         remedy = "Check the free space and permissions there, then run again."
         raise InputError(f"cannot be written: {os.strerror(error.errno)}", remedy, file=path) from error
     finally:
-        _remove(scratch)
+        remove(scratch)
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path, ignore_errors=True)
     elif path.exists():

@@ -4,21 +4,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kg.formats.base import Edge, Format, Reading
     from kgio.errors import InputError
+    from kgio.sources import Source
     from kgnli.classifier import Classifier
-    from kgnli.retriever import KG, Retriever
+    from kgnli.graphs import KG
+    from kgnli.retriever import Retriever
     from retrieval.facts import Fact, Span
 
-__all__ = ["KG", "Classifier", "Fact", "InputError", "Retriever", "Span"]
+__all__ = ["KG", "Classifier", "Edge", "Fact", "Format", "InputError", "Reading", "Retriever", "Source", "Span"]
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
-    "KG": "kgnli.retriever",
+    "KG": "kgnli.graphs",
     "Retriever": "kgnli.retriever",
     "Classifier": "kgnli.classifier",
     "Fact": "retrieval.facts",
     "Span": "retrieval.facts",
     "InputError": "kgio.errors",
+    "Format": "kg.formats.base",
+    "Edge": "kg.formats.base",
+    "Reading": "kg.formats.base",
+    "Source": "kgio.sources",
 }
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from embeddings.graph.options import EmbeddingOptions
+from embeddings.text.hub import suited_to
 from kg.options import GraphOptions
 from kgio.errors import InputError, suggest
 from kgio.settings import Location, Settings
@@ -111,6 +112,16 @@ class Params(Settings):
     datasets: dict[Name, DatasetParams]
     retrievals: dict[Name, RetrievalParams]
     runs: dict[Name, RunParams]
+
+    @model_validator(mode="after")
+    def _choose_encoders(self) -> Self:
+        for name, retrieval in self.retrievals.items():
+            languages = [self.kgs[kg].language for kg in retrieval.kgs if kg in self.kgs]
+            self.retrievals[name] = suited_to(languages, retrieval)
+            for key, run in self.runs.items():
+                if run.retrieval == name and run.needs_encoder:
+                    self.runs[key] = suited_to(languages, run)
+        return self
 
     def references(self) -> Iterator[tuple[Location, str, str]]:
         """Each place that names another entry, with that entry's section and name."""

@@ -14,6 +14,7 @@ STOP_LISTS = {
     "nl": "DUTCH", "no": "NORWEGIAN", "pt": "PORTUGUESE", "ru": "RUSSIAN", "sv": "SWEDISH", "tr": "TURKISH",
     "zh": "CHINESE",
 }  # fmt: skip
+_UNSPACED = {"zh", "ja", "th", "lo", "km", "my"}
 
 # A text's words in order of first appearance, each with the offsets of its occurrences.
 Words = dict[str, list[tuple[int, int]]]
@@ -25,7 +26,9 @@ class Analyser:
     def __init__(
         self, languages: Sequence[str], stop_words: str | Sequence[str] | None = None, lemmas: bool = False
     ) -> None:
-        self.languages = tuple(dict.fromkeys(languages))
+        self.languages = tuple(dict.fromkeys(name.partition("-")[0] for name in languages))
+        for language in sorted(_UNSPACED & set(self.languages)):
+            log.warning("Words are found between spaces and punctuation, so segment text in '%s' first", language)
         if stop_words is None or isinstance(stop_words, str):
             stop_words = [
                 word for name in ([stop_words] if stop_words else self.languages) for word in _stop_list(name)

@@ -2,6 +2,7 @@
 
 import math
 import time
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -33,6 +34,10 @@ LOSSES: dict[str, Callable[[Tensor, float], Tensor]] = {
 
 def _hinge(scores: Tensor, margin: float) -> Tensor:
     return (margin + scores[:, 1:] - scores[:, :1]).relu().sum()
+
+
+def _checksum(state: dict[str, Tensor]) -> int:
+    return sum(zlib.crc32(tensor.cpu().contiguous().numpy().data) for tensor in state.values())
 
 
 class SparseTable:
@@ -117,13 +122,17 @@ class Trainer:
         }
 
     def _save(self, checkpoint: Path) -> None:
+        state = self._state() | {"losses": torch.tensor(self.losses, dtype=torch.float64)}
         with atomic_file(checkpoint) as scratch:
-            scratch.write_bytes(save(self._state() | {"losses": torch.tensor(self.losses, dtype=torch.float64)}))
+            scratch.write_bytes(save(state | {"crc": torch.tensor(_checksum(state))}))
 
     def _restore(self, checkpoint: Path) -> None:
         try:
             saved = load_file(checkpoint)
-        except SafetensorError:
+            sound = saved.pop("crc").item() == _checksum(saved)
+        except (SafetensorError, KeyError):
+            sound = False
+        if not sound:
             log.warning("%s is damaged; training starts again", checkpoint)
             return
         for name, tensor in self._state().items():

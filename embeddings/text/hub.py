@@ -2,17 +2,22 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from kgio.errors import InputError
 from kgio.hashing import hash_path
+from kgio.settings import Settings
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+S = TypeVar("S", bound=Settings)
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,13 @@ class Pinned:
     @property
     def hub_revision(self) -> str | None:
         return None if Path(self.name).is_dir() else self.revision
+
+
+def suited_to(languages: Iterable[str], options: S) -> S:
+    """The default encoder knows only English. Options that name none take a multilingual one where a KG needs it."""
+    if "encoder" in options.model_fields_set or all(name.partition("-")[0] == "en" for name in languages):
+        return options
+    return options.model_copy(update={"encoder": MULTILINGUAL_ENCODER})
 
 
 def pin(name: str, revision: str | None = None) -> Pinned:

@@ -6,16 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from kg.formats.base import Edge, Format, Reading
 from kg.formats.table import parse_weight
+from kg.identifiers import conceptnet_term as term
 from kgio.errors import InputError, excerpt
 from kgio.sources import Source
 from kgio.tables.opening import is_binary_table
 
 _WEIGHT = re.compile(r'"weight":\s*([-+.\deE]+)\s*\}$')
-
-
-def term(uri: str) -> str:
-    """`/c/en/graph/n/wn/communication` is `graph`."""
-    return uri.split("/", 4)[3]
 
 
 def _recognises(source: Source) -> bool:

@@ -1,28 +1,53 @@
 """The formats that can be read, in the order in which they are tried."""
 
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 
-from kg.formats import aristo, conceptnet, table
-from kg.formats.base import Format
-from kg.options import GraphOptions
+from kg.formats import aristo, conceptnet, graphml, kgtk, pykeen_folder, rdf, sentences, table, wordnet
+from kg.formats.base import Format, Reading
+from kgio.errors import InputError
 from kgio.settings import one_of
 from kgio.sources import Source
 
-BUILT_IN = (conceptnet.FORMAT, aristo.FORMAT, table.FORMAT)
+ENTRY_POINTS = "kgnli.formats"
+BUILT_IN = tuple(
+    module.FORMAT for module in (wordnet, pykeen_folder, graphml, rdf, conceptnet, aristo, kgtk, sentences, table)
+)
 
 
 @cache
 def formats() -> dict[str, Format]:
     """Other packages' formats come first, as `table` takes whatever is left."""
-    added: list[Format] = [entry.load() for entry in entry_points(group="kgnli.formats")]
-    return {known.name: known for known in (*added, *BUILT_IN)}
+    added = {known.name: known for known in map(_load, entry_points(group=ENTRY_POINTS))}
+    return added | {known.name: known for known in BUILT_IN if known.name not in added}
 
 
-def files_by_format(source: Source, options: GraphOptions) -> dict[Format, list[Source]]:
+def files_by_format(source: Source, reading: Reading) -> dict[Format, list[Source]]:
+    options, files = reading.options, source.files()
+    candidates = list(formats().values())
     if options.format:
-        return {formats()[one_of(options.format, formats(), "format")]: source.files()}
+        candidates = [formats()[one_of(options.format, formats(), "format")]]
+    elif options.delimiter or options.columns or options.header is not None:
+        candidates = [known for known in candidates if known is not sentences.FORMAT]
+    for known in candidates:
+        if known.exclusive and (own := [file for file in files if known.recognises(file)]):
+            if len(own) < len(files):
+                reading.notes.append(f"{len(files) - len(own)} other files are not read")
+            return {known: own}
+    if options.format:
+        return {candidates[0]: files}
     groups: dict[Format, list[Source]] = {}
-    for file in source.files():
-        groups.setdefault(next(known for known in formats().values() if known.recognises(file)), []).append(file)
+    for file in files:
+        groups.setdefault(next(known for known in candidates if known.recognises(file)), []).append(file)
     return groups
+
+
+def _load(entry: EntryPoint) -> Format:
+    try:
+        known = entry.load()
+        if not isinstance(known, Format):
+            raise TypeError("it is no kgnli.Format")
+    except Exception as error:  # Another package's code may raise anything.
+        cause = f"the format '{entry.name}' ({entry.value}) cannot be loaded: {error}"
+        raise InputError(cause, "Mend or uninstall the package that offers it.") from error
+    return known

@@ -1,9 +1,12 @@
-"""A table of head, relation and tail, with an optional weight."""
+"""A table of head, relation and tail, or of sentences, with an optional weight."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 
 from kg.formats.base import Edge, Format, Reading
+from kg.identifiers import names_things_by_id, node_name, relation_name
 from kgio.errors import InputError, excerpt
 from kgio.sources import Source
 from kgio.tables.layout import Layout, Table, fold
@@ -29,10 +32,17 @@ def _positional(cells: Sequence[str]) -> tuple[str, ...] | None:
     return ("head", "relation", "tail") if len(cells) == 3 else None
 
 
-TRIPLES = Layout(_NAMES, required=("head", "relation", "tail"), positional=_positional, omissible=("weight",))
+ENDS = ("head", "relation", "tail")
+TRIPLES = Layout(_NAMES, required=ENDS, positional=_positional, omissible=("weight",))
+SENTENCES = Layout(
+    {"sentence": ("sentence", "fact", "facts", "genericsentence", "statement", "text"), "weight": _NAMES["weight"]},
+    required=("sentence",),
+    positional=lambda _: None,
+    omissible=("weight",),
+)
 
 
-def parse_weight(cell: object, file: object, line: int, decimal_comma: bool = False) -> float:
+def parse_weight(cell: object, file: object, line: int | None, decimal_comma: bool = False) -> float:
     text = "" if cell is None else str(cell).strip().replace("\N{MINUS SIGN}", "-")
     if not text:
         return 1.0
@@ -54,18 +64,43 @@ def text_cell(record: dict[str, object], column: str, table: Table, line: int) -
     return cell
 
 
-def table_edges(table: Table, reading: Reading) -> Iterator[Edge]:
+def table_edges(opener: Callable[[Layout], Table], reading: Reading) -> Iterator[Edge]:
+    table = _triples_or_sentences(opener, reading)
     reading.notes.append(table.describe())
-    columns = [table.roles[role] for role in ("head", "relation", "tail")]
+    columns = [table.roles[role] for role in (*ENDS, "sentence") if role in table.roles]
     for line, record in table.records():
-        head, relation, tail = (text_cell(record, column, table, line) for column in columns)
-        weight = record.get(table.roles.get("weight", "weight"))
-        yield Edge(head, relation, tail, parse_weight(weight, table.origin, line, table.decimal_comma))
+        cells = [text_cell(record, column, table, line) for column in columns]
+        weight = parse_weight(record.get(table.roles.get("weight", "weight")), table.origin, line, table.decimal_comma)
+        if len(cells) == 1:
+            yield Edge(cells[0], weight=weight)
+        elif not names_things_by_id(cells[1].strip()):
+            yield Edge(cells[0], cells[1], cells[2], weight)
+        else:  # A SPARQL result, or a cut of ConceptNet's columns.
+            head_id, relation, tail_id = map(str.strip, cells)
+            head, tail = (node_name(node, reading.options.language) for node in (head_id, tail_id))
+            if head is None or tail is None:
+                reading.dropped["other language"] += 1
+            else:
+                yield Edge(head, relation_name(relation), tail, weight, head_id, tail_id)
+
+
+def _triples_or_sentences(opener: Callable[[Layout], Table], reading: Reading) -> Table:
+    if "sentence" in reading.options.columns:
+        return opener(SENTENCES)
+    try:
+        return opener(TRIPLES)
+    except InputError:
+        with suppress(InputError):
+            table = opener(SENTENCES)
+            # Neither a mistyped header nor a cell that reads `text` may turn triples into sentences.
+            if (table.header_line or 1) == 1 and len(TRIPLES.find(table.columns).keys() & set(ENDS)) < 2:
+                return table
+        raise
 
 
 def read_tables(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
     for source in files:
-        yield from table_edges(open_table(source, TRIPLES, reading.options), reading)
+        yield from table_edges(partial(open_table, source, options=reading.options), reading)
 
 
 FORMAT = Format("table", lambda _: True, read_tables)

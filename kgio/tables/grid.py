@@ -92,7 +92,7 @@ def grid_table(
             yield line, record
 
     where = f"header on line {shape.header_line}" if shape.header_line else "no header"
-    return Table(origin, f"{kind}, {where}", columns, shape.roles, records, decimal_comma)
+    return Table(origin, f"{kind}, {where}", columns, shape.roles, records, decimal_comma, shape.header_line)
 
 
 def _headed(header: list[str], line: int, layout: Layout, origin: str) -> Shape:

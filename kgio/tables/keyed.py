@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from kgio import limits
 from kgio.errors import InputError, excerpt
-from kgio.sources import Source
+from kgio.sources import SMALL, Source
 from kgio.tables.layout import Layout, Record, Table, fold
 
 # Numbers stay as they were spelled, so an id keeps its digits.
@@ -67,12 +67,21 @@ def read_parquet(source: Source, layout: Layout) -> Table:
     def rows() -> Iterator[Record]:
         with source.open() as stream:
             try:
-                batches = pq.ParquetFile(stream).iter_batches(1024)
+                file = pq.ParquetFile(stream)
+                _check_expansion(file.metadata, source)
+                batches = file.iter_batches(256)
                 yield from _bounded((row for batch in batches for row in batch.to_pylist()), source)
             except pa.ArrowException as error:
                 raise InputError(f"the parquet file is damaged ({error})", "Write it again.", file=source) from None
 
     return keyed_table(str(source), "parquet", layout, rows)
+
+
+def _check_expansion(metadata: pq.FileMetaData, source: Source) -> None:
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        packed = sum(group.column(at).total_compressed_size for at in range(group.num_columns))
+        if group.total_byte_size > max(SMALL, limits.EXPANSION.value * packed):
+            raise limits.EXPANSION.exceeded(source)
 
 
 def read_frame(frame: Any, layout: Layout) -> Table:

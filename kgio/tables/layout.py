@@ -103,6 +103,7 @@ class Table:
     roles: Mapping[str, str]
     records: Callable[[], Iterator[Record]]
     decimal_comma: bool = False
+    header_line: int | None = None
 
     def describe(self) -> str:
         return f"{self.kind}; " + ", ".join(f"{role} = {column}" for role, column in self.roles.items())

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from kgio.errors import InputError
-from kgnli.cli import inspecting, predicting, retrieving, sections, workspaces
+from kgnli.cli import caching, comparing, describing, inspecting, predicting, retrieving, sections, workspaces
 from kgnli.cli.options import ManyKGs, group
 from kgnli.cli.output import printable
 
@@ -17,11 +17,14 @@ app.command(hidden=True)(workspaces.stage)
 app.command(cls=ManyKGs)(retrieving.augment)
 app.command(cls=ManyKGs)(retrieving.query)
 app.command()(inspecting.show)
+app.command()(comparing.diff)
 app.command()(predicting.predict)
+sections.kg.command()(describing.stats)
 app.add_typer(sections.kg, name="kg")
 app.add_typer(sections.data, name="data")
 app.add_typer(sections.retrieval, name="retrieval")
 app.add_typer(sections.run, name="run")
+app.add_typer(caching.cache, name="cache")
 
 
 def main() -> None:

@@ -33,10 +33,10 @@ Columns = Annotated[
 ]
 
 
-def group(description: str) -> typer.Typer:
+def group(description: str, no_args_is_help: bool = True) -> typer.Typer:
     return typer.Typer(
         help=description,
-        no_args_is_help=True,
+        no_args_is_help=no_args_is_help,
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,

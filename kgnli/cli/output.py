@@ -25,6 +25,14 @@ def say(text: str = "") -> None:
     print(printable(text))
 
 
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def read_as(format_name: str, notes: Sequence[str]) -> str:
+    return f"Read as {format_name} ({'; '.join(notes[:3])})." if notes else f"Read as {format_name}."
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, ensure_ascii=False, default=str))
 
@@ -51,12 +59,13 @@ def print_example(example: Mapping[str, Any]) -> None:
     print_facts(facts)
 
 
-def print_facts(facts: Sequence[Mapping[str, Any]]) -> None:
+def print_facts(facts: Sequence[Mapping[str, Any]], more: Mapping[str, list[object]] | None = None) -> None:
     if not facts:
         say("No facts were found.")
         return
     columns: dict[str, list[object]] = {
         "#": [Text(str(number), "cyan") for number in range(1, len(facts) + 1)],
+        **(more or {}),
         "fact": [fact["sentence"] for fact in facts],
         "score": ["" if fact["score"] is None else f"{fact['score']:.3f}" for fact in facts],
         "kg": [fact["kg"] for fact in facts],

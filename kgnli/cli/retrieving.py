@@ -82,7 +82,8 @@ def query(
 def _retriever(
     kgs: list[str] | None, like: str | None, options: dict[str, Any], reading: dict[str, Any]
 ) -> "Retriever":
-    from kgnli.retriever import KG, Retriever
+    from kgnli.graphs import KG
+    from kgnli.retriever import Retriever
     from retrieval.options import RetrievalOptions
 
     if like:

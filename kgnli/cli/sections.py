@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from kgnli.cli import options as opt
-from kgnli.cli.output import print_json, print_table, say
+from kgnli.cli.output import print_json, print_table, read_as, say
 from nli.models.registry import MODELS
 from pipeline.workspace import Workspace
 
@@ -53,7 +53,7 @@ def add_kg(
     entry |= opt.table_options(encoding, delimiter, header, sheet, column)
     seen = preview(workspace.root / path, GraphParams.parse(entry))
     if not as_json:
-        say(f"Read as {seen.format}{''.join(f' ({note})' for note in seen.notes[:3])}. The first facts:")
+        say(f"{read_as(seen.format, seen.notes)} The first facts:")
         for fact in seen.facts:
             say(f"  {fact['sentence']}")
     _save(workspace, with_source(file, "kgs", name, entry, retrievals), as_json, vars(seen))

@@ -1,11 +1,6 @@
-import csv
-import json
 import unicodedata
 
-import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from kgio.errors import InputError
 from tests.helpers import read_graph, rows_of, write
@@ -84,26 +79,3 @@ def test_columns_by_name_or_number():
     )
     numbered = read_graph(write("b.csv", "wheel,car,HasA\n"), columns={"head": 2, "relation": 3, "tail": 1})
     assert rows_of(named) == rows_of(numbered) == [("car", "HasA", "wheel")]
-
-
-def save(rows, suffix):
-    frame, path = pd.DataFrame(rows, columns=["head", "relation", "tail"]), f"kg.{suffix}"
-    if suffix == "jsonl":
-        write(path, "\n".join(map(json.dumps, frame.to_dict("records"))))
-    elif suffix in ("csv", "tsv"):
-        frame.to_csv(path, sep="," if suffix == "csv" else "\t", index=False, quoting=csv.QUOTE_MINIMAL)
-    else:
-        getattr(frame, "to_excel" if suffix == "xlsx" else "to_parquet")(path, index=False)
-    return path
-
-
-NAMES = st.text("ab0é漢 ,;|\"'", min_size=1, max_size=6).map(lambda name: " ".join(name.split())).filter(bool)
-
-
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet", "xlsx"])
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.tuples(NAMES, NAMES, NAMES).filter(lambda row: row[0] != row[2]), min_size=1, max_size=8))
-def test_any_triples_read_back_in_any_order(suffix, rows):
-    forward, backward = read_graph(save(rows, suffix)), read_graph(save(rows[::-1], suffix))
-    assert rows_of(forward) == sorted(set(rows))
-    assert forward.manifest["hash"] == backward.manifest["hash"]

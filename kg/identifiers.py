@@ -1,0 +1,86 @@
+"""Readable names for IRIs, ConceptNet URIs and prefixed ids, for when a source gives no label."""
+
+import re
+from functools import lru_cache
+from urllib.parse import unquote
+
+import regex
+
+# Two small letters must come first, so that `iPhone`, `McDonald` and `H2O` stay whole.
+_CAMEL = regex.compile(r"(?<=\p{Ll}\p{Ll})(?=\p{Lu})")
+_DBPEDIA_RESOURCE = re.compile(r"https?://([a-z-]+\.)?dbpedia\.org/resource/")
+_IRI = re.compile(r"<?((https?://|urn:)[^\s<>]+)>?")
+_PREFIXED = re.compile(r"[a-z][a-z0-9]{0,9}:(?=[^\s:/])")
+_MERGED = re.compile(r"\+(?=/c/|[a-z]+:)")
+_OPAQUE = re.compile(r"[PQ]\d+")
+
+# The vocabularies' own names read badly in a sentence: `dog type animal`.
+TEMPLATES = {"type": "{head} is a {tail}", "subClassOf": "{head} is a kind of {tail}"}
+
+
+def conceptnet_term(uri: str) -> str:
+    """`/c/en/graph/n/wn/communication` is `graph`."""
+    return uri.split("/", 4)[3]
+
+
+def local_name(iri: str) -> str:
+    return unquote(re.split("[/#:]", iri.rstrip("/#"))[-1])
+
+
+def iri_name(iri: str, label: str | None = None) -> str:
+    """DBpedia's qualifier, as in `Mercury (planet)`, is a sense: no text holds it, and it goes as ConceptNet's do."""
+    if resource := _DBPEDIA_RESOURCE.match(iri):
+        title = label or unquote(iri[resource.end() :]).removeprefix("Category:").replace("_", " ")
+        return re.sub(r"(?<=\S) \([^()]*\)$", "", title)
+    if label:
+        return label
+    name = local_name(iri)
+    if "/yago/" in iri:
+        name = re.sub(r"(?<=\D)\d{9}$", "", name).removeprefix("Wikicat")
+    return name if "_" in name else _CAMEL.sub(" ", name)
+
+
+def is_opaque(name: str) -> bool:
+    return bool(_OPAQUE.fullmatch(name))
+
+
+@lru_cache(maxsize=65536)
+def names_things_by_id(relation: str) -> bool:
+    return relation.startswith("/r/") or bool(_IRI.fullmatch(relation))
+
+
+@lru_cache(maxsize=65536)
+def relation_name(identifier: str) -> str:
+    if iri := _IRI.fullmatch(identifier):
+        return local_name(iri[1])
+    return local_name(identifier) if _PREFIXED.match(identifier) else identifier.removeprefix("/r/")
+
+
+def node_name(identifier: str, language: str) -> str | None:
+    """None for a ConceptNet term in another language. CSKG joins the ids of one node with `+`."""
+    if iri := _IRI.fullmatch(identifier):
+        return iri_name(iri[1])
+    parts = sorted(_MERGED.split(identifier))
+    if terms := [part for part in parts if part.startswith("/c/") and part.count("/") >= 3]:
+        return next((conceptnet_term(term) for term in terms if term.startswith(f"/c/{language}/")), None)
+    if not all(map(_PREFIXED.match, parts)):
+        return identifier
+    return min((re.sub(r"\.[nvasr]\.\d\d$", "", part.rpartition(":")[2]) for part in parts), key=is_opaque)
+
+
+def language_rank(tag: str | None, language: str) -> int | None:
+    """How well a text's language tag suits the KG: 0 is best, and None is foreign."""
+    if not tag:
+        return 2
+    return 0 if tag.lower() == language else 1 if tag.lower().partition("-")[0] == language.partition("-")[0] else None
+
+
+class Labels(dict[str, tuple[int, str]]):
+    """The best label of each id. Among equals it is the first in the alphabet, so row order changes nothing."""
+
+    def offer(self, identifier: str, text: str, rank: int) -> None:
+        if text.strip():
+            self[identifier] = min(self.get(identifier, (rank, text)), (rank, text))
+
+    def text(self, identifier: str) -> str | None:
+        return self[identifier][1] if identifier in self else None
