@@ -58,8 +58,8 @@ class Trainer:
         """Resumes from `checkpoint` and keeps it current. `report` gets the curves' points, restored ones too."""
         if checkpoint and checkpoint.exists():
             self._restore(checkpoint)
-        for point in self.state.history:
-            report(point)
+        for restored in self.state.history:
+            report(restored)
         state, saved_at = self.state, time.monotonic()
         log.info("Training %s on %s in %s", self._options.model, self.model.device, self.precision)
         with progress("Training", self._steps - state.step, "steps") as bar:
