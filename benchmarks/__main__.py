@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-BENCHMARKS = ("encoding", "hole_speed", "hole_quality", "training_speed", "training_memory", "precision")
+BENCHMARKS = ("encoding", "hole_speed", "hole_quality", "training_speed", "training_memory", "precision", "limits")
 
 
 def main(names: list[str]) -> int:

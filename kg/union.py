@@ -17,7 +17,7 @@ class GraphUnion:
     def __init__(self, graphs: Sequence[Graph]) -> None:
         self.graphs = list(graphs)
         self.starts = np.cumsum([0, *map(len, graphs)])
-        self._first = np.concatenate([~_repeats(graph, graphs[:at]) for at, graph in enumerate(graphs)])
+        self.first = np.concatenate([~_repeats(graph, graphs[:at]) for at, graph in enumerate(graphs)])
         self.with_head_word = lru_cache(maxsize=100_000)(self._with_head_word)
         self._concept_ids = lru_cache(maxsize=100_000)(self._look_up)
 
@@ -44,7 +44,7 @@ class GraphUnion:
         for graph, start, ids in zip(self.graphs, self.starts, concepts.T, strict=False):
             known = np.flatnonzero(ids != NO_ID)
             rows, heads, tails = graph.between(ids[known], ids[known])
-            columns = known[heads], known[tails], rows + start, graph.relation[rows], self._first[rows + start]
+            columns = known[heads], known[tails], rows + start, graph.relation[rows], self.first[rows + start]
             links += [
                 (head, tail, fact, graph.relation_keys[relation])
                 for head, tail, fact, relation, first in zip(*(column.tolist() for column in columns), strict=True)
@@ -75,7 +75,7 @@ class GraphUnion:
 
     def _firsts(self, parts: Sequence[Ids]) -> Ids:
         ids = np.concatenate(parts)
-        return np.compress(self._first[ids], ids)
+        return np.compress(self.first[ids], ids)
 
 
 def _repeats(graph: Graph, earlier: Sequence[Graph]) -> NDArray[np.bool_]:

@@ -1,12 +1,13 @@
 """The words of a text that count, with their places."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import Any
 
-from kg.text import WORD, normal
+from kg.text import WORD, normal, words
 from kgio.errors import InputError
 from kgio.progress import log
-from retrieval.facts import Span
+from retrieval.facts import SIDES, Pair, Span
 
 # Each language's list in bm25s. scikit-learn's English list would drop `fire`, `system`, `thin` and `move`.
 STOP_LISTS = {
@@ -37,14 +38,48 @@ class Analyser:
         self._lemmas = lemmas
         self._forms = lru_cache(maxsize=200_000)(self._find_forms)
         self.words = lru_cache(maxsize=8192)(self._find_words)
+        self.terms = lru_cache(maxsize=8192)(self._find_terms)
 
     def vocabulary(self, texts: Iterable[str]) -> set[str]:
         return {word for text in texts for word in self.words(text)}
 
     def spans(self, side: str, text: str, wanted: Iterable[str]) -> list[Span]:
         """Where the wanted words stand in a text."""
-        words = self.words(text)
-        return [Span(side, *place) for place in sorted({place for word in wanted for place in words.get(word, ())})]
+        found = self.words(text)
+        return [Span(side, *place) for place in sorted({place for word in wanted for place in found.get(word, ())})]
+
+    def stems(self, forms: Sequence[str]) -> list[str]:
+        """By the first language's Snowball stemmer. Without one, words stay whole."""
+        return list(self._stemmer.stemWords(forms) if self._stemmer else forms)
+
+    def terms_of_fact(self, sentence: str) -> list[str]:
+        """Stems, with repeats and without lemmas, which only widen the text's side of a match."""
+        return self.stems([word for word in words(sentence) if word not in self.stop_words])
+
+    def term_spans(self, pair: Pair, wanted: Iterable[str]) -> list[Span]:
+        """Where the words with these stems stand in a pair."""
+        stems = set(wanted)
+        return [
+            Span(side, *place)
+            for side, terms in zip(SIDES, map(self.terms, pair), strict=True)
+            for place in sorted({place for stem in stems & terms.keys() for place in terms[stem]})
+        ]
+
+    @cached_property
+    def _stemmer(self) -> Any:
+        import Stemmer
+
+        try:
+            return Stemmer.Stemmer(self.languages[0], 0)
+        except KeyError:
+            return None
+
+    def _find_terms(self, text: str) -> Words:
+        found: Words = {}
+        written = self.words(text)
+        for stem, places in zip(self.stems(list(written)), written.values(), strict=True):
+            found[stem] = sorted({*found.get(stem, ()), *places})
+        return found
 
     def _find_words(self, text: str) -> Words:
         found: Words = {}

@@ -63,3 +63,7 @@ def rows_of(graph, *fields):
 def sample_pairs(split="dev"):
     rows = map(json.loads, (SAMPLE / f"{split}.jsonl").read_text().splitlines())
     return [(row["premise"], row["hypothesis"]) for row in rows]
+
+
+def facts_in(frame):
+    return [[(fact["kg"], fact["triple_id"], fact["reason"]) for fact in facts] for facts in frame["knowledge"]]

@@ -27,6 +27,7 @@ class Pieces:
 
     vectors: torch.Tensor  # (pieces, dimension), float32
     offsets: list[tuple[int, int]]  # Code points into the text.
+    whole: torch.Tensor  # (dimension,): the text's vector, as `encode` gives it.
 
 
 class Encoder:
@@ -63,7 +64,9 @@ class Encoder:
         for batch, states in self._run(tokens["input_ids"]):
             for at, text_states in zip(batch, states, strict=True):
                 plain = [place for place, special in enumerate(tokens["special_tokens_mask"][at]) if not special]
-                yield at, Pieces(text_states[plain], [tokens["offset_mapping"][at][place] for place in plain])
+                offsets = [tokens["offset_mapping"][at][place] for place in plain]
+                whole = torch.nn.functional.normalize(text_states.mean(dim=0), dim=0)
+                yield at, Pieces(text_states[plain], offsets, whole)
 
     @cached_property
     def _transformer(self) -> Any:

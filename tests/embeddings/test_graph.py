@@ -98,6 +98,16 @@ def test_a_resumed_run_equals_an_undisturbed_one(tmp_path, monkeypatch):
     assert torch.equal(whole.vectors()[0], resumed.vectors()[0])
 
 
+def test_a_damaged_checkpoint_is_not_resumed(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(training, "_SAVE_EVERY_SECONDS", 0)
+    whole, again = (Trainer(CLIQUES, EmbeddingOptions(dim=8, epochs=2)) for _ in range(2))
+    whole.fit(checkpoint := tmp_path / "checkpoint")
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-64] + bytes(64))
+    again.fit(checkpoint)
+    assert "damaged" in caplog.text
+    assert torch.equal(whole.vectors()[0], again.vectors()[0])
+
+
 def test_a_tiny_graph_has_vectors_by_name_and_null_metrics(tmp_path, fresh_cache):
     triples, options = split([table([("nan", "r", "null"), ("007", "r", "nan")])], 0), EmbeddingOptions(dim=6, epochs=2)
     assert embed(triples, options, tmp_path)["mrr"] is None

@@ -115,3 +115,18 @@ def test_real_files(real_data, file, count, unlabelled):
 def test_snlis_two_formats_agree(real_data):
     text, lines = (read(real_data / "snli" / name) for name in ("snli_1.0_dev_head10.txt", "snli_1.0_dev.jsonl.gz"))
     assert [list(row.values())[:4] for row in text] == [list(row.values())[:4] for row in lines[:10]]
+
+
+AS_PUBLISHED = {
+    "mnli.tsv": "index\tpromptID\tpairID\tgenre\tsentence1_parse\tsentence1\tsentence2\tlabel1\tgold_label\n"
+    "0\t7\t7e\tfiction\t( A )\tA dog.\tn/a\tneutral\tentailment\n",
+    "qnli.tsv": "index\tquestion\tsentence\tlabel\n0\tA dog.\tn/a\tentailment\n",
+    "sick.txt": "pair_ID\tsentence_A\tsentence_B\trelatedness_score\tentailment_judgment\n1\tA dog.\tn/a\t4\tENTAILMENT\n",
+    "hub.csv": ",hypothesis,premise,label\n0,n/a,A dog.,entailment\n",
+}
+
+
+@pytest.mark.parametrize("name", AS_PUBLISHED)
+def test_the_usual_data_sets_need_no_options(name):
+    (row,) = next(read_pairs(write(name, AS_PUBLISHED[name])).batches(9)).to_pylist()
+    assert (row["premise"], row["hypothesis"], row["label"]) == ("A dog.", "n/a", "entailment")

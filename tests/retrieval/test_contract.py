@@ -71,5 +71,5 @@ def test_no_match_gives_an_empty_list(make):
 
 
 def test_a_hub_and_a_long_text_are_ordinary(make):
-    retriever = make(write("hub.tsv", "".join(f"dog\tLikes\tthing{n}\n" for n in range(20_000))))
+    retriever = make(write("hub.tsv", "".join(f"dog\tLikes\tthing{n}\n" for n in range(100_000))))
     assert retriever.query("dog " + "and so on " * 400, "thing7")[0].head == "dog"

@@ -1,0 +1,30 @@
+import pytest
+
+from embeddings.text.hub import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
+from kgnli import KG, Retriever
+from pipeline.params import Params
+from tests.helpers import write
+
+
+def test_a_kgs_language_sets_the_stop_words():
+    path = write("kg.tsv", "der\tIsA\tArtikel\nHund\tIsA\tTier\n")
+    pair = "Der Hund", "Ein Tier ist kein Artikel"
+    assert [fact.head for fact in Retriever(KG(path, language="de"), "heuristic").query(*pair)] == ["hund"]
+    assert [fact.head for fact in Retriever(path, "heuristic").query(*pair)] == ["der", "hund"]
+
+
+@pytest.mark.parametrize(
+    ("language", "named", "expected"),
+    [("en", {}, DEFAULT_ENCODER), ("de", {}, MULTILINGUAL_ENCODER), ("de", {"encoder": "mine"}, "mine")],
+)
+def test_another_language_takes_a_multilingual_encoder_unless_one_is_named(language, named, expected):
+    params = Params.parse(
+        {
+            "downloads": {},
+            "kgs": {"kg": {"source": "kg.csv", "language": language}},
+            "datasets": {"data": dict.fromkeys(("train", "dev", "test"), "pairs.csv")},
+            "retrievals": {"facts": {"dataset": "data", "kgs": ["kg"], **named}},
+            "runs": {"run": {"retrieval": "facts", "model": "exbert", **named}},
+        }
+    )
+    assert params.retrievals["facts"].encoder == params.runs["run"].encoder == expected

@@ -1,0 +1,81 @@
+"""Interruptions, full disks, damage and shared caches, met as a user meets them."""
+
+import resource
+import signal
+import subprocess
+from contextlib import contextmanager
+
+import pandas as pd
+import pytest
+
+from embeddings.text import cache as cache_module
+from embeddings.text.encoder import Encoder
+from kgnli import InputError, Retriever
+from tests.helpers import SAMPLE, facts_in, write
+
+KG, PAIRS = SAMPLE / "everyday.csv", SAMPLE / "dev.jsonl"
+
+
+@pytest.fixture
+def retriever(tiny_encoder, fresh_cache):
+    return lambda: Retriever(KG, "contextual", encoder=tiny_encoder, precision="float32")
+
+
+@contextmanager
+def disk_full_after(size):
+    before, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+        signal.signal(signal.SIGXFSZ, handler)
+
+
+def test_encoding_goes_on_from_what_was_saved(retriever, monkeypatch):
+    monkeypatch.setattr(cache_module, "_SAVE_EVERY_SECONDS", 0)
+    encode, seen = Encoder.encode, []
+
+    def interrupted(self, sentences, cut):
+        for batch, vectors in encode(self, sentences, cut):
+            yield batch, vectors
+            seen.extend(sentences[at] for at in batch)
+            if len(seen) == len(batch):
+                raise KeyboardInterrupt
+
+    monkeypatch.setattr(Encoder, "encode", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        retriever().augment(PAIRS)
+    first = len(seen)
+    retriever().augment(PAIRS)
+    assert 0 < first < len(seen) == len(set(seen))
+
+
+def test_two_processes_share_a_cold_cache(tiny_encoder, fresh_cache):
+    command = ["kgnli", "augment", PAIRS, "--kg", KG, "--encoder", tiny_encoder, "--precision", "float32", "-o"]
+    both = [subprocess.Popen([*command, name]) for name in ("a.parquet", "b.parquet")]
+    assert [process.wait() for process in both] == [0, 0]
+    assert facts_in(pd.read_parquet("a.parquet")) == facts_in(pd.read_parquet("b.parquet"))
+    assert len(list((fresh_cache / "graphs").iterdir())) == 1
+
+
+def test_a_full_disk_at_each_step_is_named_and_harms_nothing(retriever, tmp_path):
+    earlier = write("out/facts.parquet", "earlier")
+    with disk_full_after(1000), pytest.raises(InputError, match=r"graphs.*cannot be written.*free space"):
+        retriever()
+    ready = retriever()
+    with disk_full_after(1000), pytest.raises(InputError, match=r"vector cache cannot be used.*free space"):
+        ready.write(PAIRS, earlier)
+    expected = facts_in(ready.augment(PAIRS))
+    with disk_full_after(1000), pytest.raises(InputError, match=r"facts\.parquet: cannot be written.*free space"):
+        ready.write(PAIRS, earlier)
+    assert (earlier.read_text(), list(tmp_path.rglob("*.partial"))) == ("earlier", [])
+    assert facts_in(retriever().augment(PAIRS)) == expected
+
+
+def test_a_damaged_graph_in_the_cache_is_read_again(fresh_cache, caplog):
+    expected = facts_in(Retriever(KG, "heuristic").augment(PAIRS))
+    (stored,) = fresh_cache.glob("graphs/*/tail.npy")
+    stored.write_bytes(stored.read_bytes()[:-400] + bytes(400))
+    assert facts_in(Retriever(KG, "heuristic").augment(PAIRS)) == expected
+    assert "damaged" in caplog.text
