@@ -5,7 +5,19 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-BENCHMARKS = ("encoding", "hole_speed", "hole_quality", "training_speed", "training_memory", "precision", "limits")
+BENCHMARKS = (
+    "encoding",
+    "hole_speed",
+    "hole_quality",
+    "training_speed",
+    "training_memory",
+    "precision",
+    "limits",
+    "hybrid_fit",
+    "hybrid_speed",
+    "swapped_words",
+    "dense_recall",
+)
 
 
 def main(names: list[str]) -> int:

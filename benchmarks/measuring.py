@@ -10,6 +10,7 @@ from kg.options import GraphOptions
 from kg.store import Graph
 
 CONCEPTNET = "conceptnet/assertions-en-subset.csv.gz"
+GOLD_SETS = {"openbookqa": "gold/openbookqa/facts.txt", "explagraphs": "gold/explagraphs/triples.tsv"}
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ class GraphUnion:
         self.starts = np.cumsum([0, *map(len, graphs)])
         self.first = np.concatenate([~_repeats(graph, graphs[:at]) for at, graph in enumerate(graphs)])
         self.with_head_word = lru_cache(maxsize=100_000)(self._with_head_word)
-        self._concept_ids = lru_cache(maxsize=100_000)(self._look_up)
+        self.concept_ids = lru_cache(maxsize=100_000)(self._look_up)
 
     def __len__(self) -> int:
         return int(self.starts[-1])
@@ -31,7 +31,7 @@ class GraphUnion:
     def headed_by(self, name: str, relations: Iterable[str]) -> Ids:
         """The facts with exactly this head and one of these relation keys."""
         found: list[Ids] = [np.empty(0, np.int64)]
-        for graph, start, concept in zip(self.graphs, self.starts, self._concept_ids(name), strict=False):
+        for graph, start, concept in zip(self.graphs, self.starts, self.concept_ids(name), strict=False):
             if concept != NO_ID:
                 rows = graph.headed_by(np.array([concept]))
                 found.append(rows[graph.with_relations(rows, relations)] + start)
@@ -39,7 +39,7 @@ class GraphUnion:
 
     def among(self, names: Sequence[str]) -> list[tuple[int, int, int, str]]:
         """The facts among these concepts: the places of head and tail in `names`, the id, and the relation key."""
-        concepts = np.array([self._concept_ids(name) for name in names], np.int64).reshape(-1, len(self.graphs))
+        concepts = np.array([self.concept_ids(name) for name in names], np.int64).reshape(-1, len(self.graphs))
         links: list[tuple[int, int, int, str]] = []
         for graph, start, ids in zip(self.graphs, self.starts, concepts.T, strict=False):
             known = np.flatnonzero(ids != NO_ID)

@@ -92,7 +92,7 @@ def _engine(folder: Path, device: Device) -> Engine:
         if graph.manifest["hash"] != kg["hash"]:
             cause = f"the KG '{graph.name}' has changed since this run was trained"
             raise InputError(cause, "Train it again with `dvc repro`, or restore the KG.", file=folder)
-    params = trained["params"] | {"device": device, "encoder": workspace.model(trained["params"]["encoder"])}
+    params = RetrievalOptions.parse(trained["params"]).with_models(workspace.model) | {"device": device}
     if encoder := trained["encoder"]:
         params |= {"revision": encoder["revision"], "precision": encoder["precision"]}
     return Engine(graphs, RetrievalOptions.parse(params))

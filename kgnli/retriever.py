@@ -14,6 +14,7 @@ from kgnli.inputs import read_pairs
 from nli.pairs import Pairs
 from retrieval.augmenting import BATCH_ROWS, augmented, write_augmented
 from retrieval.engine import Engine, pairs_of
+from retrieval.evaluation.scoring import Scorer, questions_of
 from retrieval.facts import Fact
 from retrieval.methods.registry import DEFAULT_METHOD
 from retrieval.options import RetrievalOptions
@@ -33,6 +34,8 @@ class Retriever:
         # A large KG takes minutes to read; a wrong name should not wait for it.
         if parsed.needs_encoder:
             pin(parsed.encoder, parsed.revision)
+        if parsed.reranker:
+            pin(parsed.reranker, parsed.reranker_revision)
         self._engine = Engine([source.open() for source in sources], parsed)
 
     def query(self, premise: str, hypothesis: str = "") -> list[Fact]:
@@ -53,6 +56,14 @@ class Retriever:
         read = read_pairs(pairs, **options)
         with atomic_file(Path(path)) as scratch:
             return write_augmented(self._engine, self._prepared(read), read.count, scratch).metrics()
+
+    def evaluate(self, pairs: Any, misses: int = 3, **options: Any) -> dict[str, Any]:
+        """Recall, MRR and nDCG against the pairs' `gold` column, with the worst `misses`."""
+        read = read_pairs(pairs, **options)
+        read.check_gold(required=True)
+        scorer = Scorer(self._engine.graphs, questions_of(read.batches(BATCH_ROWS)), read.table.origin)
+        about = {"method": self._engine.options.method, "k": self._engine.options.k, "gold": scorer.describe()}
+        return about | scorer.run(self._engine, misses)
 
     def _prepared(self, pairs: Pairs) -> Iterable[pa.RecordBatch]:
         self._engine.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)))

@@ -1,6 +1,7 @@
 """Reading a file of pairs into the columns `id`, `premise`, `hypothesis` and `label`, and the source's others."""
 
 import difflib
+import json
 import re
 import unicodedata
 from collections import Counter
@@ -16,7 +17,8 @@ from kgio.errors import InputError, excerpt
 from kgio.sources import Source
 from kgio.tables.layout import Layout, Table, TableOptions, fold
 from kgio.tables.opening import is_binary_table, open_table
-from retrieval.schema import PAIR_COLUMNS, RESERVED
+from retrieval.evaluation.gold import is_list, parse_gold
+from retrieval.schema import GOLD, PAIR_COLUMNS, RESERVED
 
 _NAMES = {
     "premise": ("premise", "sentence1", "sentencea", "text1", "texta", "question1", "1string", "context", "question",
@@ -24,6 +26,7 @@ _NAMES = {
     "hypothesis": ("hypothesis", "sentence2", "sentenceb", "text2", "textb", "question2", "2string", "sentence"),
     "label": ("goldlabel", "label", "labels", "entailmentjudgment", "entailmentlabel"),
     "id": ("id", "pairid", "uid", "idx", "index"),
+    GOLD: ("gold",),
 }  # fmt: skip
 _LABEL = re.compile(r"entails|(not[_ ]|non-)?entailment|neutral|contradiction|-|-?\d(\.0)?", re.IGNORECASE)
 
@@ -60,6 +63,8 @@ class Pairs:
     def __init__(self, table: Table, limit: int | None = None) -> None:
         self.table, self._limit = table, limit
         self._column = {role: table.roles.get(role, role) for role in PAIR_COLUMNS}
+        self._gold = table.roles.get(GOLD, GOLD)
+        self._has_gold_lists = False
         self._check_hypothesis()
         self.count = 0
         ids: set[str] = set()
@@ -70,6 +75,7 @@ class Pairs:
             self.count += 1
             ids.add((record.get(self._column["id"]) or "").strip())
             labels[_plain_label(record.get(self._column["label"]))] += 1
+            self._has_gold_lists |= is_list(record.get(self._gold))
             for name, cell in record.items():
                 scalar[name] = scalar.get(name, True) and not isinstance(cell, list | dict)
         if not self.count:
@@ -80,7 +86,10 @@ class Pairs:
         self._null_label = "-1" if not classes or {"2"} <= classes <= {"0", "1", "2"} else None
         self.labels = {label: count for label, count in labels.most_common() if label not in (None, self._null_label)}
         used = {column for role, column in self._column.items() if role != "id" or self._own_ids}
+        used |= {self._gold, GOLD} if self._has_gold_lists else set()
         self._carried = _free_names([name for name, plain in scalar.items() if plain and name not in used])
+        if self._has_gold_lists:
+            self._carried[self._gold] = GOLD
         self.schema = pa.schema([(name, pa.string()) for name in (*PAIR_COLUMNS, *self._carried.values())])
 
     def batches(self, size: int) -> Iterator[pa.RecordBatch]:
@@ -89,6 +98,13 @@ class Pairs:
             yield pa.RecordBatch.from_arrays(
                 [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)], schema=self.schema
             )
+
+    def check_gold(self, required: bool = False) -> None:
+        """Unless they are `required`, gold facts may be absent from a row or from the file."""
+        if required or self._has_gold_lists:
+            for line, record in islice(self.table.records(), self._limit):
+                if (cell := record.get(self._gold)) or required:
+                    parse_gold(cell, self.table.origin, line)
 
     def summary(self) -> str:
         labels = [f"{count:,} {label}" for label, count in islice(self.labels.items(), 6)]
@@ -104,7 +120,7 @@ class Pairs:
             record[self._column["premise"]] or "",
             record.get(self._column["hypothesis"]) or "",
             None if label == self._null_label else label,
-            *map(record.get, self._carried),
+            *(_as_text(record.get(name)) for name in self._carried),
         ]
 
     def _check(self, record: dict[str, Any], line: int) -> None:
@@ -129,6 +145,10 @@ class Pairs:
             name = (close or others)[0]
             remedy = f"If it is '{name}', rename that or give the `columns` option (--column hypothesis={name})."
             raise InputError("no column for the hypothesis", remedy, file=self.table.origin)
+
+
+def _as_text(cell: Any) -> str | None:
+    return json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, list | dict) else cell and str(cell)
 
 
 def _plain_label(cell: str | None) -> str | None:

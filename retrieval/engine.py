@@ -32,7 +32,13 @@ class Engine:
     def __init__(self, graphs: Sequence[Graph], options: RetrievalOptions, index: Path | None = None) -> None:
         self.graphs, self.options = GraphUnion(graphs), options
         module = import_module(METHODS[options.method].module)
-        self.method: BaseMethod = module.Method(self.graphs, make_analyser(graphs, options), options)
+        asked, self._reranker = options, None
+        if options.reranker:
+            from retrieval.reranking import Reranker
+
+            asked = options.model_copy(update={"k": options.rerank_depth})
+            self._reranker = Reranker(options.reranker, self.graphs, options)
+        self.method: BaseMethod = module.Method(self.graphs, make_analyser(graphs, options), asked)
         if options.needs_encoder:
             from retrieval.vectors import FactVectors
 
@@ -46,10 +52,14 @@ class Engine:
                 reached[self.method.reach(pairs)] = True
             self.method.vectors.ensure(np.flatnonzero(reached))
 
-    def knowledge(self, pairs: Sequence[Pair]) -> pa.ListArray:
-        """The `knowledge` column for these pairs."""
+    def hits(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
         self.prepare([pairs])
         found = self.method.retrieve(pairs)
+        return self._reranker.rerank(pairs, found) if self._reranker else found
+
+    def knowledge(self, pairs: Sequence[Pair]) -> pa.ListArray:
+        """The `knowledge` column for these pairs."""
+        found = self.hits(pairs)
         hits = [hit for pair_hits in found for hit in pair_hits]
         facts = self.graphs.facts(np.array([hit.fact for hit in hits], np.int64))
         columns = [

@@ -9,6 +9,11 @@ SIDES = ("premise", "hypothesis")
 Pair = tuple[str, str]
 
 
+def joined(pair: Pair) -> str:
+    """Both sides as one query."""
+    return " ".join(pair).rstrip()
+
+
 class Span(NamedTuple):
     """Half-open code point offsets into the premise or the hypothesis."""
 
@@ -46,3 +51,4 @@ class Hit(NamedTuple):
     score: float | None
     reason: str
     spans: list[Span]
+    continues: bool = False  # The second step of a path.

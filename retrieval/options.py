@@ -1,12 +1,14 @@
 """How facts are retrieved. `docs/params.md` explains each option."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from embeddings.hardware import Device, Precision
 from embeddings.text.hub import DEFAULT_ENCODER
 from kgio import limits
+from kgio.errors import InputError
 from kgio.settings import Settings, one_of
 from retrieval.analysis import STOP_LISTS
 from retrieval.methods.registry import DEFAULT_METHOD, METHODS
@@ -29,9 +31,22 @@ class RetrievalOptions(Settings):
     windows: list[Annotated[int, Field(ge=1)]] = Field(default=[2, 3, 4])
     max_fact_tokens: int = Field(default=64, ge=3, le=512)
 
+    shortlist: int = Field(default=100, ge=1)
+    encode_all_up_to: int = Field(default=50_000, ge=0)
+    exact_up_to: int = Field(default=200_000, ge=0)
+
+    reranker: str | None = Field(default=None, min_length=1)
+    reranker_revision: str | None = None
+    rerank_depth: int = Field(default=50, ge=1)
+
     @property
     def needs_encoder(self) -> bool:
         return METHODS[self.method].needs_encoder
+
+    def with_models(self, located: Callable[[str], str]) -> dict[str, Any]:
+        """As params, for use outside the folder that the models' paths start at."""
+        models = {"encoder": located(self.encoder), "reranker": self.reranker and located(self.reranker)}
+        return self.part(RetrievalOptions).model_dump() | models
 
     @field_validator("method")
     @classmethod
@@ -49,3 +64,12 @@ class RetrievalOptions(Settings):
     @classmethod
     def _known_list(cls, stop_words: str | list[str] | None) -> str | list[str] | None:
         return one_of(stop_words, [*STOP_LISTS, "none"], "stop list") if isinstance(stop_words, str) else stop_words
+
+    @model_validator(mode="after")
+    def _can_rerank(self) -> Self:
+        if self.reranker and not METHODS[self.method].scores:
+            raise InputError(f"a reranker needs scored facts, and {self.method} gives none", "Choose another method.")
+        if self.reranker and self.k > self.rerank_depth:
+            cause = f"k is {self.k}, but the reranker reads only {self.rerank_depth} facts"
+            raise InputError(cause, "Lower k, or raise `rerank_depth`.")
+        return self

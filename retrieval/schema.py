@@ -32,6 +32,7 @@ FACT = pa.struct(
 )
 KNOWLEDGE = pa.field("knowledge", pa.list_(FACT), nullable=False)
 PAIR_COLUMNS = ("id", "premise", "hypothesis", "label")
+GOLD = "gold"  # A carried column; where the source has lists in it, they are kept as JSON text.
 # A source's columns never take these names, whichever method or command wrote the file.
 RESERVED = (
     *PAIR_COLUMNS,

@@ -3,11 +3,13 @@
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from embeddings.text.cache import VectorCache
-from embeddings.text.encoder import Encoder
+from embeddings.text.encoder import Encoder, Vectors
 from embeddings.text.hub import pin
 from embeddings.text.index import FactIndex
+from embeddings.text.search import WholeSearch
 from kg.store import Ids
 from kg.union import GraphUnion
 from kgio.errors import InputError
@@ -32,6 +34,7 @@ class FactVectors:
             precision = manifest["encoder"]["precision"]
         self.encoder = Encoder(model, precision, options.device)
         self.cache = VectorCache(self.encoder, options.max_fact_tokens)
+        self._searches: dict[bool, WholeSearch] = {}
 
     def ensure(self, facts: Ids) -> None:
         missing = self.index.missing(facts)
@@ -45,6 +48,13 @@ class FactVectors:
         for batch, vectors in self.cache.vectors(list(places)):
             rows[batch] = self.index.add(vectors)
         self.index.assign(missing, rows[place_of_fact])
+
+    def search(self, queries: torch.Tensor, count: int, exact: bool) -> tuple[Ids, Vectors]:
+        """The nearest of all facts, which must have been encoded."""
+        if exact not in self._searches:
+            facts = np.flatnonzero(self._graphs.first)
+            self._searches[exact] = WholeSearch(self.index, facts, exact, on_gpu=self.encoder.device == "cuda")
+        return self._searches[exact].nearest(queries.numpy(), count)
 
     def save(self, folder: Path) -> None:
         self.index.save(folder, {"kgs": self._hashes(), "encoder": self.encoder.describe()})

@@ -103,7 +103,7 @@ class FactIndex:
 
 
 def _search(queries: torch.Tensor, vectors: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    if queries.is_cuda and (resources := _gpu_resources()):
+    if queries.is_cuda and (resources := gpu_resources()):
         return _search_faiss_gpu(resources, queries.cpu(), vectors)
     scores, places = (queries @ vectors.to(queries.device).T).max(dim=1)
     return scores.cpu(), places.cpu()
@@ -120,7 +120,7 @@ def _search_faiss_gpu(
 
 
 @cache
-def _gpu_resources() -> Any:
+def gpu_resources() -> Any:
     present = hasattr(faiss, "StandardGpuResources") and faiss.get_num_gpus() > 0
     log.info("Search: %s", "faiss-gpu" if present else "torch on cuda (faiss-gpu is not installed)")
     return faiss.StandardGpuResources() if present else None

@@ -6,7 +6,17 @@ import sys
 import typer
 
 from kgio.errors import InputError
-from kgnli.cli import caching, comparing, describing, inspecting, predicting, retrieving, sections, workspaces
+from kgnli.cli import (
+    caching,
+    comparing,
+    describing,
+    evaluating,
+    inspecting,
+    predicting,
+    retrieving,
+    sections,
+    workspaces,
+)
 from kgnli.cli.options import ManyKGs, group
 from kgnli.cli.output import printable
 
@@ -18,6 +28,7 @@ app.command(cls=ManyKGs)(retrieving.augment)
 app.command(cls=ManyKGs)(retrieving.query)
 app.command()(inspecting.show)
 app.command()(comparing.diff)
+app.command(cls=evaluating.ManyMethods)(evaluating.evaluate)
 app.command()(predicting.predict)
 sections.kg.command()(describing.stats)
 app.add_typer(sections.kg, name="kg")

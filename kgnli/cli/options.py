@@ -19,12 +19,14 @@ K = Annotated[
     int | None, typer.Option("-k", "--k", help="The most facts for a pair (heuristic: a side). [default: 10]")
 ]
 Encoder = Annotated[str | None, typer.Option(help="A Hugging Face model's name or folder. [default: MiniLM]")]
+Reranker = Annotated[str | None, typer.Option(help="A cross-encoder, such as cross-encoder/ms-marco-MiniLM-L6-v2.")]
 Precision = Annotated[str | None, typer.Option(help="auto, float32 or bfloat16. [default: auto]")]
 Device = Annotated[str | None, typer.Option(help="auto, cpu or cuda. [default: auto]")]
 Lemmas = Annotated[bool | None, typer.Option("--lemmas/--no-lemmas", help="Let words match their lemmas too.")]
 Seed = Annotated[int | None, typer.Option(help="For the heuristic's random choices. [default: 0]")]
 Language = Annotated[str | None, typer.Option(help="The KG's language, and so its stop words. [default: en]")]
 Encoding = Annotated[str | None, typer.Option(help="The text's encoding, such as cp1252. [default: utf-8]")]
+KGEncoding = Annotated[str | None, typer.Option(help="The KGs' encoding; --encoding is the pairs'.")]
 Delimiter = Annotated[str | None, typer.Option(help="The character between cells, or `tab`.")]
 Header = Annotated[bool | None, typer.Option("--header/--no-header", help="Whether the table has a header.")]
 Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet.")]
@@ -74,10 +76,12 @@ def table_options(
 class ManyKGs(TyperCommand):
     """Accepts `--kg a b` for `--kg a --kg b`, once the arguments have come first."""
 
+    spread: tuple[str, ...] = ("--kg",)
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        spread: list[str] = []
+        parsed: list[str] = []
         for arg in args:
-            if spread[-2:-1] == ["--kg"] and not arg.startswith("-") and not args[0].startswith("-"):
-                spread.append("--kg")
-            spread.append(arg)
-        return super().parse_args(ctx, spread)
+            if len(parsed) > 1 and parsed[-2] in self.spread and not (arg.startswith("-") or args[0].startswith("-")):
+                parsed.append(parsed[-2])
+            parsed.append(arg)
+        return super().parse_args(ctx, parsed)

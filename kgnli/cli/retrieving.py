@@ -23,13 +23,14 @@ def augment(
     method: opt.Method = None,
     k: opt.K = None,
     encoder: opt.Encoder = None,
+    reranker: opt.Reranker = None,
     precision: opt.Precision = None,
     device: opt.Device = None,
     lemmas: opt.Lemmas = None,
     seed: opt.Seed = None,
     language: opt.Language = None,
     encoding: opt.Encoding = None,
-    kg_encoding: Annotated[str | None, typer.Option(help="The KGs' encoding; --encoding is the pairs'.")] = None,
+    kg_encoding: opt.KGEncoding = None,
     delimiter: opt.Delimiter = None,
     header: opt.Header = None,
     sheet: opt.Sheet = None,
@@ -42,10 +43,11 @@ def augment(
 
     opt.check_output(output, pairs, *(kg or ()))
     read = read_pairs(pairs, **opt.table_options(encoding, delimiter, header, sheet, column))
-    chosen = opt.given(
-        method=method, k=k, encoder=encoder, precision=precision, device=device, lemmas=lemmas, seed=seed
+    chosen = opt.given(method=method, k=k, lemmas=lemmas, seed=seed)
+    chosen |= opt.given(encoder=encoder, reranker=reranker, precision=precision, device=device)
+    metrics = make_retriever(kg, retrieval, chosen, opt.given(language=language, encoding=kg_encoding)).write(
+        read, output
     )
-    metrics = _retriever(kg, retrieval, chosen, opt.given(language=language, encoding=kg_encoding)).write(read, output)
     if as_json:
         print_json({"output": str(output), **metrics})
     else:
@@ -60,6 +62,7 @@ def query(
     method: opt.Method = None,
     k: opt.K = None,
     encoder: opt.Encoder = None,
+    reranker: opt.Reranker = None,
     precision: opt.Precision = None,
     device: opt.Device = None,
     lemmas: opt.Lemmas = None,
@@ -69,28 +72,26 @@ def query(
     as_json: opt.Json = False,
 ) -> None:
     """Find facts for text typed now. In a workspace, its KGs are the default."""
-    chosen = opt.given(
-        method=method, k=k, encoder=encoder, precision=precision, device=device, lemmas=lemmas, seed=seed
-    )
-    facts = _retriever(kg, retrieval, chosen, opt.given(language=language, encoding=encoding)).query(
+    chosen = opt.given(method=method, k=k, lemmas=lemmas, seed=seed)
+    chosen |= opt.given(encoder=encoder, reranker=reranker, precision=precision, device=device)
+    facts = make_retriever(kg, retrieval, chosen, opt.given(language=language, encoding=encoding)).query(
         premise, hypothesis
     )
     knowledge = [asdict(fact) | {"spans": [span._asdict() for span in fact.spans]} for fact in facts]
     (print_json if as_json else print_example)({"premise": premise, "hypothesis": hypothesis, "knowledge": knowledge})
 
 
-def _retriever(
+def make_retriever(
     kgs: list[str] | None, like: str | None, options: dict[str, Any], reading: dict[str, Any]
 ) -> "Retriever":
     from kgnli.graphs import KG
     from kgnli.retriever import Retriever
-    from retrieval.options import RetrievalOptions
 
     if like:
         owner = Workspace.current()
         retrieval = owner.params.entry("retrievals", like)
         kgs = kgs or retrieval.kgs
-        options = retrieval.part(RetrievalOptions).model_dump() | {"encoder": owner.model(retrieval.encoder)} | options
+        options = retrieval.with_models(owner.model) | options
     elif not kgs and (workspace := Workspace.find()):
         kgs = list(workspace.params.kgs)
     return Retriever([KG(source, **reading) for source in kgs or ()], **options)

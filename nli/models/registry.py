@@ -7,7 +7,7 @@ INTRA_SITES, INTER_SITES = (*WORD_SITES, "intra_attention"), (*WORD_SITES, "inte
 CAM_SITES = (*INTRA_SITES, "inter_attention")
 FUSION_SITES = ("fact_pooling", "fusion")
 ENCODER_SITES = ("encoder", "matching", "mlp")
-RANKED_LISTS = ("heuristic", "contextual")
+RANKED_LISTS = ("heuristic", "contextual", "bm25", "dense", "hybrid")
 
 
 class Entry(NamedTuple):

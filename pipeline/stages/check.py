@@ -19,12 +19,8 @@ def run(workspace: Workspace, _: str) -> None:
     link(workspace)
     validate(workspace)
     link_inputs(workspace, _optional_inputs(workspace))
-    for folder in (
-        "downloads",
-        "out/kg",
-        "out/data",
-        "out/train",
-    ):  # Stages depend on these, even where they stay empty.
+    # Stages depend on these, even where they stay empty.
+    for folder in ("downloads", "out/kg", "out/data", "out/train"):
         (workspace.root / folder).mkdir(parents=True, exist_ok=True)
     workspace.out("check").write_text("ok\n", encoding="utf-8")
 
@@ -47,7 +43,8 @@ def validate(workspace: Workspace) -> None:
         for split, path in dataset.splits.items():
             with blaming(("datasets", name, split)):
                 if is_here(path):
-                    Pairs(open_pairs(workspace.root / path, dataset.members.get(split), dataset), limit=5000)
+                    table = open_pairs(workspace.root / path, dataset.members.get(split), dataset)
+                    Pairs(table, limit=5000).check_gold()
     for name, entry in params.runs.items():
         with blaming(("runs", name, "word_vectors")):
             if entry.word_vectors and is_here(entry.word_vectors):
@@ -59,6 +56,10 @@ def validate(workspace: Workspace) -> None:
         if each.needs_encoder:
             with blaming((*location, "encoder")):
                 pin(workspace.model(each.encoder), each.revision)
+    for name, retrieval in params.retrievals.items():
+        if retrieval.reranker:
+            with blaming(("retrievals", name, "reranker")):
+                pin(workspace.model(retrieval.reranker), retrieval.reranker_revision)
 
 
 def _with_models(params: Params) -> Iterator[tuple[Location, RetrievalParams | RunParams]]:
@@ -71,5 +72,6 @@ def _optional_inputs(workspace: Workspace) -> list[Path]:
     params = workspace.params
     names = [entry.word_vectors for entry in params.runs.values() if entry.word_vectors]
     names += [each.encoder for _, each in _with_models(params) if each.needs_encoder]
+    names += [each.reranker for each in params.retrievals.values() if each.reranker]
     paths = [(workspace.root / name).absolute() for name in dict.fromkeys(names) if not name.startswith("downloads/")]
     return [file for path in paths for file in (path, *sorted(path.rglob("*"))) if file.is_file()]

@@ -12,6 +12,7 @@ from pipeline.workspace import Workspace
 from retrieval.options import RetrievalOptions
 
 IDLE: dict[str, Any] = {}
+_AFTER_INDEXING = ("k", "seed", "exact_up_to", "reranker", "reranker_revision", "rerank_depth")
 
 _hash_once = cache(hash_path)  # GloVe is 2 GB, and many runs name it.
 
@@ -62,6 +63,8 @@ def _retrieval_plans(
     options = retrieval.part(RetrievalOptions).model_dump()
     if retrieval.needs_encoder:
         options["revision"] = pin(retrieval.encoder, retrieval.revision).revision
+    if retrieval.reranker:
+        options["reranker_revision"] = pin(retrieval.reranker, retrieval.reranker_revision).revision
     data = {"dataset": retrieval.dataset, "data": hash_path(workspace.out("data", retrieval.dataset))}
     inputs = data | {"kgs": graphs(retrieval.kgs, "hash", "language")}
     plans = {
@@ -70,7 +73,7 @@ def _retrieval_plans(
         "embed": IDLE,
     }
     if retrieval.needs_encoder:
-        plans["index"] = inputs | {"options": {key: options[key] for key in options if key not in ("k", "seed")}}
+        plans["index"] = inputs | {"options": {key: options[key] for key in options if key not in _AFTER_INDEXING}}
     if embed:
         plans["embed"] = inputs | {
             "options": {key: options[key] for key in ("stop_words", "lemmas", "device")},

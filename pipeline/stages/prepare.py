@@ -13,6 +13,7 @@ def run(workspace: Workspace, name: str) -> None:
     with atomic_folder(workspace.out("data", name)) as folder:
         for split, path in dataset.splits.items():
             pairs = Pairs(open_pairs(workspace.root / path, dataset.members.get(split), dataset))
+            pairs.check_gold()
             with pq.ParquetWriter(folder / f"{split}.parquet", pairs.schema, compression="zstd") as writer:
                 for batch in pairs.batches(16_384):
                     writer.write_batch(batch)

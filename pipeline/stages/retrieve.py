@@ -1,14 +1,21 @@
-"""A data set's pairs to the augmented parquet."""
+"""A data set's pairs to the augmented parquet, scored against their gold facts if they have any."""
+
+from pathlib import Path
+from typing import Any
 
 import pyarrow.parquet as pq
 
 from kgio.atomic import atomic_folder, write_json
+from kgio.errors import InputError
 from kgio.progress import log
 from pipeline.stages import inputs
 from pipeline.workspace import Workspace
 from retrieval.augmenting import summary, write_augmented
 from retrieval.engine import Engine
+from retrieval.evaluation.gold import is_list
+from retrieval.evaluation.scoring import Scorer, questions_of
 from retrieval.options import RetrievalOptions
+from retrieval.schema import GOLD
 
 
 def run(workspace: Workspace, name: str) -> None:
@@ -21,4 +28,34 @@ def run(workspace: Workspace, name: str) -> None:
             tally = write_augmented(engine, inputs.batches(file), pq.read_metadata(file).num_rows, folder / file.name)
             metrics[split] = tally.metrics()
             log.info("%s/%s: %s", name, split, summary(metrics[split]))
+            if GOLD in pq.read_schema(file).names:
+                metrics[split] |= _against_gold(engine, folder / file.name, f"{name}/{split}")
     write_json(workspace.metrics("retrieve", name), metrics)
+
+
+def _against_gold(engine: Engine, file: Path, name: str) -> dict[str, Any]:
+    """Another KG than the gold's own is a fair thing to try, so its parquet is kept, with no score."""
+    if not any(map(is_list, pq.read_table(file, columns=[GOLD])[GOLD].to_pylist())):
+        return {}
+    questions = questions_of(inputs.batches(file, columns=["id", "premise", "hypothesis", GOLD]))
+    try:
+        scorer = Scorer(engine.graphs, questions, name)
+    except InputError as error:
+        log.error("No score for %s", error)
+        return {GOLD: {"error": error.cause}}
+    starts = {graph.name: int(start) for graph, start in zip(engine.graphs.graphs, engine.graphs.starts, strict=False)}
+    rows = (row for batch in inputs.batches(file, columns=["knowledge"]) for row in batch["knowledge"].to_pylist())
+    lists = [
+        [starts[fact["kg"]] + fact["triple_id"] for fact in facts]
+        for facts, question in zip(rows, questions, strict=True)
+        if question.gold
+    ]
+    scores = scorer.score(lists, engine.options.k)
+    log.info("%s: recall@%d is %.3f", name, engine.options.k, scores["recall_by_k"][-1])
+    ends = {
+        f"{measure}_{end}": value
+        for measure in (f"recall@{engine.options.k}", "mrr", "ndcg")
+        for end, value in zip(("low", "high"), scores["intervals"][measure], strict=True)
+    }
+    missing = scorer.describe()["missing_from_kg"]
+    return {GOLD: {measure: scores[measure] for measure in scores["intervals"]} | ends | {"missing_from_kg": missing}}

@@ -39,6 +39,7 @@ stages:
         - .kgnli/code/pipeline/stages/prepare.py
         - .kgnli/code/nli/pairs.py
         - .kgnli/code/retrieval/schema.py
+        - .kgnli/code/retrieval/evaluation/gold.py
         - .kgnli/code/kgio
       params: ["datasets.${key}"]
       outs: ["out/data/${key}"]

@@ -1,7 +1,7 @@
 """What a retrieval method is given, and what it provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +11,7 @@ from kg.union import GraphUnion
 from retrieval.analysis import Analyser
 from retrieval.facts import Hit, Pair
 from retrieval.options import RetrievalOptions
+from retrieval.reasons import side_of
 
 if TYPE_CHECKING:
     from retrieval.vectors import FactVectors
@@ -28,6 +29,22 @@ class BaseMethod(ABC):
         """The facts whose vectors `retrieve` will ask for, whatever k is."""
         return np.empty(0, np.int64)
 
+    def forget(self) -> None:  # noqa: B027
+        """Drop what was kept of earlier pairs, so that they can be timed."""
+
     @abstractmethod
     def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
         """Each pair's facts, best first."""
+
+    def with_shared_words(
+        self, pairs: Sequence[Pair], ranked: Sequence[list[tuple[int, float]]], explain: Callable[[Pair, Hit], Hit]
+    ) -> list[list[Hit]]:
+        """Hits from each pair's facts and scores, with spans on the stems that they share. `explain` adds reasons."""
+        ids = np.array(sorted({fact for facts in ranked for fact, _ in facts}), np.int64)
+        terms = dict(zip(ids.tolist(), map(self.analyser.terms_of_fact, self.graphs.sentences(ids)), strict=True))
+
+        def hit(pair: Pair, fact: int, score: float) -> Hit:
+            spans = self.analyser.term_spans(pair, terms[fact])
+            return explain(pair, Hit(fact, side_of(spans), score, "", spans))
+
+        return [[hit(pair, *each) for each in facts] for pair, facts in zip(pairs, ranked, strict=True)]

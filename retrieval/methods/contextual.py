@@ -9,9 +9,10 @@ import torch
 
 from embeddings.text.encoder import Pieces
 from kg.store import Ids
-from kg.text import WORD, words
-from retrieval.facts import SIDES, Hit, Pair
+from kg.text import words
+from retrieval.facts import SIDES, Hit, Pair, Span
 from retrieval.methods.base import BaseMethod
+from retrieval.reasons import text_at, whole_words
 
 Window = tuple[int, int]
 
@@ -65,9 +66,9 @@ class Method(BaseMethod):
 
     def _hit(self, pair: Pair, fact: int, wins: list[Win | None], fact_words: list[str]) -> Hit:
         won = [(side, text, win) for side, text, win in zip(SIDES, pair, wins, strict=True) if win]
-        side, text, best = max(won, key=lambda entry: entry[2].score)
+        side, _, best = max(won, key=lambda entry: entry[2].score)
         reason = (
-            f'nearest to "{_whole_words(text, best.window)}" in the {side}'
+            f'nearest to "{text_at(pair, whole_words(pair, Span(side, *best.window)))}" in the {side}'
             if best.window
             else f"nearest to the whole {side}"
         )
@@ -84,13 +85,3 @@ def _windows(count: int, sizes: tuple[int, ...]) -> tuple[list[Window], torch.Te
     windows.append((0, count))
     bounds, places = torch.tensor(windows), torch.arange(count)
     return windows, ((bounds[:, :1] <= places) & (places < bounds[:, 1:])).float()
-
-
-def _whole_words(text: str, window: Window) -> str:
-    """A window may begin or end inside a word, which people read better whole."""
-    start, end = window
-    while start and WORD.fullmatch(text, start - 1, start + 1):
-        start -= 1
-    if rest := WORD.match(text, end - 1):
-        end = rest.end()
-    return " ".join(text[start:end].split())

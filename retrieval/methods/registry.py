@@ -6,10 +6,14 @@ from typing import NamedTuple
 class Entry(NamedTuple):
     module: str
     needs_encoder: bool
+    scores: bool = True
 
 
 METHODS = {
-    "heuristic": Entry("retrieval.methods.heuristic", needs_encoder=False),
+    "heuristic": Entry("retrieval.methods.heuristic", needs_encoder=False, scores=False),
     "contextual": Entry("retrieval.methods.contextual", needs_encoder=True),
+    "bm25": Entry("retrieval.methods.bm25", needs_encoder=False),
+    "dense": Entry("retrieval.methods.dense", needs_encoder=True),
+    "hybrid": Entry("retrieval.methods.hybrid", needs_encoder=True),
 }
-DEFAULT_METHOD = "contextual"
+DEFAULT_METHOD = "hybrid"

@@ -121,7 +121,8 @@ AS_PUBLISHED = {
     "mnli.tsv": "index\tpromptID\tpairID\tgenre\tsentence1_parse\tsentence1\tsentence2\tlabel1\tgold_label\n"
     "0\t7\t7e\tfiction\t( A )\tA dog.\tn/a\tneutral\tentailment\n",
     "qnli.tsv": "index\tquestion\tsentence\tlabel\n0\tA dog.\tn/a\tentailment\n",
-    "sick.txt": "pair_ID\tsentence_A\tsentence_B\trelatedness_score\tentailment_judgment\n1\tA dog.\tn/a\t4\tENTAILMENT\n",
+    "sick.txt": "pair_ID\tsentence_A\tsentence_B\trelatedness_score\tentailment_judgment\n"
+    "1\tA dog.\tn/a\t4\tENTAILMENT\n",
     "hub.csv": ",hypothesis,premise,label\n0,n/a,A dog.,entailment\n",
 }
 

@@ -1,0 +1,1 @@
+"""The parts of the `hybrid` method, which `retrieval.methods.hybrid` puts together."""
