@@ -14,6 +14,7 @@ BENCHMARKS = (
     "precision",
     "limits",
     "hybrid_fit",
+    "hybrid_transfer",
     "hybrid_speed",
     "swapped_words",
     "dense_recall",

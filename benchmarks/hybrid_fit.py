@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq, minimize
 from scipy.special import expit
 
-from benchmarks.measuring import GOLD_SETS, Result, graph
+from benchmarks.hybrid_transfer import questions_on_relations
+from benchmarks.measuring import GOLD_SETS, Result
+from kgnli.graphs import locate
 from kgnli.inputs import read_pairs
 from retrieval.engine import Engine
 from retrieval.evaluation.gold import find_gold
@@ -16,74 +19,79 @@ from retrieval.evaluation.scoring import Scorer, questions_of
 from retrieval.hybrid.weights import KINDS, SIGNALS, as_matrix
 from retrieval.options import RetrievalOptions
 
+Weights = NDArray[np.floating]
+
 # OpenBookQA's questions were written to avoid their fact's words, which other texts do not. Its train recall is the
 # same for any weight of `words` from 1 to 2, so the fit is held to the top of that range.
-LEAST = {"words": 2.0}
-ONLY_FOR_TRIPLES = ("joins", "bridge", "neighbours")
+LEAST = {"triple": {}, "sentence": {"words": 2.0}}
+FIXED = {"triple": ("circular",), "sentence": ("circular", "neighbours")}
 
 
 class Lists:
-    """The shortlists of one gold file, with all signals."""
+    """The shortlists of one set of pairs with gold facts, with all signals."""
 
-    def __init__(self, data: Path, name: str, split: str, **options: int) -> None:
-        engine = Engine([graph(data, GOLD_SETS[name])], RetrievalOptions(method="hybrid", **options))
-        self.method, file = engine.method, data / "gold" / name / f"{split}.jsonl"
-        self.scorer = Scorer(engine.graphs, questions_of(read_pairs(file).batches(2048)), file)
+    def __init__(self, kg: Any, rows: Any, **options: int) -> None:
+        engine = Engine([locate(kg)[0].open()], RetrievalOptions(method="hybrid", precision="float32", **options))
+        self.method = engine.method
+        self.scorer = Scorer(engine.graphs, questions_of(read_pairs(rows).batches(2048)), None)
         pairs = [question.pair for question in self.scorer.questions]
         engine.prepare([pairs])
         found = {pair: candidates for pair, candidates, _ in self.method.candidates(pairs)}
         self.candidates = [found.get(pair) for pair in pairs]
-        self.keys_of = find_gold(engine.graphs, {key for each in self.scorer.questions for key in each.gold})
+        keys_of = find_gold(engine.graphs, {key for each in self.scorer.questions for key in each.gold})
+        lists = [(each, asked.gold) for each, asked in zip(self.candidates, self.scorer.questions, strict=True) if each]
+        self.signals = np.concatenate([each.signals for each, _ in lists])
+        self.is_gold = np.array([bool(gold.keys() & keys_of.get(f, ())) for each, gold in lists for f in each.facts])
+        self._sizes = np.array([len(each.facts) for each, _ in lists])
 
-    def recall(self, weights: NDArray[np.float32]) -> float:
+    def recall(self, weights: Weights) -> float:
         self.method.weights = np.stack((weights, weights))
         lists = [each.facts[self.method.rank(each)[0]].tolist() if each else [] for each in self.candidates]
         return self.scorer.score(lists, 10)["recall@10"]
 
-    def fit(self, names: Sequence[str], start: NDArray[np.float32]) -> NDArray[np.float32]:
-        """A softmax over each shortlist, with no weight below 0; then the offset that makes the sum log odds."""
-        rows = [(each, asked.gold) for each, asked in zip(self.candidates, self.scorer.questions, strict=True) if each]
-        signals = np.concatenate([each.signals for each, _ in rows])
-        is_gold = np.array(
-            [any(key in gold for key in self.keys_of.get(f, ())) for each, gold in rows for f in each.facts]
-        )
-        sizes = np.array([len(each.facts) for each, _ in rows])
-        starts, columns = np.cumsum(sizes) - sizes, [SIGNALS.index(name) for name in names]
-        spread = signals[:, columns].std(axis=0)
-        scaled, counts = signals[:, columns] / spread, np.add.reduceat(is_gold.astype(int), starts)
-        wanted = scaled[is_gold].sum(axis=0)
+    def loss(self, weights: Weights) -> NDArray[np.float64]:
+        """Of a softmax over each shortlist, for a gold fact; and then its gradient."""
+        starts = np.cumsum(self._sizes) - self._sizes
+        counts, wanted = np.add.reduceat(self.is_gold.astype(int), starts), self.signals[self.is_gold].sum(axis=0)
+        odds = np.exp(self.signals @ weights)
+        totals = np.add.reduceat(odds, starts)
+        slope = (odds * np.repeat(counts / totals, self._sizes)) @ self.signals - wanted
+        return np.append(np.log(totals) @ counts - wanted @ weights, slope) / counts.sum()
 
-        def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-            odds = np.exp(scaled @ weights)
-            totals = np.add.reduceat(odds, starts)
-            slope = (odds * np.repeat(counts / totals, sizes)) @ scaled - wanted
-            return (np.log(totals) @ counts - wanted @ weights) / counts.sum(), slope / counts.sum()
 
-        bounds = [(LEAST.get(name, 0) * scale, None) for name, scale in zip(names, spread, strict=True)]
-        fitted = np.zeros(len(SIGNALS) + 1, np.float32)
-        fitted[SIGNALS.index("circular")] = start[SIGNALS.index("circular")]
-        fitted[columns] = minimize(loss, start[columns] * spread, jac=True, bounds=bounds).x / spread
-        scores = signals @ fitted[:-1]
-        fitted[-1] = brentq(lambda offset: expit(scores + offset).sum() - is_gold.sum(), -99, 99)
-        return fitted.round(1)
+def fit(sets: Sequence[Lists], kind: str, without: str | None = None) -> Weights:
+    """Each set counts alike, and no weight falls below 0. The offset makes the sum log odds in the first set."""
+    start = as_matrix()[KINDS.index(kind), :-1].astype(float)
+    bounds = [
+        (0, 0) if name == without else (weight, weight) if name in FIXED[kind] else (LEAST[kind].get(name, 0), None)
+        for name, weight in zip(SIGNALS, start, strict=True)
+    ]
+
+    def loss(weights: Weights) -> tuple[float, Weights]:
+        both = sum(each.loss(weights) for each in sets)
+        return both[0], both[1:]
+
+    fitted = minimize(loss, start, jac=True, bounds=bounds).x
+    scores = sets[0].signals @ fitted
+    offset = brentq(lambda offset: expit(scores + offset).sum() - sets[0].is_gold.sum(), -99, 99)
+    return np.append(fitted, offset).round(1).astype(np.float32)
 
 
 def run(data: Path) -> Iterator[Result]:
-    shipped, fitted, devs = dict(zip(KINDS, as_matrix(), strict=True)), {}, {}
+    fitted, devs = {}, {}
     for name, kind in (("explagraphs", "triple"), ("openbookqa", "sentence")):
-        train, devs[name] = Lists(data, name, "train"), Lists(data, name, "dev")
-        names = [each for each in SIGNALS if each != "circular" and (kind == "triple" or each not in ONLY_FOR_TRIPLES)]
-        fitted[name] = weights = train.fit(names, shipped[kind])
+        kg, folder = data / GOLD_SETS[name], data / "gold" / name
+        train, devs[name] = [Lists(kg, folder / "train.jsonl")], Lists(kg, folder / "dev.jsonl")
+        if kind == "triple":  # Alone, ExplaGraphs teaches that a relation's meaning is worth nothing.
+            train.append(Lists(*questions_on_relations(data, for_fitting=True)))
+        fitted[name] = weights = fit(train, kind)
         listed = ", ".join(f"{each} {weight:.1f}" for each, weight in zip((*SIGNALS, "offset"), weights, strict=True))
-        yield Result(f"{name}, train recall@10", train.recall(weights), listed)
+        yield Result(f"{name}, train recall@10", train[0].recall(weights), listed)
         yield Result(f"{name}, dev recall@10", devs[name].recall(weights), "all signals")
-        for left_out in (each for each in names if weights[SIGNALS.index(each)]):
-            without = train.fit([each for each in names if each != left_out], weights)
-            detail = f"fitted again; train {train.recall(without):.4f}"
-            yield Result(f"{name}, dev recall@10 without {left_out}", devs[name].recall(without), detail)
-        as_large = Lists(data, name, "dev", encode_all_up_to=0)
+        for signal in (each for each, weight in zip(SIGNALS, weights, strict=False) if weight > 0):
+            recall = devs[name].recall(fit(train, kind, without=signal))
+            yield Result(f"{name}, dev recall@10 without {signal}", recall, "fitted again")
+        as_large = Lists(kg, folder / "dev.jsonl", encode_all_up_to=0)
         yield Result(f"{name}, dev recall@10 as a large KG", as_large.recall(weights), "only the shortlist is encoded")
     for name, other in zip(devs, reversed(devs), strict=True):
-        yield Result(
-            f"{name}, dev recall@10 with {other}'s weights", devs[name].recall(fitted[other]), "the wrong kind"
-        )
+        yield Result(f"{name}, dev recall@10 with {other}'s weights", devs[name].recall(fitted[other]), "wrong kind")

@@ -40,7 +40,7 @@ class WholeSearch:
 
 def _trained_lists(index: FactIndex, facts: Ids, dimension: int) -> Any:
     lists = max(1, min(int(len(facts) ** 0.5), len(facts) // _TRAINING_VECTORS_PER_LIST))
-    inverted = faiss.index_factory(dimension, f"IVF{lists},SQfp16", faiss.METRIC_INNER_PRODUCT)
+    inverted: Any = faiss.index_factory(dimension, f"IVF{lists},SQfp16", faiss.METRIC_INNER_PRODUCT)
     inverted.cp.min_points_per_centroid = 1
     inverted.train(index.vectors(facts[:: max(1, len(facts) // (lists * _TRAINING_VECTORS_PER_LIST))]).numpy())
     inverted.nprobe = max(1, round(lists * _SHARE_OF_LISTS_PROBED))

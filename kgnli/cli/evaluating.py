@@ -52,10 +52,8 @@ def evaluate(
     chosen = opt.given(k=k, encoder=encoder, reranker=reranker, precision=precision, device=device, lemmas=lemmas)
     reading = opt.given(language=language, encoding=kg_encoding)
     # All are made first, so that a wrong name is met before any is run.
-    waiting = [
-        make_retriever(kg, retrieval, chosen | opt.given(method=name), reading)
-        for name in dict.fromkeys(method or [None])
-    ]
+    named = [{"method": name} for name in dict.fromkeys(method or ())]
+    waiting = [make_retriever(kg, retrieval, chosen | each, reading) for each in named or [{}]]
     methods = {}
     while waiting:
         found = waiting.pop(0).evaluate(pairs, misses)

@@ -108,6 +108,7 @@ def add_retrieval(
     method: opt.Method = None,
     k: opt.K = None,
     encoder: opt.Encoder = None,
+    reranker: opt.Reranker = None,
     precision: opt.Precision = None,
     lemmas: opt.Lemmas = None,
     seed: opt.Seed = None,
@@ -121,9 +122,9 @@ def add_retrieval(
 
     workspace = Workspace.current()
     check_free(workspace.file, "retrievals", name, replace)
-    encoder = _stored_encoder(workspace, encoder)
+    encoder, reranker = _stored_encoder(workspace, encoder), _stored_encoder(workspace, reranker)
     entry = opt.given(dataset=dataset, kgs=kgs, method=method or DEFAULT_METHOD, k=k, encoder=encoder)
-    entry |= opt.given(precision=precision, lemmas=lemmas, seed=seed, embed=embed or None)
+    entry |= opt.given(reranker=reranker, precision=precision, lemmas=lemmas, seed=seed, embed=embed or None)
     _save(workspace, workspace.file.with_entry("retrievals", name, entry), as_json)
 
 

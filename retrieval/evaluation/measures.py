@@ -10,7 +10,8 @@ _RESAMPLES = 2000
 
 def recall_by_rank(found: NDArray[np.int32], gold: NDArray[np.int32]) -> Values:
     """(pairs, k), from how many new gold facts stand at each rank, (pairs, k), and each pair's count of them."""
-    return np.divide(found.cumsum(axis=1), gold[:, None])
+    recall: Values = found.cumsum(axis=1) / gold[:, None]
+    return recall
 
 
 def per_pair(found: NDArray[np.int32], gold: NDArray[np.int32]) -> dict[str, Values]:

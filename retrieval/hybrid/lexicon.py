@@ -57,7 +57,7 @@ class Lexicon:
         return bool((self._facts_with.indptr[terms + 1] > self._facts_with.indptr[terms]).any())
 
     def is_sentence(self, facts: Ids) -> NDArray[np.bool_]:
-        return np.equal(self.tail[facts], self.nothing)
+        return np.asarray(self.tail[facts] == self.nothing)
 
     def stems_of(self, concept: int) -> list[str]:
         start, stop = self._of_concept.indptr[concept : concept + 2]

@@ -9,11 +9,10 @@ from retrieval.hybrid.lexicon import Floats, Lexicon
 class WordMatch:
     """One pair against the KG. `facts` are those that share a stem with it."""
 
-    def __init__(self, lexicon: Lexicon, premise_terms: Ids, hypothesis_terms: Ids) -> None:
+    def __init__(self, lexicon: Lexicon, terms: Ids) -> None:
         self._lexicon = lexicon
-        terms = np.union1d(premise_terms, hypothesis_terms)
         self.facts, self._bm25 = lexicon.bm25(terms)
-        self._premise, self._hypothesis, self._covered = map(lexicon.coverage, (premise_terms, hypothesis_terms, terms))
+        self._covered = lexicon.coverage(terms)
         self._find_neighbours()
 
     def signals(self, facts: Ids) -> Floats:
@@ -21,17 +20,9 @@ class WordMatch:
         head, tail = self._lexicon.head[facts], self._lexicon.tail[facts]
         at = np.searchsorted(self.facts, facts).clip(max=len(self.facts) - 1)
         words = np.where(self.facts[at] == facts, self._bm25[at] / self._bm25.max(), 0)
-        of_head, of_tail = self._covered[head], self._covered[tail]
-        from_head, from_tail = self._onward(head, tail), self._onward(tail, head)
-        columns = (
-            words,
-            of_head**2 + of_tail**2,
-            np.maximum(self._premise[head] * self._hypothesis[tail], self._hypothesis[head] * self._premise[tail]),
-            np.maximum(of_head**2 * (1 - of_tail) * from_tail, of_tail**2 * (1 - of_head) * from_head),
-            from_head + from_tail,
-            self._lexicon.circular[facts],
-        )
-        return np.stack(columns, axis=1, dtype=np.float32)
+        named = self._covered[head] ** 2 + self._covered[tail] ** 2
+        neighbours = self._onward(head, tail) + self._onward(tail, head)
+        return np.stack((words, named, neighbours, self._lexicon.circular[facts]), axis=1, dtype=np.float32)
 
     def leads_to(self, facts: Ids) -> Ids:
         """For each fact, the concept of the text that its less covered end also links to, or -1."""
@@ -58,10 +49,10 @@ class WordMatch:
 
     def _other_neighbour(self, concepts: Ids, but: Ids) -> Ids:
         first, second = self._best[:, concepts]
-        return np.where(first == but, second, first)
+        other: Ids = np.where(first == but, second, first)
+        return other
 
     def _onward(self, concepts: Ids, but: Ids) -> Floats:
         """A hub is next to everything, so its links say little."""
         degree = self._lexicon.degree[concepts]
-        onward: Floats = self._covered[self._other_neighbour(concepts, but)] ** 2 / np.sqrt(degree)
-        return onward
+        return np.asarray(self._covered[self._other_neighbour(concepts, but)] ** 2 / np.sqrt(degree), np.float32)

@@ -3,23 +3,21 @@
 import numpy as np
 from numpy.typing import NDArray
 
-OF_WORDS = ("words", "named", "joins", "bridge", "neighbours", "circular")
+OF_WORDS = ("words", "named", "neighbours", "circular")
 OF_MEANING = ("premise", "hypothesis", "phrase")
 SIGNALS = (*OF_WORDS, *OF_MEANING)
 KINDS = ("triple", "sentence")
 
 # For a triple, and for a fact that is only a sentence. The offset puts both kinds on one scale, that of log odds.
 WEIGHTS = {
-    "words": (3.2, 2.0),
-    "named": (2.0, 0.8),
-    "joins": (0.5, 0.0),
-    "bridge": (2.9, 0.0),
-    "neighbours": (2.0, 0.0),
+    "words": (3.0, 2.0),
+    "named": (1.8, 0.0),
+    "neighbours": (2.4, 0.0),
     "circular": (-5.0, 0.0),
-    "premise": (0.0, 12.7),
-    "hypothesis": (0.0, 5.7),
-    "phrase": (5.3, 4.8),
-    "offset": (-5.0, -10.0),
+    "premise": (0.0, 11.9),
+    "hypothesis": (0.0, 5.4),
+    "phrase": (4.9, 3.9),
+    "offset": (-7.8, -12.2),
 }
 # Set by reading ConceptNet's results, as is `circular`: the gold sets hardly have such facts.
 REPEAT = -1.0  # For each better fact between the same two concepts.

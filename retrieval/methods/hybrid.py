@@ -70,7 +70,7 @@ class Method(BaseMethod):
 
     def candidates(self, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Candidates, Meaning]]:
         """All signals for the shortlist of each distinct pair that shares a word with the KG."""
-        matched = [pair for pair in set(pairs) if any(map(self.lexicon.holds, self._terms(pair)))]
+        matched = [pair for pair in set(pairs) if self.lexicon.holds(self._terms(pair))]
         for at, pieces in self.vectors.encoder.pieces([joined(pair) for pair in matched]):
             if not pieces.offsets:
                 continue
@@ -89,14 +89,14 @@ class Method(BaseMethod):
         order = np.argsort(-scores, kind="stable")
         return order, scores[order]
 
-    def _terms(self, pair: Pair) -> list[Ids]:
-        return [self.lexicon.known(self.analyser.terms(text)) for text in pair]
+    def _terms(self, pair: Pair) -> Ids:
+        return self.lexicon.known({term for text in pair for term in self.analyser.terms(text)})
 
     def _by_words(self, pair: Pair, also: Ids = _NO_FACTS) -> Candidates:
         terms = self._terms(pair)
-        if not any(map(self.lexicon.holds, terms)):
+        if not self.lexicon.holds(terms):
             return Candidates(_NO_FACTS, np.empty((0, 0), np.float32), _NO_FACTS)
-        match = WordMatch(self.lexicon, *terms)
+        match = WordMatch(self.lexicon, terms)
         best = np.argsort(-self._weigh(match.facts, match.signals(match.facts)), kind="stable")
         plain = self.lexicon.is_sentence(match.facts[best])
         # Without the signals of meaning, the two kinds' scores are not on one scale.

@@ -200,6 +200,19 @@ def test_an_empty_workspace_and_an_absent_split(tmp_path, cli):
     assert [path.name for path in Path("out/data/mine").iterdir()] == ["dev.parquet"]
 
 
+def test_a_gold_column_is_scored_as_a_metric(tmp_path, cli):
+    create(tmp_path, "empty")
+    gold = 'premise,gold\ndog,"[""dog is a animal"", ""dogs bark""]"\nzebra,"[""dog is a animal""]"\n'
+    assert cli("data", "add", "mine", "--dev", write("gold.csv", gold)).status == 0
+    for name, fact in (("own", "dog,IsA,animal"), ("other", "dog,HasA,tail")):
+        assert cli("kg", "add", name, write(f"{name}.csv", fact), "--no-retrieval").status == 0
+        assert cli("retrieval", "add", name, "--data", "mine", "--kg", name, "--method", "bm25").status == 0
+    assert "no gold fact is in the KG" in repro().err
+    own, other = (json.loads(Path(f"metrics/retrieve/{name}.json").read_text())["dev"] for name in ("own", "other"))
+    assert (own["gold"]["recall@10"], own["gold"]["mrr"], own["gold"]["missing_from_kg"]) == (0.25, 0.5, 1)
+    assert list(other["gold"]) == ["error"]
+
+
 def serve_stand_ins(folder):
     """Small files with the layout of the official downloads."""
     write(folder / "conceptnet", gzip.compress((SAMPLE / "everyday.csv").read_bytes()))

@@ -3,6 +3,7 @@
 import random
 
 import pytest
+import Stemmer
 
 from kg.text import words
 from kgnli import Retriever
@@ -14,15 +15,24 @@ PAIRS = sample_pairs()
 
 
 @pytest.fixture(params=METHODS)
-def make(request, tiny_encoder):
+def method(request):
+    return request.param
+
+
+@pytest.fixture
+def make(method, tiny_encoder):
     def retriever(kgs=KGS, **options):
-        return Retriever(kgs, method=request.param, encoder=tiny_encoder, precision="float32", **options)
+        return Retriever(kgs, method=method, encoder=tiny_encoder, precision="float32", **options)
 
     return retriever
 
 
 def keys(facts):
     return [(fact["kg"], fact["triple_id"], fact["side"], fact["reason"]) for fact in facts]
+
+
+def stems(text):
+    return set(Stemmer.Stemmer("en").stemWords(words(text)))
 
 
 def test_facts_have_reasons_and_spans_on_their_words(make):
@@ -32,8 +42,12 @@ def test_facts_have_reasons_and_spans_on_their_words(make):
         for fact in retriever.query(premise, hypothesis):
             found += 1
             assert fact.reason
-            assert fact.spans
-            assert all(texts[side][start:end].lower() in words(fact.sentence) for side, start, end in fact.spans)
+            marked = [texts[side][start:end] for side, start, end in fact.spans]
+            if fact.reason.startswith("near in meaning"):  # The one reason that claims no shared word.
+                assert all(marked)
+            else:
+                assert marked
+                assert all(stems(each) & stems(fact.sentence) for each in marked)
     assert found > len(PAIRS)
 
 
@@ -64,10 +78,13 @@ def test_a_smaller_k_is_a_prefix(make):
             assert [fact["score"] for fact in many] == sorted((fact["score"] for fact in many), reverse=True)
 
 
-def test_no_match_gives_an_empty_list(make):
+def test_no_match_gives_an_empty_list(make, method):
     retriever = make(write("three.tsv", "dog\tIsA\tanimal\ncat\tIsA\tanimal\nnan\tIsA\tnull\n"))
-    assert list(map(len, retriever.augment([("", ""), ("of the", "?"), ("zebra", "n/a")])["knowledge"])) == [0, 0, 0]
-    assert [fact.sentence for fact in retriever.query("nan", "null")] == ["nan is a null"]
+    sizes = list(map(len, retriever.augment([("", ""), ("of the", "?"), ("zebra", "n/a")])["knowledge"]))
+    assert sizes == [0, 0, 3 if method == "dense" else 0]  # Some fact is always the nearest.
+    sentences = [fact.sentence for fact in retriever.query("nan", "null")]
+    assert sentences.count("nan is a null") == 1
+    assert len(sentences) == 1 or method in ("dense", "hybrid")
 
 
 def test_a_hub_and_a_long_text_are_ordinary(make):

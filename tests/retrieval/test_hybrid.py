@@ -1,0 +1,70 @@
+import bm25s
+import numpy as np
+import pytest
+import Stemmer
+
+from kg.union import GraphUnion
+from kgnli import Retriever
+from retrieval.analysis import Analyser
+from retrieval.engine import Engine
+from retrieval.hybrid.lexicon import Lexicon
+from retrieval.options import RetrievalOptions
+from tests.helpers import graph_of, write
+
+
+@pytest.fixture
+def query(tiny_encoder):
+    def ask(triples, *pair, **options):
+        kg = write("kg.tsv", "\n".join("\t".join(each.split()) for each in triples))
+        return Retriever(kg, encoder=tiny_encoder, precision="float32", **options).query(*pair)
+
+    return ask
+
+
+def test_the_lexicons_scores_are_bm25s():
+    graphs = GraphUnion(
+        [graph_of("dogs chase cat", "big_dog eats meat", "cat eats small_grey_mouse", "fish needs sea")]
+    )
+    lexicon, stemmer = Lexicon(graphs, Analyser(["en"])), Stemmer.Stemmer("en")
+    library = bm25s.BM25()
+    library.index(bm25s.tokenize(graphs.sentences(np.arange(4)), stemmer=stemmer), show_progress=False)
+    facts, scores = lexicon.bm25(lexicon.known(["dog", "eat", "mous"]))
+    expected = library.get_scores(["dog", "eat", "mous"])
+    assert facts.tolist() == np.flatnonzero(expected).tolist()
+    assert scores == pytest.approx(expected[facts], rel=1e-5)
+
+
+def test_an_edge_between_swapped_words_comes_first_in_either_direction(query):
+    triples = ["man HasA dog", "man AtLocation park", "dog AtLocation park", "sad Antonym happy"]
+    premise, hypothesis = "A happy man has a dog in the park.", "A sad man has a dog in the park."
+    first = query(triples, premise, hypothesis)[0]
+    assert (first.sentence, first.side) == ("sad antonym happy", "both")
+    assert first.spans == (("premise", 2, 7), ("hypothesis", 2, 5))
+
+
+def test_siblings_are_joined_by_a_path_with_one_reason(query):
+    triples = ["man HasA hat", "flute IsA instrument", "piano IsA instrument", "man Plays game"]
+    first, second = query(triples, "A man plays the flute.", "A man plays the piano.")[:2]
+    assert (first.head, first.side, second.head, second.side) == ("flute", "premise", "piano", "hypothesis")
+    assert first.reason == second.reason
+    assert first.reason.startswith('a path through "instrument"')
+
+
+def test_a_fact_that_only_inflects_a_word_comes_last(query):
+    facts = query(["dogs FormOf dog", "dog IsA animal", "dog HasA tail"], "The dogs.")
+    assert [fact.relation for fact in facts][2:] == ["FormOf"]
+
+
+def test_a_large_kg_has_only_the_shortlist_encoded(tiny_encoder):
+    graph = graph_of(*(f"dog Likes thing{n}" for n in range(300)), "cat IsA animal")
+    engine = Engine([graph], RetrievalOptions(encoder=tiny_encoder, encode_all_up_to=100, shortlist=20))
+    assert engine.knowledge([("A dog.", "thing77")])[0][0]["tail"].as_py() == "thing77"
+    assert len(engine.method.vectors.index.missing(np.arange(301))) == 301 - 20
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "least"), [("openbookqa", "facts.txt", 0.91), ("explagraphs", "triples.tsv", 0.55)]
+)
+def test_recall_on_real_gold_facts(name, file, least, real_data):
+    retriever = Retriever(real_data / "gold" / name / file, precision="float32")
+    assert retriever.evaluate(real_data / "gold" / name / "dev.jsonl")["recall@10"] >= least
