@@ -123,7 +123,6 @@ stages:
         - .kgnli/code/nli/scoring.py
         - .kgnli/code/nli/splits.py
         - .kgnli/code/nli/training.py
-        - .kgnli/code/nli/vectors.py
         - .kgnli/code/retrieval
         - .kgnli/code/embeddings
         - .kgnli/code/kg

@@ -8,7 +8,7 @@ from pathlib import Path
 BENCHMARKS = (
     "encoding",
     "hole_speed",
-    "hole_quality",
+    "link_prediction",
     "training_speed",
     "training_memory",
     "precision",
@@ -18,6 +18,7 @@ BENCHMARKS = (
     "hybrid_speed",
     "swapped_words",
     "dense_recall",
+    "subgraph_speed",
 )
 
 

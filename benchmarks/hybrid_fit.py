@@ -22,8 +22,8 @@ from retrieval.options import RetrievalOptions
 Weights = NDArray[np.floating]
 
 # OpenBookQA's questions were written to avoid their fact's words, which other texts do not. Its train recall is the
-# same for any weight of `words` from 1 to 2, so the fit is held to the top of that range. For triples, `words` is the one
-# signal by which a relation's words get a fact onto the shortlist, so it may not vanish.
+# same for any weight of `words` from 1 to 2, so the fit is held to the top of that range. For triples, `words` is the
+# one signal by which a relation's words get a fact onto the shortlist, so it may not vanish.
 LEAST = {"triple": {"words": 1.0}, "sentence": {"words": 2.0}}
 FIXED = {"triple": ("circular",), "sentence": ("circular", "neighbours")}
 

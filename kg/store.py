@@ -69,7 +69,7 @@ class Graph:
             self.concepts, self._spellings, self._words = strings("concepts"), strings("spellings"), strings("words")
             self.head, self.relation, self.tail = array("head"), array("relation"), array("tail")
             self.weight = array("weight")
-            self._head_spelling, self._tail_spelling = array("head_spelling"), array("tail_spelling")
+            self.head_spelling, self.tail_spelling = array("head_spelling"), array("tail_spelling")
             self._head_start = array("head_start")
             self._word_start, self._word_concepts = array("word_start"), array("word_concepts")
             self._link_keys, self._link_rows = array("link_keys"), array("link_rows")
@@ -109,7 +109,7 @@ class Graph:
     def facts(self, rows: Ids) -> pa.Table:
         """These rows under the augmented parquet's field names."""
         plain = self.relation[rows] == NO_ID
-        spelling = self._spellings.take(self._head_spelling[rows]).to_pylist()
+        spelling = self._spellings.take(self.head_spelling[rows]).to_pylist()
 
         def column(strings: pa.Array, ids: Ids) -> pa.Array:
             return strings.take(pa.array(ids[rows], mask=plain)).cast(pa.string())
@@ -126,8 +126,8 @@ class Graph:
                 "kg": pa.array([self.name] * len(rows), pa.string()),
                 "triple_id": pa.array(rows, pa.int64()),
                 **ends,
-                "head_id": column(self._spellings, self._head_spelling),
-                "tail_id": column(self._spellings, self._tail_spelling),
+                "head_id": column(self._spellings, self.head_spelling),
+                "tail_id": column(self._spellings, self.tail_spelling),
                 "weight": self.weight[rows],
                 "sentence": pa.array(sentences, pa.string()),
             }

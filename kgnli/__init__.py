@@ -11,8 +11,21 @@ if TYPE_CHECKING:
     from kgnli.graphs import KG
     from kgnli.retriever import Retriever
     from retrieval.facts import Fact, Span
+    from retrieval.graphing import to_networkx
 
-__all__ = ["KG", "Classifier", "Edge", "Fact", "Format", "InputError", "Reading", "Retriever", "Source", "Span"]
+__all__ = [
+    "KG",
+    "Classifier",
+    "Edge",
+    "Fact",
+    "Format",
+    "InputError",
+    "Reading",
+    "Retriever",
+    "Source",
+    "Span",
+    "to_networkx",
+]
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
@@ -21,6 +34,7 @@ _HOMES = {
     "Classifier": "kgnli.classifier",
     "Fact": "retrieval.facts",
     "Span": "retrieval.facts",
+    "to_networkx": "retrieval.graphing",
     "InputError": "kgio.errors",
     "Format": "kg.formats.base",
     "Edge": "kg.formats.base",

@@ -23,6 +23,7 @@ from retrieval.augmenting import BATCH_ROWS, augmented, write_batches
 from retrieval.engine import Engine, pairs_of
 from retrieval.options import RetrievalOptions
 from retrieval.schema import KNOWLEDGE, PAIR_COLUMNS
+from retrieval.word_pairs import WordPairs
 
 
 class Classifier:
@@ -37,7 +38,10 @@ class Classifier:
         """`run` is a name in the current workspace, or the path of a run's folder, `WORKSPACE/out/train/NAME`."""
         folder = _find(run)
         model = load_model(folder).to(resolve_device(device))
-        return cls(model, _engine(folder, device) if model.options.reads_facts else None)
+        record = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+        if model.options.wordnet:
+            model.attach(WordPairs(_unchanged(folder, model.options.wordnet, record["wordnet"])))
+        return cls(model, _engine(folder, record["retrieval"], device) if model.options.reads_facts else None)
 
     def predict(self, pairs: Any, **options: Any) -> Any:
         """A DataFrame as `Retriever.augment` gives, with `prediction` and `probabilities`. Labels are not used."""
@@ -84,15 +88,21 @@ def _find(run: str | os.PathLike[str]) -> Path:
     return workspace.out("train", run)
 
 
-def _engine(folder: Path, device: Device) -> Engine:
-    trained = json.loads((folder / "run.json").read_text(encoding="utf-8"))["retrieval"]
-    workspace = Workspace(folder.resolve().parent.parent.parent)
-    graphs = [Graph(workspace.out("kg", kg["name"]), kg["name"]) for kg in trained["kgs"]]
-    for graph, kg in zip(graphs, trained["kgs"], strict=True):
-        if graph.manifest["hash"] != kg["hash"]:
-            cause = f"the KG '{graph.name}' has changed since this run was trained"
-            raise InputError(cause, "Train it again with `dvc repro`, or restore the KG.", file=folder)
-    params = RetrievalOptions.parse(trained["params"]).with_models(workspace.model) | {"device": device}
+def _workspace(folder: Path) -> Workspace:
+    return Workspace(folder.resolve().parent.parent.parent)
+
+
+def _unchanged(folder: Path, name: str, trained_hash: str) -> Graph:
+    graph = Graph(_workspace(folder).out("kg", name), name)
+    if graph.manifest["hash"] != trained_hash:
+        cause = f"the KG '{name}' has changed since this run was trained"
+        raise InputError(cause, "Train it again with `dvc repro`, or restore the KG.", file=folder)
+    return graph
+
+
+def _engine(folder: Path, trained: dict[str, Any], device: Device) -> Engine:
+    graphs = [_unchanged(folder, kg["name"], kg["hash"]) for kg in trained["kgs"]]
+    params = RetrievalOptions.parse(trained["params"]).with_models(_workspace(folder).model) | {"device": device}
     if encoder := trained["encoder"]:
         params |= {"revision": encoder["revision"], "precision": encoder["precision"]}
     return Engine(graphs, RetrievalOptions.parse(params))

@@ -16,6 +16,7 @@ from retrieval.augmenting import BATCH_ROWS, augmented, write_augmented
 from retrieval.engine import Engine, pairs_of
 from retrieval.evaluation.scoring import Scorer, questions_of
 from retrieval.facts import Fact
+from retrieval.graphing import to_networkx
 from retrieval.methods.registry import DEFAULT_METHOD
 from retrieval.options import RetrievalOptions
 
@@ -40,7 +41,15 @@ class Retriever:
 
     def query(self, premise: str, hypothesis: str = "") -> list[Fact]:
         """The facts for one pair, best first."""
-        return [Fact.from_row(row) for row in self._engine.knowledge([(premise, hypothesis or "")])[0].as_py()]
+        return list(map(Fact.from_row, self.row(premise, hypothesis)["knowledge"]))
+
+    def row(self, premise: str, hypothesis: str = "") -> dict[str, Any]:
+        """One pair as the augmented parquet would hold it, in plain lists and dicts."""
+        return self._engine.rows([(premise, hypothesis or "")])[0]
+
+    def graph(self, premise: str, hypothesis: str = "") -> Any:
+        """One pair's triples as a networkx `MultiDiGraph`."""
+        return to_networkx(self.row(premise, hypothesis))
 
     def augment(self, pairs: Any, **options: Any) -> Any:
         """A DataFrame with the augmented parquet's columns.

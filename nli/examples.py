@@ -2,8 +2,9 @@
 
 import hashlib
 import heapq
+import sys
 from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, repeat
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow as pa
 from nli.options import RunOptions
 
 _DONORS = 10_000
+_CONCEPTS = ["premise_concepts", "hypothesis_concepts"]
 
 
 class FactView(NamedTuple):
@@ -26,16 +28,21 @@ class Example(NamedTuple):
     hypothesis: str
     label: str | None
     facts: Sequence[FactView] = ()
+    concepts: Sequence[Sequence[str]] = ((), ())  # The premise's and the hypothesis's.
 
 
 def columns_for(options: RunOptions) -> list[str]:
-    facts = [f"knowledge.list.element.{field}" for field in FactView._fields] if options.reads_facts else []
-    return ["premise", "hypothesis", "label", *facts]
+    known = _CONCEPTS if options.has("concepts") else [f"knowledge.list.element.{field}" for field in FactView._fields]
+    return ["premise", "hypothesis", "label", *(known if options.reads_facts else [])]
 
 
 def examples_of(rows: pa.Table | pa.RecordBatch, k: int | None = None, per_side: bool = False) -> list[Example]:
     """With `per_side`, as for `heuristic`, k counts each side's facts on their own."""
     texts = [rows[name].to_pylist() for name in ("premise", "hypothesis", "label")]
+    if _CONCEPTS[0] in rows.schema.names:
+        # One hop gives a side thousands of concepts, and all pairs draw on the same few.
+        sides = ([tuple(map(sys.intern, names)) for names in rows[column].to_pylist()] for column in _CONCEPTS)
+        return list(map(Example, *texts, repeat(()), zip(*sides, strict=True)))
     if "knowledge" not in rows.schema.names:
         return list(map(Example, *texts))
     knowledge = pa.table(rows)["knowledge"].combine_chunks()
@@ -61,8 +68,8 @@ def shuffler(examples: Iterable[Example], seed: int) -> Callable[[Example], Exam
         for step in range(len(donors)):
             donor = donors[(start + step) % len(donors)]
             if donor.premise != example.premise and (donor.hypothesis != example.hypothesis or not example.hypothesis):
-                return example._replace(facts=donor.facts)
-        return example._replace(facts=())
+                return example._replace(facts=donor.facts, concepts=donor.concepts)
+        return Example(example.premise, example.hypothesis, example.label)
 
     return shuffled
 

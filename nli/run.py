@@ -7,25 +7,29 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
+from embeddings.vectors import NamedVectors, read_kg_vectors, read_word_vectors
 from kg.text import words
 from kgio.atomic import write_json
 from kgio.progress import log
 from kgio.sources import Source
-from nli.models.base import FORMAT_VERSION, Materials, Model, create_model, save_model
+from nli.models.base import FORMAT_VERSION, Materials, Model, PairFeatures, create_model, save_model
 from nli.options import RunOptions
 from nli.scoring import outcomes, score
 from nli.splits import Split, training_labels
 from nli.training import Point, Trainer
-from nli.vectors import NamedVectors, read_kg_vectors, read_word_vectors
 
 
-def start(options: RunOptions, files: Mapping[str, Path], embeddings: Path | None) -> tuple[Trainer, dict[str, Split]]:
+def start(
+    options: RunOptions, files: Mapping[str, Path], embeddings: Path | None, word_pairs: PairFeatures | None = None
+) -> tuple[Trainer, dict[str, Split]]:
     """A new model in its trainer, and the splits. Faults of the data show here, before any training."""
     splits = {name: Split(path, options, training=name == "train") for name, path in files.items()}
     labels, train = training_labels(splits), splits["train"]
     concepts = [read_kg_vectors(path) for path in sorted(embeddings.glob("*.parquet"))] if embeddings else []
     materials = Materials(train.texts, _word_vectors(options, splits), *concepts)
-    return Trainer(create_model(options, labels, train.labels.total(), materials), train, splits.get("dev")), splits
+    model = create_model(options, labels, train.labels.total(), materials)
+    model.attach(word_pairs)
+    return Trainer(model, train, splits.get("dev")), splits
 
 
 def train_run(
@@ -35,10 +39,11 @@ def train_run(
     folder: Path,
     checkpoint: Path | None = None,
     report: Callable[[Point], object] = dict,
+    word_pairs: PairFeatures | None = None,
 ) -> dict[str, Any]:
     """Returns the metrics of dev and test. `embeddings` is the folder of `entities` and `relations`."""
     began = time.monotonic()
-    trainer, splits = start(options, files, embeddings)
+    trainer, splits = start(options, files, embeddings, word_pairs)
     trainer.fit(checkpoint, report)
     save_model(trainer.model, folder)
     train, metrics = splits.pop("train"), {}
@@ -59,6 +64,7 @@ def train_run(
         "history": trainer.state.history,
         "metrics": metrics,
         "retrieval": train.metadata,
+        "wordnet": word_pairs and word_pairs.hash,
         "attention": _attention(trainer.model, splits.get("dev") or splits.get("test") or train),
     }
     write_json(folder / "run.json", record)

@@ -25,7 +25,8 @@ class Split:
         if not self.metadata:
             raise InputError("this file has lost its kgnli metadata", "Write it again with kgnli.", file=path)
         try:
-            options.check_retrieval(self.metadata["method"], self.metadata["params"]["k"])
+            params = self.metadata["params"]
+            options.check_retrieval(self.metadata["method"], params["k"], params["hops"])
         except InputError as error:
             raise InputError(error.cause, error.remedy, file=path) from None
 

@@ -80,6 +80,7 @@ class HeldOut(Settings):
 
 class EmbedParams(EmbeddingOptions):
     held_out: HeldOut | None = None
+    source: SourcePath | None = None
 
 
 class RetrievalParams(RetrievalOptions):
@@ -128,9 +129,10 @@ class Params(Settings):
         paths: list[tuple[Location, str]] = [(("kgs", name, "source"), kg.source) for name, kg in self.kgs.items()]
         for name, dataset in self.datasets.items():
             paths += [(("datasets", name, split), path) for split, path in dataset.splits.items()]
+        paths += [(at, path) for at, path, _ in self.vector_files()]
         for name, run in self.runs.items():
-            paths += [(("runs", name, "word_vectors"), run.word_vectors)] if run.word_vectors else []
             yield ("runs", name, "retrieval"), "retrievals", run.retrieval
+            yield from [(("runs", name, "wordnet"), "kgs", run.wordnet)] if run.wordnet else []
         yield from (
             (at, "downloads", path.removeprefix("downloads/")) for at, path in paths if path.startswith("downloads/")
         )
@@ -140,14 +142,26 @@ class Params(Settings):
             if retrieval.embed and (held := retrieval.embed.held_out):
                 yield from ((("retrievals", name, "embed", "held_out"), "kgs", kg) for kg in (held.dev, held.test))
 
+    def vector_files(self) -> Iterator[tuple[Location, str, str | None]]:
+        """Each file of pretrained vectors, with the place that names it and its member."""
+        for name, retrieval in self.retrievals.items():
+            if retrieval.embed and retrieval.embed.source:
+                yield ("retrievals", name, "embed", "source"), retrieval.embed.source, retrieval.embed.member
+        for name, run in self.runs.items():
+            if run.word_vectors:
+                yield ("runs", name, "word_vectors"), run.word_vectors, run.word_vectors_member
+
     def embedding(self, retrieval: str) -> EmbedParams | None:
         """A retrieval is embedded if it asks to be, or if one of its runs needs vectors."""
-        needed = any(run.retrieval == retrieval and run.has("triples") for run in self.runs.values())
+        needed = any(run.retrieval == retrieval and run.needs_vectors for run in self.runs.values())
         return self.retrievals[retrieval].embed or (EmbedParams() if needed else None)
 
     def check_run(self, run: RunParams) -> None:
         retrieval = self.retrievals[run.retrieval]
-        run.check_retrieval(retrieval.method, retrieval.k)
+        run.check_retrieval(retrieval.method, retrieval.k, retrieval.hops)
+        if run.has("triples") and retrieval.embed and not retrieval.embed.is_trained:
+            cause = f"the model {run.model} needs vectors of relations, and `{retrieval.embed.model}` has none"
+            raise InputError(cause, f"Embed '{run.retrieval}' with hole, transh or complex.")
         if "train" not in self.datasets[retrieval.dataset].splits:
             raise InputError(f"the data set '{retrieval.dataset}' has no training split", "Give it one.")
 

@@ -36,7 +36,7 @@ class Analyser:
             ]
         self.stop_words = frozenset(map(normal, stop_words))
         self._lemmas = lemmas
-        self._forms = lru_cache(maxsize=200_000)(self._find_forms)
+        self.forms = lru_cache(maxsize=200_000)(self._find_forms)
         self.words = lru_cache(maxsize=8192)(self._find_words)
         self.terms = lru_cache(maxsize=8192)(self._find_terms)
 
@@ -84,7 +84,7 @@ class Analyser:
     def _find_words(self, text: str) -> Words:
         found: Words = {}
         for match in WORD.finditer(text):
-            for form in self._forms(match[0]):
+            for form in self.forms(match[0]):
                 found.setdefault(form, []).append(match.span())
         return found
 

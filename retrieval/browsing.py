@@ -8,7 +8,7 @@ from retrieval.schema import open_augmented
 
 
 def rows(path: Path) -> Iterator[dict[str, Any]]:
-    for batch in open_augmented(path)[0].iter_batches(256):
+    for batch in open_augmented(path)[0].iter_batches(4):
         yield from batch.to_pylist()
 
 

@@ -11,11 +11,12 @@ import pyarrow as pa
 from kg.store import Graph
 from kg.union import GraphUnion
 from retrieval.analysis import Analyser
-from retrieval.facts import Hit, Pair
+from retrieval.facts import SIDES, Hit, Pair
+from retrieval.listing import Listing
 from retrieval.methods.base import BaseMethod
 from retrieval.methods.registry import METHODS
 from retrieval.options import RetrievalOptions
-from retrieval.schema import FACT, FORMAT_VERSION, KNOWLEDGE
+from retrieval.schema import FORMAT_VERSION
 
 
 def make_analyser(graphs: Sequence[Graph], options: RetrievalOptions) -> Analyser:
@@ -57,19 +58,16 @@ class Engine:
         found = self.method.retrieve(pairs)
         return self._reranker.rerank(pairs, found) if self._reranker else found
 
-    def knowledge(self, pairs: Sequence[Pair]) -> pa.ListArray:
-        """The `knowledge` column for these pairs."""
-        found = self.hits(pairs)
-        hits = [hit for pair_hits in found for hit in pair_hits]
-        facts = self.graphs.facts(np.array([hit.fact for hit in hits], np.int64))
-        columns = [
-            pa.array([getattr(hit, field.name) for hit in hits], field.type)
-            if field.name in Hit._fields
-            else facts[field.name].combine_chunks()
-            for field in FACT
-        ]
-        offsets = pa.array(np.cumsum([0, *map(len, found)]), pa.int32())
-        return pa.ListArray.from_arrays(offsets, pa.StructArray.from_arrays(columns, fields=FACT), type=KNOWLEDGE.type)
+    def columns(self, pairs: Sequence[Pair]) -> pa.RecordBatch:
+        """`knowledge` for these pairs, and any columns of the method's own."""
+        self.prepare([pairs])
+        listing = Listing.of(self.hits(pairs)) if self._reranker else self.method.listing(pairs)
+        return listing.columns(self.graphs)
+
+    def rows(self, pairs: Sequence[Pair]) -> list[dict[str, Any]]:
+        """Each pair's text with its columns."""
+        found = zip(pairs, self.columns(pairs).to_pylist(), strict=True)
+        return [dict(zip(SIDES, pair, strict=True)) | row for pair, row in found]
 
     def metadata(self) -> dict[str, Any]:
         return {

@@ -1,7 +1,7 @@
 """How facts are retrieved. `docs/params.md` explains each option."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -31,6 +31,9 @@ class RetrievalOptions(Settings):
     windows: list[Annotated[int, Field(ge=1)]] = Field(default=[2, 3, 4])
     max_fact_tokens: int = Field(default=64, ge=3, le=512)
 
+    hops: Literal["concepts", "one_hop", "two_hop"] = "concepts"
+    max_edges: int | None = Field(default=None, ge=1)
+
     shortlist: int = Field(default=100, ge=1)
     encode_all_up_to: int = Field(default=50_000, ge=0)
     exact_up_to: int = Field(default=200_000, ge=0)
@@ -42,6 +45,12 @@ class RetrievalOptions(Settings):
     @property
     def needs_encoder(self) -> bool:
         return METHODS[self.method].needs_encoder
+
+    def with_method(self, method: str | None) -> Self:
+        """Without the options that only its own method can take."""
+        if method in (None, self.method):
+            return self
+        return self.model_copy(update={"hops": "concepts", "max_edges": None, "reranker": None})
 
     def with_models(self, located: Callable[[str], str]) -> dict[str, Any]:
         """As params, for use outside the folder that the models' paths start at."""
@@ -64,6 +73,12 @@ class RetrievalOptions(Settings):
     @classmethod
     def _known_list(cls, stop_words: str | list[str] | None) -> str | list[str] | None:
         return one_of(stop_words, [*STOP_LISTS, "none"], "stop list") if isinstance(stop_words, str) else stop_words
+
+    @model_validator(mode="after")
+    def _has_a_graph(self) -> Self:
+        if self.method != "subgraph" and (self.hops != "concepts" or self.max_edges):
+            raise InputError(f"`hops` and `max_edges` do nothing for {self.method}", "Choose the method subgraph.")
+        return self
 
     @model_validator(mode="after")
     def _can_rerank(self) -> Self:

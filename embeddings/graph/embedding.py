@@ -1,13 +1,14 @@
-"""From triples to a folder of vectors and metrics, through the cache."""
+"""From triples to a folder of trained vectors and their metrics, through the cache."""
 
 import json
 import shutil
 from pathlib import Path
 from typing import Any
 
-from embeddings.graph.evaluation import FastHolE, evaluate
+from embeddings.graph.evaluation import evaluate
 from embeddings.graph.export import write_vectors
-from embeddings.graph.options import EmbeddingOptions
+from embeddings.graph.models import ranking_model
+from embeddings.graph.options import TITLES, EmbeddingOptions
 from embeddings.graph.training import Trainer
 from embeddings.graph.triples import Triples
 from embeddings.hardware import Device, resolve_device
@@ -39,7 +40,8 @@ def embed(triples: Triples, options: EmbeddingOptions, folder: Path, device: Dev
 
 
 def _train(triples: Triples, options: EmbeddingOptions, entry: Path, device: str) -> None:
-    log.info("HolE on %s: %s triples, %s entities", device, f"{len(triples.train):,}", f"{len(triples.entities):,}")
+    sizes = f"{len(triples.train):,} triples, {len(triples.entities):,} entities"
+    log.info("%s on %s: %s", TITLES[options.model], device, sizes)
     checkpoint = entry.with_suffix(".safetensors")
     trainer = Trainer(triples, options, device)
     trainer.fit(checkpoint)
@@ -49,11 +51,12 @@ def _train(triples: Triples, options: EmbeddingOptions, entry: Path, device: str
         "relations": len(triples.relations),
         "triples": {"train": len(triples.train), "dev": len(triples.dev), "test": len(triples.test)},
         "loss": trainer.losses[-1],
-        **evaluate(FastHolE(entities, relations), triples, options.eval_triples, options.seed),
+        **evaluate(ranking_model(options.model, entities, relations), triples, options.eval_triples, options.seed),
     }
     with atomic_folder(entry, replace=False) as scratch:
         write_vectors(scratch / "entities.parquet", triples.entities, entities.cpu().numpy())
-        write_vectors(scratch / "relations.parquet", triples.relations, relations.cpu().numpy())
+        parts = (part.cpu().numpy() for part in relations.split(options.dim, dim=1))
+        write_vectors(scratch / "relations.parquet", triples.relations, *parts)
         write_json(scratch / "metrics.json", metrics)
         for name in _FILES:
             (scratch / name).rename(scratch / f"{hash_path(scratch / name)}.{name}")

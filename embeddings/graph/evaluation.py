@@ -1,17 +1,12 @@
-"""PyKEEN's HolE with our weights, and how well it ranks and classifies held-out triples."""
+"""How well one of PyKEEN's models ranks and classifies held-out triples."""
 
-import logging
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from pykeen.evaluation import RankBasedEvaluator
-from pykeen.models import HolE
-from pykeen.triples import KGInfo
-from torch import Tensor
 
-from embeddings.graph.spectral import Spectral
 from embeddings.graph.triples import Triples, is_among
 from kg.store import Ids
 from kgio.progress import progress
@@ -24,37 +19,7 @@ RANK_METRICS = {
 }
 
 
-class FastHolE(HolE):  # type: ignore[misc]
-    """Scores all entities with one matrix product, where PyKEEN takes an FFT for each. PyKEEN sees only integer ids."""
-
-    def __init__(self, entities: Tensor, relations: Tensor) -> None:
-        for chatty in ("pykeen", "torch_max_mem"):
-            logging.getLogger(chatty).setLevel(logging.ERROR)
-        sizes = KGInfo(num_entities=len(entities), num_relations=len(relations), create_inverse_triples=False)
-        super().__init__(triples_factory=sizes, embedding_dim=entities.shape[1], random_seed=0)
-        for (representation,), vectors in (
-            (self.entity_representations, entities),
-            (self.relation_representations, relations),
-        ):
-            next(representation.parameters()).data = vectors
-        self.to(entities.device).eval()
-        self._spectral = Spectral(entities.shape[1], entities.device.type)
-        self._entities, self._relations = self._spectral.from_vectors(entities), self._spectral.from_vectors(relations)
-
-    def score_t(self, hr_batch: Tensor, **_: Any) -> Tensor:
-        return (
-            self._spectral.tail_query(self._entities[hr_batch[:, 0]], self._relations[hr_batch[:, 1]])
-            @ self._entities.T
-        )
-
-    def score_h(self, rt_batch: Tensor, **_: Any) -> Tensor:
-        return (
-            self._spectral.head_query(self._relations[rt_batch[:, 0]], self._entities[rt_batch[:, 1]])
-            @ self._entities.T
-        )
-
-
-def evaluate(model: FastHolE, triples: Triples, sample: int, seed: int) -> dict[str, float | None]:
+def evaluate(model: Any, triples: Triples, sample: int, seed: int) -> dict[str, float | None]:
     """Filtered ranks of heads and tails on up to `sample` test triples, and triple classification on all of them."""
     if not len(triples.test):
         return dict.fromkeys([*RANK_METRICS, "classification_accuracy"]) | {"ranked_triples": 0}
@@ -91,7 +56,7 @@ def best_threshold(scores: NDArray[Any], true: NDArray[np.bool_]) -> float:
     return float(cuts[right.argmax()])
 
 
-def _classification_accuracy(model: FastHolE, triples: Triples, known: Ids, generator: np.random.Generator) -> float:
+def _classification_accuracy(model: Any, triples: Triples, known: Ids, generator: np.random.Generator) -> float:
     """Each true triple beside one with a random wrong tail. Thresholds are per relation, from the dev part."""
 
     def scored(true: Ids) -> tuple[NDArray[Any], Ids, NDArray[np.bool_]]:

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 FORMAT_VERSION = 1
 
 
-def write_vectors(path: Path, names: Sequence[str], vectors: NDArray[np.float32]) -> None:
+def write_vectors(
+    path: Path, names: Sequence[str], vector: NDArray[np.float32], normal: NDArray[np.float32] | None = None
+) -> None:
     """The last row has a null name and the mean of the others: the shared vector for names first seen later."""
-    values = np.concatenate((vectors, vectors.mean(axis=0, keepdims=True)))
-    columns = {
-        "name": pa.array([*names, None], pa.string()),
-        "vector": pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1]),
-    }
-    pq.write_table(
-        pa.table(columns, metadata={"kgnli.format_version": str(FORMAT_VERSION)}), path, use_dictionary=False
-    )
+    columns = {"name": pa.array([*names, None], pa.string())}
+    for name, rows in (("vector", vector), ("normal", normal)):
+        if rows is not None:
+            values = np.concatenate((rows, rows.mean(axis=0, keepdims=True)))
+            columns[name] = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
+    table = pa.table(columns, metadata={"kgnli.format_version": str(FORMAT_VERSION)})
+    pq.write_table(table, path, use_dictionary=False)

@@ -1,14 +1,21 @@
-"""How KG embeddings are trained."""
+"""Where a KG's vectors come from. `docs/params.md` explains each option."""
 
-from typing import Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from kgio.errors import InputError
 from kgio.settings import Settings
+
+TITLES = {"hole": "HolE", "transh": "TransH", "complex": "ComplEx", "ppmi": "PPMI", "pretrained": "pretrained vectors"}
+_TRAINING = ("dim", "seed", "loss", "margin", "negatives", "lr", "batch_size", "epochs", "eval_triples", "held_out")
+_APPLICABLE = {"ppmi": ("dim", "seed"), "pretrained": ("source", "member")}
+# Chosen on WN18RR's validation split.
+_MODEL_DEFAULTS: dict[str, dict[str, Any]] = {"transh": {"loss": "margin"}, "complex": {"loss": "softmax"}}
 
 
 class EmbeddingOptions(Settings):
-    model: Literal["hole"] = "hole"
+    model: Literal["hole", "transh", "complex", "ppmi", "pretrained"] = "hole"
     dim: int = Field(default=100, ge=2, le=4096)
     loss: Literal["sigmoid_margin", "margin", "softplus", "softmax"] = "sigmoid_margin"
     margin: float = Field(default=1.0, gt=0)
@@ -18,3 +25,30 @@ class EmbeddingOptions(Settings):
     epochs: int = Field(default=40, ge=1)
     eval_triples: int = Field(default=2000, ge=1)
     seed: int = Field(default=0, ge=0)
+    source: str | None = None
+    member: str | None = None
+
+    @property
+    def is_trained(self) -> bool:
+        """Only these have relation vectors, and scores for triples."""
+        return self.model not in _APPLICABLE
+
+    def applicable(self) -> dict[str, Any]:
+        return self.model_dump(include={"model", *_APPLICABLE.get(self.model, _TRAINING)})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _model_defaults(cls, values: Any) -> Any:
+        return _MODEL_DEFAULTS.get(str(values.get("model")), {}) | values if isinstance(values, dict) else values
+
+    @model_validator(mode="after")
+    def _fit_the_model(self) -> Self:
+        if foreign := sorted(self.model_fields_set - set(self.applicable())):
+            raise InputError(
+                f"`{foreign[0]}` does not apply to the model {self.model}", "Remove it, or change `model`."
+            )
+        if self.model == "pretrained" and not self.source:
+            raise InputError("pretrained vectors need a `source`", "Name their text or HDF5 file.")
+        if self.model == "complex" and self.dim % 2:
+            raise InputError(f"`dim` is {self.dim}, but counts real and imaginary parts", "Make it even.")
+        return self

@@ -12,8 +12,8 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 from torch.nn import functional
 
-from embeddings.graph.options import EmbeddingOptions
-from embeddings.graph.spectral import Spectral
+from embeddings.graph.geometries import GEOMETRIES
+from embeddings.graph.options import TITLES, EmbeddingOptions
 from embeddings.graph.triples import Triples
 from kgio.atomic import atomic_file
 from kgio.errors import InputError
@@ -61,19 +61,21 @@ class Trainer:
     def __init__(self, triples: Triples, options: EmbeddingOptions, device: str = "cpu") -> None:
         self._options, self._device = options, device
         self._train = torch.from_numpy(triples.train).to(device)
-        self._spectral = Spectral(options.dim, device)
+        self._geometry = GEOMETRIES[options.model](options.dim, device)
         generator = torch.Generator().manual_seed(options.seed)
 
-        def table(rows: int, unit_ball: bool) -> SparseTable:
-            vectors = functional.normalize(torch.rand(rows, options.dim, generator=generator) - 0.5)
-            return SparseTable(self._spectral.from_vectors(vectors.to(device)), unit_ball)
+        def start(rows: int, parts: int = 1) -> Tensor:
+            vectors = functional.normalize(torch.rand(rows, parts * options.dim, generator=generator) - 0.5)
+            return self._geometry.from_vectors(vectors.to(device))
 
-        self._entities, self._relations = table(len(triples.entities), True), table(len(triples.relations), False)
+        self._entities = SparseTable(start(len(triples.entities)), unit_ball=True)
+        self._relations = SparseTable(start(len(triples.relations), self._geometry.vectors_per_relation), False)
         self.losses: list[float] = []  # The mean for a triple, in each finished epoch.
 
     def vectors(self) -> tuple[Tensor, Tensor]:
-        """The entities' and the relations' vectors as HolE defines them."""
-        return self._spectral.to_vectors(self._entities.values), self._spectral.to_vectors(self._relations.values)
+        """The entities' and the relations' vectors as the model defines them."""
+        geometry = self._geometry
+        return geometry.to_vectors(self._entities.values), geometry.to_relation_vectors(self._relations.values)
 
     def fit(self, checkpoint: Path | None = None) -> None:
         """Resumes from `checkpoint` and keeps it current. The result is that of an undisturbed run."""
@@ -81,7 +83,7 @@ class Trainer:
             self._restore(checkpoint)
         saved_at = time.monotonic()
         remaining = self._options.epochs - len(self.losses)
-        with progress("Training HolE", remaining * len(self._train), "triples") as bar:
+        with progress(f"Training {TITLES[self._options.model]}", remaining * len(self._train), "triples") as bar:
             for _ in range(remaining):
                 self.epoch(bar.update)
                 bar.set_postfix(loss=self.losses[-1], refresh=False)
@@ -106,8 +108,7 @@ class Trainer:
         heads = touched[: len(batch)].requires_grad_()
         tails = touched[len(batch) :].unflatten(0, (len(batch), -1)).requires_grad_()
         relations = self._relations.values.index_select(0, batch[:, 1]).requires_grad_()
-        scores = (self._spectral.tail_query(heads, relations)[:, None] * tails).sum(dim=2)
-        loss = LOSSES[self._options.loss](scores, self._options.margin)
+        loss = LOSSES[self._options.loss](self._geometry.scores(heads, relations, tails), self._options.margin)
         to_heads, to_relations, to_tails = torch.autograd.grad(loss, (heads, relations, tails))
         self._entities.step(ids, torch.cat((to_heads, to_tails.flatten(0, 1))), self._options.lr)
         self._relations.step(batch[:, 1], to_relations, self._options.lr)

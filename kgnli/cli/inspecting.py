@@ -19,6 +19,9 @@ def show(
     target: Target,
     example: Example = None,
     count: Annotated[int, typer.Option("-n", "--count", min=1, help="How many examples, when no id is given.")] = 3,
+    graph: Annotated[
+        Path | None, typer.Option(help="Write the example's graph to this .graphml, .png, .svg or .pdf file.")
+    ] = None,
     as_json: opt.Json = False,
 ) -> None:
     """The facts that an example got, and why."""
@@ -30,6 +33,12 @@ def show(
     else:
         split = (example or "").rstrip("/") or next(iter(files))
         found = [(split, row) for row in islice(rows(files[split]), count)]
+    if graph:
+        from retrieval.drawing import write_graph
+
+        if not single:
+            raise InputError("a graph is of one example", "Give its id.")
+        write_graph(found[0][1], graph)
     if as_json:
         print_json(found[0][1] if single else [row for _, row in found])
         return

@@ -18,6 +18,7 @@ Method = Annotated[str | None, typer.Option(help=f"{', '.join(METHODS)}. [defaul
 K = Annotated[
     int | None, typer.Option("-k", "--k", help="The most facts for a pair (heuristic: a side). [default: 10]")
 ]
+Hops = Annotated[str | None, typer.Option(help="subgraph's kind: concepts, one_hop or two_hop. [default: concepts]")]
 Encoder = Annotated[str | None, typer.Option(help="A Hugging Face model's name or folder. [default: MiniLM]")]
 Reranker = Annotated[str | None, typer.Option(help="A cross-encoder, such as cross-encoder/ms-marco-MiniLM-L6-v2.")]
 Precision = Annotated[str | None, typer.Option(help="auto, float32 or bfloat16. [default: auto]")]

@@ -5,6 +5,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from rich.console import Console
@@ -12,7 +13,9 @@ from rich.table import Table
 from rich.text import Text
 
 from retrieval.facts import SIDES
+from retrieval.graphing import linked_concepts, paths_between
 
+_EDGES_SHOWN, _PATHS_SHOWN = 20, 8
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -51,12 +54,31 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], right: 
 
 def print_example(example: Mapping[str, Any]) -> None:
     """A pair with its facts. Each word that a fact answers to is followed by that fact's number."""
-    facts = example["knowledge"]
+    is_graph = "premise_linked" in example
+    facts = example["knowledge"][: _EDGES_SHOWN if is_graph else None]
     rows: list[tuple[object, object]] = [(side, _marked(example[side], side, facts)) for side in SIDES if example[side]]
     rows += [(name, example[name]) for name in ("label", "prediction") if example.get(name)]
     print_table(("", ""), ((Text(str(name), "bold"), text) for name, text in rows))
     say()
+    if is_graph:
+        _print_graph(example)
     print_facts(facts)
+    if more := len(example["knowledge"]) - len(facts):
+        say(f"And {more:,} more edges, which --json lists.")
+
+
+def _print_graph(example: Mapping[str, Any]) -> None:
+    rows = []
+    for side in (side for side in SIDES if example[side]):
+        added = len(example[f"{side}_concepts"]) - example[f"{side}_linked"]
+        linked = ", ".join(linked_concepts(example, side)) or "none"
+        rows.append((f"{side}'s concepts", linked + f" (and {added:,} added)" * bool(added)))
+    paths = ["; ".join(fact["sentence"] for fact in path) for path in paths_between(example)]
+    if len(paths) > _PATHS_SHOWN:
+        paths[_PATHS_SHOWN:] = [f"and {len(paths) - _PATHS_SHOWN:,} more"]
+    rows += zip_longest(["between the sides"], paths or ["no path in these graphs"], fillvalue="")
+    print_table(("", ""), ((Text(name, "bold"), text) for name, text in rows))
+    say()
 
 
 def print_facts(facts: Sequence[Mapping[str, Any]], more: Mapping[str, list[object]] | None = None) -> None:

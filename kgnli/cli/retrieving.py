@@ -1,6 +1,5 @@
 """Commands that retrieve now, with or without a workspace."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -22,6 +21,7 @@ def augment(
     retrieval: Like = None,
     method: opt.Method = None,
     k: opt.K = None,
+    hops: opt.Hops = None,
     encoder: opt.Encoder = None,
     reranker: opt.Reranker = None,
     precision: opt.Precision = None,
@@ -43,7 +43,7 @@ def augment(
 
     opt.check_output(output, pairs, *(kg or ()))
     read = read_pairs(pairs, **opt.table_options(encoding, delimiter, header, sheet, column))
-    chosen = opt.given(method=method, k=k, lemmas=lemmas, seed=seed)
+    chosen = opt.given(method=method, k=k, hops=hops, lemmas=lemmas, seed=seed)
     chosen |= opt.given(encoder=encoder, reranker=reranker, precision=precision, device=device)
     metrics = make_retriever(kg, retrieval, chosen, opt.given(language=language, encoding=kg_encoding)).write(
         read, output
@@ -61,6 +61,7 @@ def query(
     retrieval: Like = None,
     method: opt.Method = None,
     k: opt.K = None,
+    hops: opt.Hops = None,
     encoder: opt.Encoder = None,
     reranker: opt.Reranker = None,
     precision: opt.Precision = None,
@@ -72,13 +73,10 @@ def query(
     as_json: opt.Json = False,
 ) -> None:
     """Find facts for text typed now. In a workspace, its KGs are the default."""
-    chosen = opt.given(method=method, k=k, lemmas=lemmas, seed=seed)
+    chosen = opt.given(method=method, k=k, hops=hops, lemmas=lemmas, seed=seed)
     chosen |= opt.given(encoder=encoder, reranker=reranker, precision=precision, device=device)
-    facts = make_retriever(kg, retrieval, chosen, opt.given(language=language, encoding=encoding)).query(
-        premise, hypothesis
-    )
-    knowledge = [asdict(fact) | {"spans": [span._asdict() for span in fact.spans]} for fact in facts]
-    (print_json if as_json else print_example)({"premise": premise, "hypothesis": hypothesis, "knowledge": knowledge})
+    retriever = make_retriever(kg, retrieval, chosen, opt.given(language=language, encoding=encoding))
+    (print_json if as_json else print_example)(retriever.row(premise, hypothesis))
 
 
 def make_retriever(
@@ -87,11 +85,13 @@ def make_retriever(
     from kgnli.graphs import KG
     from kgnli.retriever import Retriever
 
+    if "hops" in options:
+        options = {"method": "subgraph"} | options
     if like:
         owner = Workspace.current()
         retrieval = owner.params.entry("retrievals", like)
         kgs = kgs or retrieval.kgs
-        options = retrieval.with_models(owner.model) | options
+        options = retrieval.with_method(options.get("method")).with_models(owner.model) | options
     elif not kgs and (workspace := Workspace.find()):
         kgs = list(workspace.params.kgs)
     return Retriever([KG(source, **reading) for source in kgs or ()], **options)

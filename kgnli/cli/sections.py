@@ -107,6 +107,7 @@ def add_retrieval(
     kgs: Annotated[list[str], typer.Option("--kg", help="The names of one or more KGs.")],
     method: opt.Method = None,
     k: opt.K = None,
+    hops: opt.Hops = None,
     encoder: opt.Encoder = None,
     reranker: opt.Reranker = None,
     precision: opt.Precision = None,
@@ -123,7 +124,8 @@ def add_retrieval(
     workspace = Workspace.current()
     check_free(workspace.file, "retrievals", name, replace)
     encoder, reranker = _stored_encoder(workspace, encoder), _stored_encoder(workspace, reranker)
-    entry = opt.given(dataset=dataset, kgs=kgs, method=method or DEFAULT_METHOD, k=k, encoder=encoder)
+    method = method or ("subgraph" if hops else DEFAULT_METHOD)
+    entry = opt.given(dataset=dataset, kgs=kgs, method=method, k=k, hops=hops, encoder=encoder)
     entry |= opt.given(reranker=reranker, precision=precision, lemmas=lemmas, seed=seed, embed=embed or None)
     _save(workspace, workspace.file.with_entry("retrievals", name, entry), as_json)
 

@@ -6,23 +6,32 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
+from embeddings.vectors import NamedVectors
 from kgio.atomic import write_json
 from kgio.errors import InputError
 from nli.examples import Example
 from nli.models.registry import MODELS
 from nli.options import RunOptions
-from nli.vectors import NamedVectors
 
 FORMAT_VERSION = 1
 
 Batch = dict[str, Tensor]
+
+
+class PairFeatures(Protocol):
+    hash: str  # Of the KG behind them.
+
+    def __call__(self, premise: Sequence[str], hypothesis: Sequence[str]) -> NDArray[np.float32]:
+        """(hypothesis words, premise words, features)."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,13 @@ class Model(nn.Module, ABC):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
         self.blueprint, self.options, self.labels = blueprint, blueprint.options, blueprint.labels
+        self.word_pairs: PairFeatures | None = None
+
+    def attach(self, word_pairs: PairFeatures | None) -> None:
+        """For a run with `wordnet`. The features come from the KG at any time, so the model stores none."""
+        for part in self.modules():
+            if isinstance(part, Model):
+                part.word_pairs = word_pairs
 
     @classmethod
     def tables(cls, options: RunOptions, materials: Materials) -> dict[str, Any]:

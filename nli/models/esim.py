@@ -1,9 +1,8 @@
 """ESIM (Chen et al. 2017; thesis 2.5.2)."""
 
-import torch
 from torch import Tensor, nn
 
-from nli.models.layers import BiLSTM, align, mean_and_max
+from nli.models.layers import BiLSTM, align, compared, mean_and_max
 from nli.models.words import WordModel
 
 
@@ -20,5 +19,4 @@ class ESIM(WordModel):
         return list(map(self._compose, states, map(self.inter_dropout, align(states, states, masks)), masks))
 
     def _compose(self, own: Tensor, aligned: Tensor, mask: Tensor) -> Tensor:
-        enhanced = torch.cat((own, aligned, own - aligned, own * aligned), dim=-1)
-        return mean_and_max(self.composer(self.projection(enhanced), mask), mask)
+        return mean_and_max(self.composer(self.projection(compared(own, aligned)), mask), mask)

@@ -45,12 +45,18 @@ def align(keys: Sequence[Tensor], values: Sequence[Tensor], masks: Sequence[Tens
     ]
 
 
+def compared(own: Tensor, aligned: Tensor) -> Tensor:
+    return torch.cat((own, aligned, own - aligned, own * aligned), dim=-1)
+
+
 class BiLSTM(nn.Module):
     """Each row is reversed within its own length. Packed sequences would do too, but miss the CPU's fused kernels."""
 
-    def __init__(self, inputs: int, hidden: int) -> None:
+    def __init__(self, inputs: int, hidden: int, cell: str = "lstm") -> None:
         super().__init__()
-        self.ahead, self.back = (nn.LSTM(inputs, hidden, batch_first=True) for _ in range(2))
+        self.ahead, self.back = (
+            (nn.GRU if cell == "gru" else nn.LSTM)(inputs, hidden, batch_first=True) for _ in range(2)
+        )
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         rows, width = mask.shape

@@ -17,7 +17,7 @@ from nli.options import RunOptions
 from retrieval.facts import SIDES
 
 # A word with no vector hashes to one of these random ones, so it still matches itself in the other sentence.
-_UNKNOWN_BUCKETS = 1000
+UNKNOWN_BUCKETS = 1000
 _LONGEST = 256
 
 
@@ -25,6 +25,7 @@ class WordModel(Model):
     """A subclass turns the two sides' word vectors into one vector of `side_size` for each."""
 
     side_size: int
+    sides = 2
     classifier_layers = 1
 
     def __init__(self, blueprint: Blueprint, standalone: bool = True) -> None:
@@ -32,12 +33,14 @@ class WordModel(Model):
         super().__init__(blueprint)
         self._ids = {word: at for at, word in enumerate(blueprint.tables["words"])}
         self._encode = lru_cache(maxsize=32_768)(self._word_ids)
-        self.embedding = nn.Embedding(len(self._ids) + _UNKNOWN_BUCKETS, blueprint.tables["word_dim"])
+        self.embedding = nn.Embedding(len(self._ids) + UNKNOWN_BUCKETS, blueprint.tables["word_dim"])
         self.embedding.requires_grad_(not (blueprint.tables["pretrained"] and self.options.freeze_vectors))
         self.embedding_dropout = blueprint.dropout("embedding")
         self.build(self.embedding.embedding_dim, self.options.hidden)
         if standalone:
-            self.classifier = classifier(blueprint, 2 * self.side_size, self.options.hidden, self.classifier_layers)
+            self.classifier = classifier(
+                blueprint, self.sides * self.side_size, self.options.hidden, self.classifier_layers
+            )
 
     @abstractmethod
     def build(self, word_dim: int, hidden: int) -> None:
@@ -68,17 +71,25 @@ class WordModel(Model):
             batch[side], batch[f"{side}_mask"] = padded([self._encode(getattr(each, side)) for each in examples], 0)
         return batch
 
-    def side_vectors(self, batch: Batch) -> list[Tensor]:
+    def embedded(self, batch: Batch) -> tuple[list[Tensor], list[Tensor]]:
         sides = [self.embedding_dropout(self.embedding(batch[side])) for side in SIDES]
-        return self.compare(sides, [batch[f"{side}_mask"] for side in SIDES])
+        return sides, [batch[f"{side}_mask"] for side in SIDES]
+
+    def side_vectors(self, batch: Batch) -> list[Tensor]:
+        return self.compare(*self.embedded(batch))
 
     def forward(self, batch: Batch) -> Tensor:
         logits: Tensor = self.classifier(torch.cat(self.side_vectors(batch), dim=-1))
         return logits
 
     def _word_ids(self, text: str) -> list[int]:
-        """An empty text is one unknown word, so that attention always has something to weigh."""
-        return [
-            self._ids.get(word, len(self._ids) + zlib.crc32(word.encode()) % _UNKNOWN_BUCKETS)
-            for word in words(text)[:_LONGEST] or [""]
-        ]
+        return [row_of(word, self._ids) for word in words_read(text)]
+
+
+def words_read(text: str) -> list[str]:
+    """An empty text is one unknown word, so that attention always has something to weigh."""
+    return words(text)[:_LONGEST] or [""]
+
+
+def row_of(name: str, rows: dict[str, int]) -> int:
+    return rows[name] if name in rows else len(rows) + zlib.crc32(name.encode()) % UNKNOWN_BUCKETS

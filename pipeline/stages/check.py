@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from embeddings.graph.pretrained import is_hdf5
 from embeddings.hardware import resolve_device
 from embeddings.text.hub import pin
 from kg.ingest import preview
@@ -45,10 +46,10 @@ def validate(workspace: Workspace) -> None:
                 if is_here(path):
                     table = open_pairs(workspace.root / path, dataset.members.get(split), dataset)
                     Pairs(table, limit=5000).check_gold()
-    for name, entry in params.runs.items():
-        with blaming(("runs", name, "word_vectors")):
-            if entry.word_vectors and is_here(entry.word_vectors):
-                Source(workspace.root / entry.word_vectors, entry.word_vectors_member).file().first_lines(1)
+    for location, path, member in params.vector_files():
+        with blaming(location):
+            if is_here(path) and not is_hdf5(source := Source(workspace.root / path, member).file()):
+                source.first_lines(1)
     for location, each in _with_models(params):
         if each.device == "cuda":
             with blaming((*location, "device")):
@@ -68,9 +69,9 @@ def _with_models(params: Params) -> Iterator[tuple[Location, RetrievalParams | R
 
 
 def _optional_inputs(workspace: Workspace) -> list[Path]:
-    """Local word vectors and encoders. dvc.yaml cannot name a param that may be absent, so `plan` watches links."""
+    """Local vectors and encoders. dvc.yaml cannot name a param that may be absent, so `plan` watches links."""
     params = workspace.params
-    names = [entry.word_vectors for entry in params.runs.values() if entry.word_vectors]
+    names = [path for _, path, _ in params.vector_files()]
     names += [each.encoder for _, each in _with_models(params) if each.needs_encoder]
     names += [each.reranker for each in params.retrievals.values() if each.reranker]
     paths = [(workspace.root / name).absolute() for name in dict.fromkeys(names) if not name.startswith("downloads/")]

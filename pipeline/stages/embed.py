@@ -1,20 +1,22 @@
-"""HolE vectors for the part of the KGs that a retrieval's data touches."""
+"""Vectors for the part of the KGs that a retrieval's data touches."""
 
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
+from embeddings.graph.export import write_vectors
 from embeddings.graph.options import EmbeddingOptions
+from embeddings.graph.pretrained import read_concept_vectors
 from embeddings.graph.triples import named, split
-from kg.store import Graph
 from kgio.atomic import atomic_folder, write_json
 from kgio.progress import log
+from kgio.sources import Source
 from pipeline.stages import inputs
 from pipeline.workspace import Workspace
-from retrieval.engine import make_analyser, pairs_of
+from retrieval.engine import make_analyser
+from retrieval.footprint import footprint
 from retrieval.options import RetrievalOptions
 
 
@@ -28,16 +30,48 @@ def run(workspace: Workspace, name: str) -> None:
 
 
 def _embed(workspace: Workspace, name: str, plan: dict[str, Any], folder: Path) -> dict[str, Any]:
-    from embeddings.graph.embedding import embed
-
     retrieval, options = RetrievalOptions(**plan["options"]), EmbeddingOptions(**plan["embed"])
-    tables = _touched(
-        inputs.graphs(workspace, plan["kgs"]), retrieval, list(workspace.splits("retrieve", name).values())
-    )
+    graphs = inputs.graphs(workspace, plan["kgs"])
+    analyser = make_analyser(graphs, retrieval)
+    rows, concepts = footprint(graphs, analyser, workspace.splits("retrieve", name).values())
+    tables = list(map(named, graphs, rows))
     if not any(map(len, tables)):
         log.warning("%s: no triple has a word of the data set in its head, so there is nothing to embed", name)
         return {"entities": 0}
-    held_out = [named(graph) for graph in inputs.graphs(workspace, plan["held_out"])]
+    if options.is_trained:
+        held_out = [named(graph) for graph in inputs.graphs(workspace, plan["held_out"])]
+        metrics = _train(name, tables, held_out, options, retrieval, folder)
+    else:
+        triples = split(tables, options.seed)
+        if options.source:
+            source = Source(workspace.root / options.source, options.member)
+            vectors = read_concept_vectors(source, set(triples.entities), analyser.languages)
+        else:
+            from embeddings.graph.ppmi import ppmi_vectors
+
+            vectors = ppmi_vectors(triples, options.dim, options.seed)
+        if not vectors.names:
+            log.warning("%s: the KG is too small for PPMI", name)
+            return {"entities": 0}
+        write_vectors(folder / "entities.parquet", vectors.names, vectors.values)
+        metrics = {"entities": len(vectors.names)}
+    if concepts:
+        found = concepts.intersection(pq.read_table(folder / "entities.parquet", columns=["name"])["name"].to_pylist())
+        metrics["share_with_vector"] = round(len(found) / len(concepts), 4)
+        log.info("%s: %s of the %s retrieved concepts have a vector", name, f"{len(found):,}", f"{len(concepts):,}")
+    return metrics
+
+
+def _train(
+    name: str,
+    tables: list[pa.Table],
+    held_out: list[pa.Table],
+    options: EmbeddingOptions,
+    retrieval: RetrievalOptions,
+    folder: Path,
+) -> dict[str, Any]:
+    from embeddings.graph.embedding import embed
+
     triples = split(tables, options.seed, (held_out[0], held_out[1]) if held_out else None)
     metrics = embed(triples, options, folder, retrieval.device)
     if metrics["mrr"] is None:
@@ -46,19 +80,3 @@ def _embed(workspace: Workspace, name: str, plan: dict[str, Any], folder: Path) 
         figures = metrics["mrr"], metrics["ranked_triples"], 100 * metrics["classification_accuracy"]
         log.info("%s: filtered MRR %.3f on %d test triples; triple classification %.1f%%", name, *figures)
     return metrics
-
-
-def _touched(graphs: list[Graph], options: RetrievalOptions, augmented: list[Path]) -> list[pa.Table]:
-    """Of each graph, the triples with a word of the data in their head, and any others that were retrieved."""
-    analyser = make_analyser(graphs, options)
-    words: set[str] = set()
-    chosen = [np.zeros(len(graph), bool) for graph in graphs]
-    for batch in inputs.batches(*augmented, columns=["premise", "hypothesis", "knowledge"]):
-        words |= analyser.vocabulary(text for pair in pairs_of(batch) for text in pair)
-        facts = batch["knowledge"].flatten()
-        for graph, mask in zip(graphs, chosen, strict=True):
-            mask[facts.field("triple_id").filter(pc.equal(facts.field("kg"), graph.name)).to_numpy()] = True
-    for graph, mask in zip(graphs, chosen, strict=True):
-        for word in words:
-            mask[graph.with_head_word(word)] = True
-    return [named(graph, np.flatnonzero(mask)) for graph, mask in zip(graphs, chosen, strict=True)]

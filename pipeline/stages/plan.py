@@ -12,7 +12,7 @@ from pipeline.workspace import Workspace
 from retrieval.options import RetrievalOptions
 
 IDLE: dict[str, Any] = {}
-_AFTER_INDEXING = ("k", "seed", "exact_up_to", "reranker", "reranker_revision", "rerank_depth")
+_AFTER_INDEXING = ("k", "seed", "hops", "max_edges", "exact_up_to", "reranker", "reranker_revision", "rerank_depth")
 
 _hash_once = cache(hash_path)  # GloVe is 2 GB, and many runs name it.
 
@@ -48,7 +48,9 @@ def _train_plan(workspace: Workspace, entry: RunParams, embed_plan: dict[str, An
         plan["options"]["revision"] = pin(entry.encoder, entry.revision).revision
     if entry.word_vectors:
         plan["word_vectors"] = _hash_once(workspace.root / entry.word_vectors)
-    if entry.has("triples"):
+    if entry.wordnet:
+        plan["wordnet"] = read_manifest(workspace.out("kg", entry.wordnet))["hash"]
+    if entry.needs_vectors:
         plan["embed"] = embed_plan
     return plan
 
@@ -77,7 +79,8 @@ def _retrieval_plans(
     if embed:
         plans["embed"] = inputs | {
             "options": {key: options[key] for key in ("stop_words", "lemmas", "device")},
-            "embed": embed.model_dump(exclude={"held_out"}),
+            "embed": {key: value for key, value in embed.applicable().items() if key != "held_out"},
+            "source": embed.source and _hash_once(workspace.root / embed.source),
             "held_out": graphs([embed.held_out.dev, embed.held_out.test] if embed.held_out else [], "hash"),
         }
     return plans

@@ -4,6 +4,7 @@ import shutil
 
 from dvclive import Live
 
+from kg.store import Graph
 from kgio.atomic import atomic_folder
 from kgio.hashing import hash_path, hash_value
 from kgio.progress import log
@@ -11,6 +12,7 @@ from nli.options import RunOptions
 from nli.run import train_run
 from nli.training import Point
 from pipeline.workspace import Workspace
+from retrieval.word_pairs import WordPairs
 
 
 class _Live(Live):  # type: ignore[misc]
@@ -21,7 +23,8 @@ class _Live(Live):  # type: ignore[misc]
 def run(workspace: Workspace, name: str) -> None:
     plan = workspace.plan("train", name)
     options, retrieval = RunOptions(**plan["options"]), plan["retrieval"]
-    embeddings = workspace.out("embed", retrieval) if options.has("triples") else None
+    embeddings = workspace.out("embed", retrieval) if options.needs_vectors else None
+    word_pairs = WordPairs(Graph(workspace.out("kg", options.wordnet), options.wordnet)) if options.wordnet else None
     # DVC deletes outputs before a rerun, so the checkpoint is kept elsewhere, under a name that only equal work has.
     key = hash_value(
         [plan, hash_path(workspace.out("retrieve", retrieval)), hash_path(workspace.root / ".kgnli/code/nli", "*.py")]
@@ -36,7 +39,8 @@ def run(workspace: Workspace, name: str) -> None:
             live.log_metric(metric, point[metric])
 
     with atomic_folder(workspace.out("train", name)) as folder:
-        metrics = train_run(options, workspace.splits("retrieve", retrieval), embeddings, folder, checkpoint, report)
+        files = workspace.splits("retrieve", retrieval)
+        metrics = train_run(options, files, embeddings, folder, checkpoint, report, word_pairs)
     live.summary = dict(metrics)
     live.make_summary()
     shutil.rmtree(checkpoint.parent, ignore_errors=True)

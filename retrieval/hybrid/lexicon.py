@@ -1,7 +1,6 @@
 """Which stems each concept and fact holds, as sparse matrices. Built from the stores' arrays in about a second."""
 
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +8,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from kg.store import NO_ID, Ids, ranges
+from kg.network import Network
+from kg.store import Ids, ranges
 from kg.text import sentence
 from kg.union import GraphUnion
 from retrieval.analysis import Analyser
@@ -19,12 +19,9 @@ Floats = NDArray[np.float32]
 _K1, _B = 1.5, 0.75  # BM25's, as in bm25s.
 
 
-class Lexicon:
-    """Concepts are joined on their names. A plain sentence is a head whose tail is the concept `nothing`."""
-
+class Lexicon(Network):
     def __init__(self, graphs: GraphUnion, analyser: Analyser) -> None:
-        self._graphs = graphs
-        self._join(graphs)
+        super().__init__(graphs)
         phrases = [
             sentence("", name, "", graph.manifest["templates"]) for graph in graphs.graphs for name in graph.relations
         ]
@@ -46,8 +43,6 @@ class Lexicon:
         # A fact such as `dogs FormOf dog` has no stem at one end that the other lacks.
         self.circular = np.diff(in_ends.indptr) == np.minimum(sizes[self.head], sizes[self.tail])
         self.circular &= (sizes[self.head] == sizes[self.tail]) & (sizes[self.head] > 0)
-        ends = np.concatenate((self.head[graphs.first], self.tail[graphs.first]))
-        self.degree = np.bincount(ends, minlength=self.nothing + 1).astype(np.float32)
 
     def known(self, stems: Iterable[str]) -> Ids:
         return np.array(sorted(self.term_ids[stem] for stem in stems if stem in self.term_ids), np.int64)
@@ -63,20 +58,10 @@ class Lexicon:
         start, stop = self._of_concept.indptr[concept : concept + 2]
         return [self._stems[term] for term in self._of_concept.indices[start:stop].tolist()]
 
-    def named(self, names: Iterable[str]) -> Ids:
-        found = [zip(self._numbers, self._graphs.concept_ids(name), strict=False) for name in names]
-        return np.array(sorted({numbers[own] for each in found for numbers, own in each if own != NO_ID}), np.int64)
-
     def made_of(self, terms: Ids) -> Ids:
         """The concepts that have one of these stems and no other."""
         holders, _ = self._postings(self._concepts_with, terms)
         return np.compress(self._of_concept.indptr[holders + 1] - self._of_concept.indptr[holders] == 1, holders)
-
-    def around(self, concepts: Ids) -> tuple[Ids, Ids]:
-        """The triples that touch these concepts, and the other end of each."""
-        starts, stops = self._touching.indptr[concepts], self._touching.indptr[concepts + 1]
-        facts = self._touching.indices[ranges(starts, stops)]
-        return facts, self.head[facts] + self.tail[facts] - np.repeat(concepts, stops - starts)
 
     def bm25(self, terms: Ids) -> tuple[Ids, Floats]:
         """The facts with any of these terms at an end, in order, and their scores. A term counts once in a fact."""
@@ -94,29 +79,9 @@ class Lexicon:
         np.add.at(shares, holders, weights / self.mass[holders])
         return shares
 
-    @cached_property
-    def _touching(self) -> sparse.csr_array:
-        facts = np.flatnonzero(self._graphs.first & (self.tail != self.nothing))
-        places = np.concatenate((self.head[facts], self.tail[facts])), np.tile(facts, 2)
-        return sparse.csr_array((np.ones(2 * len(facts), bool), places), (self.nothing, len(self.head)))
-
     def _postings(self, columns: sparse.csc_array, terms: Ids) -> tuple[Ids, Floats]:
         starts, stops = columns.indptr[terms], columns.indptr[terms + 1]
         return columns.indices[ranges(starts, stops)], np.repeat(self.idf[terms], stops - starts)
-
-    def _join(self, graphs: GraphUnion) -> None:
-        joined = pa.concat_arrays([graph.concepts for graph in graphs.graphs]).dictionary_encode()
-        self.names, self.nothing = joined.dictionary, len(joined.dictionary)
-        sizes = [len(graph.concepts) for graph in graphs.graphs]
-        self._numbers = np.split(joined.indices.to_numpy(), np.cumsum(sizes))
-        offsets = np.cumsum([0, *(len(graph.relations) for graph in graphs.graphs)])
-        columns = []
-        for graph, concepts, offset in zip(graphs.graphs, self._numbers, offsets, strict=False):
-            # NO_ID indexes the place that is appended.
-            concept = np.append(concepts, self.nothing)
-            relation = np.append(offset + np.arange(len(graph.relations)), offsets[-1])
-            columns.append(np.stack((concept[graph.head], relation[graph.relation], concept[graph.tail])))
-        self.head, self.relation, self.tail = np.concatenate(columns, axis=1, dtype=np.int32)
 
 
 def _stems_held(texts: pa.Array, analyser: Analyser) -> tuple[dict[str, int], sparse.csr_array]:

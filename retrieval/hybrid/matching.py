@@ -54,5 +54,5 @@ class WordMatch:
 
     def _onward(self, concepts: Ids, but: Ids) -> Floats:
         """A hub is next to everything, so its links say little."""
-        degree = self._lexicon.degree[concepts]
+        degree = self._lexicon.degree[concepts].clip(min=1)
         return np.asarray(self._covered[self._other_neighbour(concepts, but)] ** 2 / np.sqrt(degree), np.float32)

@@ -69,7 +69,7 @@ class Swaps:
         if not all(len(end.concepts) for end in ends):
             return
         rank = (-sum(end.exact for end in ends), -sum(len(end.text.split()) for end in ends))
-        (ours, beside_ours), (theirs, beside_theirs) = (self._lexicon.around(end.concepts) for end in ends)
+        (ours, _, beside_ours), (theirs, _, beside_theirs) = (self._lexicon.around(end.concepts) for end in ends)
         edges += [Link(rank, (fact,), ends) for fact in ours[np.isin(beside_ours, ends[1].concepts)].tolist()]
         if all(self._analyser.words(end.text) for end in ends):
             middles, here, there = np.intersect1d(beside_ours, beside_theirs, return_indices=True)

@@ -10,6 +10,7 @@ from kg.store import Ids
 from kg.union import GraphUnion
 from retrieval.analysis import Analyser
 from retrieval.facts import Hit, Pair
+from retrieval.listing import Listing
 from retrieval.options import RetrievalOptions
 from retrieval.reasons import side_of
 
@@ -25,6 +26,11 @@ class BaseMethod(ABC):
     def __init__(self, graphs: GraphUnion, analyser: Analyser, options: RetrievalOptions) -> None:
         self.graphs, self.analyser, self.options = graphs, analyser, options
 
+    @property
+    def batch_rows(self) -> int:
+        """How many pairs' facts are held at once. It is also the parquet's row group, which `show` reads whole."""
+        return 2048
+
     def reach(self, pairs: Sequence[Pair]) -> Ids:
         """The facts whose vectors `retrieve` will ask for, whatever k is."""
         return np.empty(0, np.int64)
@@ -35,6 +41,9 @@ class BaseMethod(ABC):
     @abstractmethod
     def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
         """Each pair's facts, best first."""
+
+    def listing(self, pairs: Sequence[Pair]) -> Listing:
+        return Listing.of(self.retrieve(pairs))
 
     def with_shared_words(
         self, pairs: Sequence[Pair], ranked: Sequence[list[tuple[int, float]]], explain: Callable[[Pair, Hit], Hit]

@@ -4,11 +4,12 @@ import pyarrow as pa
 import pytest
 import torch
 from pykeen.evaluation import RankBasedEvaluator
-from pykeen.models import HolE
 
 from embeddings.graph import training
 from embeddings.graph.embedding import embed
-from embeddings.graph.evaluation import FastHolE, best_threshold, evaluate
+from embeddings.graph.evaluation import best_threshold, evaluate
+from embeddings.graph.geometries import GEOMETRIES
+from embeddings.graph.models import ranking_model, stock_model
 from embeddings.graph.options import EmbeddingOptions
 from embeddings.graph.training import LOSSES, SparseTable, Trainer
 from embeddings.graph.triples import split
@@ -25,17 +26,33 @@ LINKS = [(a, "near_inverse", b) for a in range(180) for b in range(180) if a != 
 CLIQUES = split([table(LINKS)], seed=0)
 
 
-@pytest.mark.parametrize("dim", [8, 9])
-def test_scores_equal_pykeens_and_the_definition(dim):
-    torch.manual_seed(0)
-    entities, relations = torch.randn(7, dim), torch.randn(2, dim)
-    model, batch = FastHolE(entities, relations), torch.tensor([[0, 1, 3], [5, 0, 2]])
-    torch.testing.assert_close(model.score_t(batch[:, :2]), HolE.score_t(model, batch[:, :2]))
-    torch.testing.assert_close(model.score_h(batch[:, 1:]), HolE.score_h(model, batch[:, 1:]))
-    by_definition = sum(
-        relations[1, i] * entities[0, k] * entities[3, (k + i) % dim] for i in range(dim) for k in range(dim)
-    )
-    torch.testing.assert_close(model.score_t(batch[:, :2])[0, 3], by_definition)
+@pytest.mark.parametrize(("name", "dim"), [("hole", 8), ("hole", 9), ("complex", 8), ("transh", 9)])
+def test_scores_equal_pykeens_for_the_same_weights(name, dim):
+    trainer = Trainer(CLIQUES, EmbeddingOptions(model=name, dim=dim, epochs=2))
+    trainer.fit()
+    vectors, batch, geometry = trainer.vectors(), torch.tensor([[0, 0, 3], [5, 0, 20]]), GEOMETRIES[name](dim)
+    ours, theirs = ranking_model(name, *vectors), stock_model(name, *vectors)
+    torch.testing.assert_close(ours.score_t(batch[:, :2]), theirs.score_t(batch[:, :2]))
+    torch.testing.assert_close(ours.score_h(batch[:, 1:]), theirs.score_h(batch[:, 1:]))
+    entities, relations = map(geometry.from_vectors, vectors)
+    in_training = geometry.scores(entities[batch[:, 0]], relations[batch[:, 1]], entities[batch[:, 2:]])
+    torch.testing.assert_close(in_training, theirs.score_hrt(batch))
+
+
+def test_hole_is_circular_correlation():
+    entities, relations = torch.randn(7, 9), torch.randn(2, 9)
+    by_definition = sum(relations[1, i] * entities[0, k] * entities[3, (k + i) % 9] for i in range(9) for k in range(9))
+    score = ranking_model("hole", entities, relations).score_t(torch.tensor([[0, 1]]))[0, 3]
+    torch.testing.assert_close(score, by_definition)
+
+
+@pytest.mark.parametrize("name", ["transh", "complex"])
+def test_the_other_models_learn_and_export_one_width(name, tmp_path):
+    metrics = embed(CLIQUES, EmbeddingOptions(model=name, dim=32, epochs=30), tmp_path)
+    assert metrics["hits_at_10"] > 0.9
+    relations = pd.read_parquet(tmp_path / "relations.parquet")
+    assert len(relations["vector"][0]) == len(pd.read_parquet(tmp_path / "entities.parquet")["vector"][0]) == 32
+    assert ("normal" in relations) == (name == "transh")
 
 
 def test_a_sparse_step_is_torchs_adagrad():
@@ -59,7 +76,7 @@ def test_the_thesiss_loss_is_a_margin_on_sigmoids():
 def test_every_loss_learns_and_ranks_as_pykeen_does(loss):
     trainer = Trainer(CLIQUES, EmbeddingOptions(dim=32, loss=loss, epochs=30))
     trainer.fit()
-    model = FastHolE(*trainer.vectors())
+    model = ranking_model("hole", *trainer.vectors())
     metrics = evaluate(model, CLIQUES, sample=1000, seed=0)
     assert metrics["mrr"] > 0.6
     assert metrics["classification_accuracy"] > 0.9

@@ -1,5 +1,14 @@
 import pytest
 
+from embeddings.graph.embedding import embed
+from embeddings.graph.options import EmbeddingOptions
+from embeddings.graph.triples import named, split
+from kg.ingest import load
+from kg.options import GraphOptions
+from kgnli import Retriever
+from nli.run import start
+from retrieval.word_pairs import WordPairs
+from tests.helpers import SAMPLE, write
 from tests.nli import made_up
 
 
@@ -9,3 +18,30 @@ def task(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         return made_up.build(folder)
+
+
+@pytest.fixture(scope="session")
+def few(tmp_path_factory):
+    """A folder with a dozen pairs by each kind of retrieval and the KG's vectors; and the KG."""
+    folder, kg = tmp_path_factory.mktemp("few"), SAMPLE / "everyday.csv"
+    lines = write(folder / "few.jsonl", "\n".join((SAMPLE / "dev.jsonl").read_text().splitlines()[:12]))
+    for method in ("heuristic", "subgraph"):
+        Retriever(kg, method, lemmas=True).write(lines, folder / f"{method}.parquet")
+    graph = load("everyday", kg, GraphOptions())
+    (folder / "vectors").mkdir()
+    embed(split([named(graph)], 0), EmbeddingOptions(dim=8, epochs=3), folder / "vectors")
+    return folder, graph
+
+
+@pytest.fixture
+def fit(few, tiny_encoder):
+    folder, graph = few
+
+    def trained(model, epochs=2, **options):
+        options = made_up.small(model, tiny_encoder, epochs=epochs, **options)
+        files = {"train": folder / ("subgraph.parquet" if options.has("concepts") else "heuristic.parquet")}
+        trainer, splits = start(options, files, folder / "vectors", WordPairs(graph) if options.wordnet else None)
+        trainer.fit()
+        return trainer.model, splits["train"].group(0)
+
+    return trained

@@ -6,16 +6,13 @@ import torch
 from torch import nn
 
 from kgio.errors import InputError
-from kgnli import Retriever
 from nli.dropout import PRESETS
 from nli.examples import Example, FactView
 from nli.models.base import load_model, save_model
 from nli.models.layers import BiLSTM
 from nli.models.registry import MODELS
 from nli.options import RunOptions
-from nli.run import start
 from nli.scoring import probabilities
-from tests.helpers import SAMPLE, write
 from tests.nli.made_up import small
 
 FUSIONS = [("concat", 0), ("concat", 1), ("concat", 2), ("sum", 1), ("sum", 2), ("product", 1), ("product", 2)]
@@ -25,25 +22,13 @@ VARIANTS = {name: {"model": name} for name in MODELS} | {
         for kind, n in [*FUSIONS, ("difference_product", 1)]
     },
     "lstm": {"model": "bidcam", "fact_encoder": "lstm"},
+    "lstm_cell": {"model": "match_lstm", "cell": "lstm"},
+    "wordnet": {"model": "match_lstm", "wordnet": "wn", "wordnet_in_matching": True},
+    **{
+        f"{text}+{graph}": {"model": "conseqnet", "text_model": text, "graph_model": graph}
+        for text, graph in [("match_lstm", "gdecomp"), ("decomposable", "gmatch_lstm"), ("decomposable", "gdecomp")]
+    },
 }
-
-
-@pytest.fixture(scope="module")
-def few(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("few")
-    lines = write(folder / "few.jsonl", "\n".join((SAMPLE / "dev.jsonl").read_text().splitlines()[:12]))
-    Retriever(SAMPLE / "everyday.csv", "heuristic", lemmas=True).write(lines, folder / "train.parquet")
-    return {"train": folder / "train.parquet"}
-
-
-@pytest.fixture
-def fit(few, task, tiny_encoder):
-    def trained(model, epochs=2, **options):
-        trainer, splits = start(small(model, tiny_encoder, epochs=epochs, **options), few, task[1])
-        trainer.fit()
-        return trainer.model, splits["train"].group(0)
-
-    return trained
 
 
 @pytest.mark.parametrize("variant", VARIANTS.values(), ids=VARIANTS)
@@ -60,7 +45,7 @@ class TestEveryModel:
             FactView("new", "Unseen", f"word{n}", "a long new fact " * (1 + n % 3) + str(n), "both") for n in range(70)
         ]
         examples += [
-            Example("long " * 60, "words " * 30, None, facts),
+            Example("long " * 60, "words " * 30, None, facts, [[fact.tail for fact in facts] * n for n in (9, 3)]),
             Example("a dog", "a cat", None),
             Example("", "", None),
         ]
@@ -71,7 +56,9 @@ class TestEveryModel:
     def test_saving_and_loading_give_the_same_output(self, fit, variant, tmp_path):
         model, examples = fit(**variant)
         save_model(model, tmp_path)
-        np.testing.assert_array_equal(probabilities(load_model(tmp_path), examples), probabilities(model, examples))
+        loaded = load_model(tmp_path)
+        loaded.attach(model.word_pairs)
+        np.testing.assert_array_equal(probabilities(loaded, examples), probabilities(model, examples))
 
     def test_the_seed_decides_the_result(self, fit, variant):
         first, again, other = (probabilities(*fit(**variant, seed=seed)) for seed in (1, 1, 2))

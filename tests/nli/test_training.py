@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 import torch
 
+from embeddings.vectors import read_word_vectors
 from kgio.errors import InputError
 from kgio.sources import Source
 from kgnli import Retriever
@@ -16,7 +17,6 @@ from nli import training
 from nli.options import RunOptions
 from nli.run import start, train_run
 from nli.splits import Split
-from nli.vectors import read_word_vectors
 from tests.helpers import SAMPLE, write
 from tests.nli.made_up import small
 

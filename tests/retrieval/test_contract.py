@@ -68,9 +68,11 @@ def test_one_query_equals_its_row_in_a_batch(make):
     assert [keys(map(vars, alone.query(*pair))) for pair in PAIRS] == list(map(keys, rows))
 
 
-def test_a_smaller_k_is_a_prefix(make):
+def test_a_smaller_k_is_a_prefix(make, method):
     for few, many in zip(*(make(k=k).augment(PAIRS)["knowledge"] for k in (2, 10)), strict=True):
-        if any(fact["score"] is None for fact in many):  # One list for each side.
+        if method == "subgraph":
+            assert keys(few) == keys(many)
+        elif method == "heuristic":  # One list for each side.
             sides = [[fact for fact in many if fact["side"] == side] for side in ("premise", "hypothesis")]
             assert keys(few) == keys(sides[0][:2] + sides[1][:2])
         else:
@@ -82,11 +84,12 @@ def test_no_match_gives_an_empty_list(make, method):
     retriever = make(write("three.tsv", "dog\tIsA\tanimal\ncat\tIsA\tanimal\nnan\tIsA\tnull\n"))
     sizes = list(map(len, retriever.augment([("", ""), ("of the", "?"), ("zebra", "n/a")])["knowledge"]))
     assert sizes == [0, 0, 3 if method == "dense" else 0]  # Some fact is always the nearest.
-    sentences = [fact.sentence for fact in retriever.query("nan", "null")]
+    pair = ("nan null", "") if method == "subgraph" else ("nan", "null")  # Its graphs are each side's own.
+    sentences = [fact.sentence for fact in retriever.query(*pair)]
     assert sentences.count("nan is a null") == 1
     assert len(sentences) == 1 or method in ("dense", "hybrid")
 
 
 def test_a_hub_and_a_long_text_are_ordinary(make):
     retriever = make(write("hub.tsv", "".join(f"dog\tLikes\tthing{n}\n" for n in range(100_000))))
-    assert retriever.query("dog " + "and so on " * 400, "thing7")[0].head == "dog"
+    assert retriever.query("dog " + "and so on " * 400 + "thing7", "thing7")[0].head == "dog"

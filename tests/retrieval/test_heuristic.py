@@ -6,9 +6,9 @@ from tests.helpers import graph_of
 
 
 def retrieve(graph, premise, hypothesis, **options):
-    facts = (
-        Engine([graph], RetrievalOptions(method="heuristic", **options)).knowledge([(premise, hypothesis)])[0].as_py()
-    )
+    facts = Engine([graph], RetrievalOptions(method="heuristic", **options)).rows([(premise, hypothesis)])[0][
+        "knowledge"
+    ]
     return [
         [f"{fact['head']} {fact['relation']} {fact['tail']}" for fact in facts if fact["side"] == side]
         for side in ("premise", "hypothesis")

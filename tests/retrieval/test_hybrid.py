@@ -58,7 +58,7 @@ def test_a_fact_that_only_inflects_a_word_comes_last(query):
 def test_a_large_kg_has_only_the_shortlist_encoded(tiny_encoder):
     graph = graph_of(*(f"dog Likes thing{n}" for n in range(300)), "cat IsA animal")
     engine = Engine([graph], RetrievalOptions(encoder=tiny_encoder, encode_all_up_to=100, shortlist=20))
-    assert engine.knowledge([("A dog.", "thing77")])[0][0]["tail"].as_py() == "thing77"
+    assert engine.rows([("A dog.", "thing77")])[0]["knowledge"][0]["tail"] == "thing77"
     assert len(engine.method.vectors.index.missing(np.arange(301))) == 301 - 20
 
 

@@ -1,6 +1,6 @@
-"""Vectors by name: GloVe and word2vec text files, and the KG embeddings' parquet."""
+"""Vectors by name: text files in the form of GloVe or word2vec, and the KG embeddings' parquet."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,7 +29,13 @@ def read_kg_vectors(path: Path) -> NamedVectors:
 
 
 def read_word_vectors(source: Source, wanted: Container[str]) -> NamedVectors:
-    """A word in lower case takes its own vector, or else that of its first other spelling."""
+    return read_text_vectors(source, wanted, normal, COMMON_WORDS)
+
+
+def read_text_vectors(
+    source: Source, wanted: Container[str], name_of: Callable[[str], str], first_lines: int = 0
+) -> NamedVectors:
+    """Those wanted, and the `first_lines`. A name takes its own vector, or else that of its first other spelling."""
     source = source.file()
     (first_line, first), *rest = source.first_lines(2)
     has_header = len(first.split()) == 2 and all(map(str.isdecimal, first.split())) and bool(rest)
@@ -38,8 +44,8 @@ def read_word_vectors(source: Source, wanted: Container[str]) -> NamedVectors:
     for number, line in enumerate(source.lines(), 1):
         if not line.strip() or (has_header and number == first_line):
             continue
-        word = normal(written := line.split(None, 1)[0])
-        if (word in wanted or number <= COMMON_WORDS) and (word not in found or word == written):
+        word = name_of(written := line.split(None, 1)[0])
+        if (word in wanted or number <= first_lines) and (word not in found or word == written):
             cells = line.split()
             # GloVe 840B has tokens with spaces, such as `at name@domain.com`, which no word of ours can match.
             if len(cells) <= dim + 1 or _is_number(cells[-dim - 1]):
@@ -47,7 +53,7 @@ def read_word_vectors(source: Source, wanted: Container[str]) -> NamedVectors:
     if not any(word in wanted for word in found):
         raise InputError(
             "none of the data's words has a vector here",
-            "Check that this is a GloVe or word2vec text file.",
+            "Check that this is a GloVe, word2vec or Numberbatch text file, in the data's language.",
             file=source,
         )
     return NamedVectors(list(found), np.stack(list(found.values())))

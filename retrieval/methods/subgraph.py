@@ -1,0 +1,114 @@
+"""ConSeqNet's graphs (its section 3.2): each side's concepts, and the edges among or around them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from kg.network import Network
+from kg.store import Ids, ranges
+from retrieval.facts import SIDES, Hit, Pair
+from retrieval.linking import Mention, mentions
+from retrieval.listing import Listing, as_lists
+from retrieval.methods.base import BaseMethod
+from retrieval.schema import SPAN
+
+_HOLDERS = (*SIDES, "both")
+_PLACES = ("the premise", "the hypothesis", "both sides")
+_INNER = "joins two concepts of {}"
+_OUTER = {"concepts": "", "one_hop": "leads from a concept of {}", "two_hop": "on a path between two concepts of {}"}
+
+
+class Side(NamedTuple):
+    mentions: list[Mention]
+    linked: int
+    concepts: Ids  # The linked ones in text order, then the added ones by name.
+    edges: Ids
+    inner: NDArray[np.bool_]  # For each edge, whether both its ends are linked.
+
+
+class Method(BaseMethod):
+    @cached_property
+    def network(self) -> Network:
+        return Network(self.graphs)
+
+    @property
+    def batch_rows(self) -> int:
+        """One hop gives a pair thousands of edges."""
+        return {"one_hop": 64, "two_hop": 512}.get(self.options.hops, super().batch_rows)
+
+    def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
+        return self.listing(pairs).hits()
+
+    def side(self, text: str) -> Side:
+        found = mentions(text, self.network, self.analyser)
+        linked = np.array(list(dict.fromkeys(each.concept for each in found)), np.int64)
+        facts, near, far = self.network.around(linked)
+        self._marked[linked] = True
+        inner = self._marked[far]
+        self._marked[linked] = False
+        kept = inner & (near < far)  # An inner edge is met from both its ends.
+        if self.options.hops == "one_hop":
+            kept |= ~inner
+        elif self.options.hops == "two_hop":
+            # Whichever neighbour is written last, a concept has two if any other differs from it.
+            self._neighbour[far] = near
+            self._marked[far[self._neighbour[far] != near]] = True
+            kept |= self._marked[far] & ~inner
+            self._marked[far] = False
+        facts, far, inner = facts[kept], far[kept], inner[kept]
+        if self.options.max_edges:
+            strongest = self._order(facts, inner)[: self.options.max_edges]
+            facts, far, inner = facts[strongest], far[strongest], inner[strongest]
+        return Side(found, len(linked), np.concatenate((linked, np.unique(far[~inner]))), facts, inner)
+
+    def listing(self, pairs: Sequence[Pair]) -> Listing:
+        built = {text: self.side(text) for text in {text for pair in pairs for text in pair}}
+        graphs = [[built[text] for text in pair] for pair in pairs]
+        merged = [self._merge(sides) for sides in graphs]
+        facts, holder, inner, lengths, spans = map(np.concatenate, zip(*merged, strict=True))
+        reasons = [form.format(place) for form in (_OUTER[self.options.hops], _INNER) for place in _PLACES]
+        span_fields = [pa.array(SIDES).take(spans[:, 0]), pa.array(spans[:, 1]), pa.array(spans[:, 2])]
+        said = {
+            "side": pa.array(_HOLDERS).take(holder),
+            "score": pa.nulls(len(facts), pa.float32()),
+            "reason": pa.array(reasons).take(holder + len(_PLACES) * inner),
+            "spans": as_lists(lengths, pa.StructArray.from_arrays(span_fields, fields=SPAN)),
+        }
+        concepts, linked = {}, {}
+        for name, sides in zip(SIDES, zip(*graphs, strict=True), strict=True):
+            names = self.network.names.take(np.concatenate([side.concepts for side in sides])).cast(pa.string())
+            concepts[f"{name}_concepts"] = as_lists([len(side.concepts) for side in sides], names)
+            linked[f"{name}_linked"] = pa.array([side.linked for side in sides], pa.int32())
+        return Listing([len(each[0]) for each in merged], facts, said, concepts | linked)
+
+    @cached_property
+    def _marked(self) -> NDArray[np.bool_]:
+        """Scratch space by concept, left all False. It spares a sort or a hash of each side's neighbours."""
+        return np.zeros(self.network.nothing, bool)
+
+    @cached_property
+    def _neighbour(self) -> Ids:
+        return np.zeros(self.network.nothing, np.int64)
+
+    def _order(self, facts: Ids, inner: NDArray[np.bool_]) -> Ids:
+        return np.lexsort((facts, -self.network.weight[facts], ~inner))
+
+    def _merge(self, sides: list[Side]) -> tuple[np.ndarray, ...]:
+        """A pair's edges: for each, who holds it, whether it is inner and its count of spans; then the spans."""
+        facts, places = np.unique(np.concatenate([side.edges for side in sides]), return_inverse=True)
+        held, inner = np.zeros((2, len(facts)), np.int64), np.zeros((2, len(facts)), bool)
+        for at, own in enumerate(np.split(places, [len(sides[0].edges)])):
+            held[at, own], inner[at, own] = at + 1, sides[at].inner
+        is_inner = (inner | (held == 0)).all(axis=0)
+        order = self._order(facts, inner[0] | inner[1])
+        facts = facts[order]
+        rows = sorted((each.concept, at, each.start, each.end) for at in (0, 1) for each in sides[at].mentions)
+        table = np.array(rows, np.int32).reshape(-1, 4)
+        ends = np.stack((self.network.head[facts], self.network.tail[facts]), axis=1).ravel()
+        first, last = np.searchsorted(table[:, 0], (ends, ends + 1))
+        lengths = (last - first).reshape(-1, 2).sum(axis=1)
+        return facts, held.sum(axis=0)[order] - 1, is_inner[order], lengths, table[ranges(first, last), 1:]
