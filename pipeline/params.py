@@ -105,6 +105,7 @@ class RunParams(RunOptions):
     retrieval: str
     word_vectors: SourcePath | None = None
     published: float | None = Field(default=None, ge=0, le=100)
+    published_dev: float | None = Field(default=None, ge=0, le=100)
 
 
 class Params(Settings):

@@ -26,6 +26,7 @@ class Run:
     retrieval: str
     published: float | None
     folder: Path
+    published_dev: float | None = None
 
     @cached_property
     def record(self) -> dict[str, Any]:
@@ -43,6 +44,12 @@ class Run:
     @property
     def k(self) -> int:
         return int(self.options.get("k") or self.record["retrieval"]["params"]["k"])
+
+    @property
+    def extent(self) -> str:
+        """How much the run was given for a pair."""
+        retrieval = self.record["retrieval"]
+        return str(retrieval["params"]["hops"]) if retrieval["method"] == "subgraph" else f"k = {self.k}"
 
     @property
     def split(self) -> str | None:

@@ -36,6 +36,7 @@ def run(workspace: Workspace, _: str) -> None:
                 "dataset": params.retrievals[entry.retrieval].dataset,
                 "retrieval": entry.retrieval,
                 "published": entry.published,
+                "published_dev": entry.published_dev,
             }
             for name, entry in params.runs.items()
         }

@@ -40,6 +40,7 @@ stages:
         - .kgnli/code/nli/pairs.py
         - .kgnli/code/retrieval/schema.py
         - .kgnli/code/retrieval/evaluation/gold.py
+        - .kgnli/code/kg
         - .kgnli/code/kgio
       params: ["datasets.${key}"]
       outs: ["out/data/${key}"]

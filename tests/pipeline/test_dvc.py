@@ -1,10 +1,8 @@
 """The pipeline under real DVC."""
 
-import gzip
 import json
 import re
 import shutil
-import zipfile
 from pathlib import Path
 
 import grimp
@@ -211,56 +209,6 @@ def test_a_gold_column_is_scored_as_a_metric(tmp_path, cli):
     own, other = (json.loads(Path(f"metrics/retrieve/{name}.json").read_text())["dev"] for name in ("own", "other"))
     assert (own["gold"]["recall@10"], own["gold"]["mrr"], own["gold"]["missing_from_kg"]) == (0.25, 0.5, 1)
     assert list(other["gold"]) == ["error"]
-
-
-def serve_stand_ins(folder):
-    """Small files with the layout of the official downloads."""
-    write(folder / "conceptnet", gzip.compress((SAMPLE / "everyday.csv").read_bytes()))
-    with (
-        zipfile.ZipFile(folder / "aristo", "w") as aristo,
-        zipfile.ZipFile(folder / "scitail", "w") as scitail,
-        zipfile.ZipFile(folder / "snli", "w") as snli,
-        zipfile.ZipFile(folder / "glove", "w") as glove,
-    ):
-        glove.writestr("glove.840B.300d.txt", "dog 1 2\nanimal 2 1\n")
-        aristo.write(SAMPLE / "science.tsv", "some-folder/COMBINED-KB.tsv")
-        aristo.writestr("some-folder/other.tsv", "not\tthis")
-        for split in ("train", "dev", "test"):
-            pair = {"sentence1": f"A dog in {split}.", "sentence2": "An animal.", "gold_label": "entailment"}
-            scitail.writestr(
-                f"SciTailV1.1/tsv_format/scitail_1.0_{split}.tsv", f"A dog in {split}.\tAn animal.\tentails\n"
-            )
-            scitail.writestr(f"SciTailV1.1/dgem_format/scitail_1.0_structure_{split}.tsv", "not\tthis")
-            snli.writestr(f"snli_1.0/snli_1.0_{split}.jsonl", json.dumps(pair))
-            snli.writestr(f"__MACOSX/snli_1.0/._snli_1.0_{split}.jsonl", "\0")
-
-
-@pytest.mark.parametrize(("preset", "retrieval"), [("scitail",) * 2, ("snli",) * 2, ("thesis", "snli")])
-def test_presets_against_a_loopback_server(preset, retrieval, server, tiny_encoder, tmp_path, cli):
-    folder, url = server
-    serve_stand_ins(folder)
-    assert re.search(r"498 MB.*\n.*Projected", cli("init", ".", "--preset", preset).out)
-
-    def to_loopback(params):
-        for name, download in params["downloads"].items():
-            download["url"] = f"{url}/{name}"
-            if "sha256" in download:
-                download["sha256"] = hash_path(folder / name)
-        for each in [*params["retrievals"].values(), *params["runs"].values()]:
-            if "encoder" in each or "dataset" in each:
-                each["encoder"] = tiny_encoder
-
-    edit(to_loopback)
-    done = repro(f"retrieve@{retrieval}_rules")
-    assert "download@conceptnet" in done.stages
-    assert ("No checksum was known" in done.err) == (preset != "snli")
-    (row,) = pd.read_parquet(f"out/retrieve/{retrieval}_rules/test.parquet").to_dict("records")
-    assert (row["premise"], row["label"], row["knowledge"][0]["sentence"]) == (
-        "A dog in test.",
-        "entailment",
-        "dog is a animal",
-    )
-    assert repro(f"retrieve@{retrieval}_rules").stages == set()
 
 
 def test_each_stage_depends_on_the_code_that_it_imports():

@@ -1,4 +1,5 @@
 import random
+import re
 from itertools import combinations, islice
 from pathlib import Path
 
@@ -109,8 +110,8 @@ def test_show_gives_the_graph_as_text_graphml_and_a_picture(cli):
     retriever = Retriever(kg, "subgraph", hops="one_hop")
     retriever.write([("A dog.", "An animal.")], "out.parquet")
     shown = cli("show", "out.parquet", "0", "--graph", "g.graphml")
-    assert "dog" in shown.out
-    assert "IsA" in shown.out
+    assert "dog (and 2 added)" in shown.out
+    assert re.search(r"between the sides +dog is a animal", shown.out)
     saved, direct = networkx.read_graphml("g.graphml"), retriever.graph("A dog.", "An animal.")
     assert dict(saved.nodes(data="side")) == {"dog": "premise", "animal": "hypothesis", "$5 & <b>$": "added"}
     assert set(saved.edges()) == set(direct.edges())

@@ -20,7 +20,7 @@ def wordnet():
     ("premise", "hypothesis", "expected"),
     [
         ("car", "automobile", {"synonym": 1}),
-        ("wet", "dry", {"antonym": 1}),
+        ("happy", "unhappy", {"antonym": 1}),
         ("dog", "canid", {"hypernym": 7 / 8}),
         ("dogs", "carnivore", {"hypernym": 6 / 8}),
         ("canid", "dog", {"hyponym": 7 / 8}),
