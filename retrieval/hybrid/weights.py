@@ -10,14 +10,14 @@ KINDS = ("triple", "sentence")
 
 # For a triple, and for a fact that is only a sentence. The offset puts both kinds on one scale, that of log odds.
 WEIGHTS = {
-    "words": (3.0, 2.0),
-    "named": (1.8, 0.0),
-    "neighbours": (2.4, 0.0),
+    "words": (1.0, 2.0),
+    "named": (1.5, 0.0),
+    "neighbours": (2.9, 0.0),
     "circular": (-5.0, 0.0),
     "premise": (0.0, 11.9),
-    "hypothesis": (0.0, 5.4),
-    "phrase": (4.9, 3.9),
-    "offset": (-7.8, -12.2),
+    "hypothesis": (0.0, 5.5),
+    "phrase": (14.7, 3.8),
+    "offset": (-5.5, -12.2),
 }
 # Set by reading ConceptNet's results, as is `circular`: the gold sets hardly have such facts.
 REPEAT = -1.0  # For each better fact between the same two concepts.
