@@ -40,8 +40,10 @@ class Swaps:
     def hits(self, pair: Pair, score: float) -> list[Hit]:
         edges: list[Link] = []
         paths: list[Link] = []
-        for premise_words, hypothesis_words in _swapped(pair):
-            for ends in product(self._phrases(pair, 0, premise_words), self._phrases(pair, 1, hypothesis_words)):
+        swaps = list(_swapped(pair))
+        for runs in swaps:
+            ours, theirs = (self._phrases(pair, side, run, alone=len(swaps) == 1) for side, run in enumerate(runs))
+            for ends in product(ours, theirs):
                 self._link(ends, edges, paths)
         hits: dict[int, Hit] = {}
         for links, most in ((edges, _EDGES), (paths, _PATHS)):
@@ -51,12 +53,12 @@ class Swaps:
                     most -= 1
         return list(hits.values())
 
-    def _phrases(self, pair: Pair, side: int, places: list[tuple[int, int]]) -> Iterator[Phrase]:
+    def _phrases(self, pair: Pair, side: int, places: list[tuple[int, int]], alone: bool) -> Iterator[Phrase]:
         """Stop words count only where nothing else was swapped, as `up` for `down`."""
         forms = [normal(pair[side][start:end]) for start, end in places]
         telling = [form not in self._analyser.stop_words for form in forms]
         for first, last in product(range(len(places)), repeat=2):
-            if first <= last and (any(telling[first : last + 1]) or not any(telling)):
+            if first <= last and (any(telling[first : last + 1]) or (alone and not any(telling))):
                 span = Span(SIDES[side], places[first][0], places[last][1])
                 text = " ".join(pair[side][span.start : span.end].split())
                 named = self._lexicon.named(dict.fromkeys((" ".join(forms[first : last + 1]), normal(text))))

@@ -48,10 +48,10 @@ def test_hole_is_circular_correlation():
 
 @pytest.mark.parametrize("name", ["transh", "complex"])
 def test_the_other_models_learn_and_export_one_width(name, tmp_path):
-    metrics = embed(CLIQUES, EmbeddingOptions(model=name, dim=64, epochs=30), tmp_path)
+    metrics = embed(CLIQUES, EmbeddingOptions(model=name, dim=32, epochs=100), tmp_path)
     assert metrics["hits_at_10"] > 0.9
     relations = pd.read_parquet(tmp_path / "relations.parquet")
-    assert len(relations["vector"][0]) == len(pd.read_parquet(tmp_path / "entities.parquet")["vector"][0]) == 64
+    assert len(relations["vector"][0]) == len(pd.read_parquet(tmp_path / "entities.parquet")["vector"][0]) == 32
     assert ("normal" in relations) == (name == "transh")
 
 

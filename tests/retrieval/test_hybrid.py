@@ -68,3 +68,9 @@ def test_a_large_kg_has_only_the_shortlist_encoded(tiny_encoder):
 def test_recall_on_real_gold_facts(name, file, least, real_data):
     retriever = Retriever(real_data / "gold" / name / file, precision="float32")
     assert retriever.evaluate(real_data / "gold" / name / "dev.jsonl")["recall@10"] >= least
+
+
+def test_stop_words_are_joined_only_where_nothing_else_was_swapped(tiny_encoder):
+    retriever = Retriever(write("kg.tsv", "up\tAntonym\tdown\n"), encoder=tiny_encoder)
+    assert retriever.query("The man walks up the hill", "The man walks down the hill")[0].tail == "down"
+    assert retriever.query("The man walks up the hill", "The boy walks down the hill") == []
