@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kg.store import NO_ID, Graph
+from kg.store import NO_ID, Graph, Ids
 from kg.text import words
 
 
@@ -26,3 +26,12 @@ def describe(graph: Graph, top: int) -> dict[str, Any]:
 def vocabulary(graph: Graph) -> set[str]:
     """The words of all heads, tails and plain sentences."""
     return {word for name in graph.concepts.to_pylist() for word in words(name)}
+
+
+def neighbours(graph: Graph, name: str) -> Ids:
+    """The triples with this concept at either end, the heaviest first."""
+    concept = graph.concept_id(name)
+    if concept is None:
+        return np.empty(0, np.int64)
+    rows = np.flatnonzero(((graph.head == concept) | (graph.tail == concept)) & (graph.relation != NO_ID))
+    return rows[np.argsort(-graph.weight[rows], kind="stable")]

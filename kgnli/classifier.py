@@ -1,6 +1,5 @@
 """Prediction from Python."""
 
-import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,22 +7,20 @@ from typing import Any
 
 import pyarrow as pa
 
-from embeddings.hardware import Device, resolve_device
-from kg.store import Graph
+from embeddings.hardware import Device
 from kgio.atomic import atomic_file
 from kgio.errors import InputError
 from kgio.progress import progress
 from kgnli.inputs import read_pairs
+from kgnli.runs import open_run
 from nli.examples import examples_of, shuffler
-from nli.models.base import Model, load_model
+from nli.models.base import Model
 from nli.pairs import Pairs
 from nli.scoring import probabilities, with_predictions
 from pipeline.workspace import Workspace
 from retrieval.augmenting import BATCH_ROWS, augmented, write_batches
 from retrieval.engine import Engine, pairs_of
-from retrieval.options import RetrievalOptions
 from retrieval.schema import KNOWLEDGE, PAIR_COLUMNS
-from retrieval.word_pairs import WordPairs
 
 
 class Classifier:
@@ -36,12 +33,7 @@ class Classifier:
     @classmethod
     def load(cls, run: str | os.PathLike[str], device: Device = "auto") -> "Classifier":
         """`run` is a name in the current workspace, or the path of a run's folder, `WORKSPACE/out/train/NAME`."""
-        folder = _find(run)
-        model = load_model(folder).to(resolve_device(device))
-        record = json.loads((folder / "run.json").read_text(encoding="utf-8"))
-        if model.options.wordnet:
-            model.attach(WordPairs(_unchanged(folder, model.options.wordnet, record["wordnet"])))
-        return cls(model, _engine(folder, record["retrieval"], device) if model.options.reads_facts else None)
+        return cls(*open_run(_find(run), device))
 
     def predict(self, pairs: Any, **options: Any) -> Any:
         """A DataFrame as `Retriever.augment` gives, with `prediction` and `probabilities`. Labels are not used."""
@@ -86,23 +78,3 @@ def _find(run: str | os.PathLike[str]) -> Path:
         workspace.params.entry("runs", run)
         raise InputError(f"the run '{run}' has not been trained", "Run `dvc repro`.")
     return workspace.out("train", run)
-
-
-def _workspace(folder: Path) -> Workspace:
-    return Workspace(folder.resolve().parent.parent.parent)
-
-
-def _unchanged(folder: Path, name: str, trained_hash: str) -> Graph:
-    graph = Graph(_workspace(folder).out("kg", name), name)
-    if graph.manifest["hash"] != trained_hash:
-        cause = f"the KG '{name}' has changed since this run was trained"
-        raise InputError(cause, "Train it again with `dvc repro`, or restore the KG.", file=folder)
-    return graph
-
-
-def _engine(folder: Path, trained: dict[str, Any], device: Device) -> Engine:
-    graphs = [_unchanged(folder, kg["name"], kg["hash"]) for kg in trained["kgs"]]
-    params = RetrievalOptions.parse(trained["params"]).with_models(_workspace(folder).model) | {"device": device}
-    if encoder := trained["encoder"]:
-        params |= {"revision": encoder["revision"], "precision": encoder["precision"]}
-    return Engine(graphs, RetrievalOptions.parse(params))

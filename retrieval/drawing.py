@@ -30,6 +30,16 @@ def layout(graph: Any) -> dict[str, list[float]]:
     return dict(zip(plain, places.round(4).tolist(), strict=True))
 
 
+def drawn(row: Row) -> dict[str, Any]:
+    """The graph for a page to draw. An edge is a place in the row's `knowledge`."""
+    kept = core(row, MOST_DRAWN)
+    graph, shown = to_networkx(kept), set(map(id, kept["knowledge"]))
+    return {
+        "nodes": [{"name": name, "side": graph.nodes[name]["side"], "at": at} for name, at in layout(graph).items()],
+        "edges": [at for at, fact in enumerate(row["knowledge"]) if id(fact) in shown],
+    }
+
+
 def write_graph(row: Row, path: Path) -> None:
     kind = path.suffix.lower()
     if kind not in _KINDS:

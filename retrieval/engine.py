@@ -28,9 +28,18 @@ def pairs_of(batch: pa.RecordBatch) -> list[Pair]:
 
 
 class Engine:
-    """Facts' vectors come from the saved `index`, or else are encoded on demand, through the cache."""
+    """Facts' vectors come from the saved `index`, or else are encoded on demand, through the cache.
 
-    def __init__(self, graphs: Sequence[Graph], options: RetrievalOptions, index: Path | None = None) -> None:
+    Engines that are given one `encoders` load each model once, and must then be used from one thread.
+    """
+
+    def __init__(
+        self,
+        graphs: Sequence[Graph],
+        options: RetrievalOptions,
+        index: Path | None = None,
+        encoders: dict[Any, Any] | None = None,
+    ) -> None:
         self.graphs, self.options = GraphUnion(graphs), options
         module = import_module(METHODS[options.method].module)
         asked, self._reranker = options, None
@@ -43,7 +52,13 @@ class Engine:
         if options.needs_encoder:
             from retrieval.vectors import FactVectors
 
-            self.method.vectors = FactVectors(self.graphs, options, index)
+            self.method.vectors = FactVectors(self.graphs, options, index, encoders)
+
+    def set_k(self, k: int) -> None:
+        """Nothing that a method builds depends on k, so one engine can serve any."""
+        self.options = RetrievalOptions.parse(self.options.model_dump() | {"k": k})
+        if not self._reranker:
+            self.method.options = self.options
 
     def prepare(self, batches: Iterable[Sequence[Pair]]) -> None:
         """Encode all that these pairs can reach in one go, which fills the batches and gives a true time left."""
@@ -56,7 +71,7 @@ class Engine:
     def hits(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
         self.prepare([pairs])
         found = self.method.retrieve(pairs)
-        return self._reranker.rerank(pairs, found) if self._reranker else found
+        return self._reranker.rerank(pairs, found, self.options.k) if self._reranker else found
 
     def columns(self, pairs: Sequence[Pair]) -> pa.RecordBatch:
         """`knowledge` for these pairs, and any columns of the method's own."""

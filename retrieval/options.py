@@ -57,6 +57,14 @@ class RetrievalOptions(Settings):
         models = {"encoder": located(self.encoder), "reranker": self.reranker and located(self.reranker)}
         return self.part(RetrievalOptions).model_dump() | models
 
+    @classmethod
+    def as_built(cls, metadata: dict[str, Any], located: Callable[[str], str], device: Device) -> Self:
+        """Those that give the facts of the augmented file with this metadata."""
+        params = cls.parse(metadata["params"]).with_models(located) | {"device": device}
+        if encoder := metadata["encoder"]:
+            params |= {"revision": encoder["revision"], "precision": encoder["precision"]}
+        return cls.parse(params)
+
     @field_validator("method")
     @classmethod
     def _known_method(cls, method: str) -> str:

@@ -18,11 +18,11 @@ from retrieval.options import RetrievalOptions
 
 class Reranker:
     def __init__(self, name: str, graphs: GraphUnion, options: RetrievalOptions) -> None:
-        self.model, self._graphs, self._k = pin(name, options.reranker_revision), graphs, options.k
+        self.model, self._graphs = pin(name, options.reranker_revision), graphs
         self._device = resolve_device(options.device)
 
-    def rerank(self, pairs: Sequence[Pair], found: Sequence[list[Hit]]) -> list[list[Hit]]:
-        return [self._for_pair(pair, hits) if hits else [] for pair, hits in zip(pairs, found, strict=True)]
+    def rerank(self, pairs: Sequence[Pair], found: Sequence[list[Hit]], k: int) -> list[list[Hit]]:
+        return [self._for_pair(pair, hits)[:k] if hits else [] for pair, hits in zip(pairs, found, strict=True)]
 
     def _for_pair(self, pair: Pair, hits: list[Hit]) -> list[Hit]:
         """A path is read, and moved, as one."""
@@ -38,7 +38,7 @@ class Reranker:
             hit._replace(score=float(scores[at]), reason=f"{hit.reason}; reranked from place {at + 1}")
             for at in np.argsort(-scores, kind="stable")
             for hit in units[at]
-        ][: self._k]
+        ]
 
     @cached_property
     def _cross_encoder(self) -> Any:

@@ -19,7 +19,13 @@ from retrieval.options import RetrievalOptions
 class FactVectors:
     """With a `saved` index, that index is all there is: neither the cache nor the encoder is asked for a fact."""
 
-    def __init__(self, graphs: GraphUnion, options: RetrievalOptions, saved: Path | None = None) -> None:
+    def __init__(
+        self,
+        graphs: GraphUnion,
+        options: RetrievalOptions,
+        saved: Path | None = None,
+        encoders: dict[object, Encoder] | None = None,
+    ) -> None:
         self._graphs, self._saved = graphs, saved
         model = pin(options.encoder, options.revision)
         self.index, precision = FactIndex(len(graphs)), options.precision
@@ -32,7 +38,9 @@ class FactVectors:
                 )
             # `auto` may have meant something else on the machine that built the index.
             precision = manifest["encoder"]["precision"]
-        self.encoder = Encoder(model, precision, options.device)
+        self.encoder = own = Encoder(model, precision, options.device)
+        if encoders is not None:
+            self.encoder = encoders.setdefault((model, own.precision, own.device), own)
         self.cache = VectorCache(self.encoder, options.max_fact_tokens)
         self._searches: dict[bool, WholeSearch] = {}
 

@@ -15,6 +15,7 @@ from kgnli.cli import (
     predicting,
     retrieving,
     sections,
+    serving,
     workspaces,
 )
 from kgnli.cli.options import ManyKGs, group
@@ -30,6 +31,7 @@ app.command()(inspecting.show)
 app.command()(comparing.diff)
 app.command(cls=evaluating.ManyMethods)(evaluating.evaluate)
 app.command()(predicting.predict)
+app.command()(serving.serve)
 sections.kg.command()(describing.stats)
 app.add_typer(sections.kg, name="kg")
 app.add_typer(sections.data, name="data")

@@ -1,0 +1,1 @@
+"""The HTTP service and its inspector. `docs/service.md` describes them."""

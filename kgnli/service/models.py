@@ -1,0 +1,89 @@
+"""The engines, encoders and trained runs in memory. Only the batcher's thread may use them."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from embeddings.hardware import Device
+from kg.store import Graph
+from kgio.errors import InputError
+from kgnli.service.catalogue import Catalogue, Retrieval, Run
+from retrieval.engine import Engine
+from retrieval.facts import SIDES, Pair
+from retrieval.options import RetrievalOptions
+
+if TYPE_CHECKING:
+    from kgnli.service.predicting import Predictor
+
+T = TypeVar("T")
+
+KEPT = 8  # Engines, and as many runs.
+
+
+class Recipe(NamedTuple):
+    graphs: Sequence[Graph]
+    options: RetrievalOptions
+
+    @property
+    def key(self) -> Hashable:
+        graphs = tuple((graph.name, graph.manifest["hash"], graph.manifest["language"]) for graph in self.graphs)
+        return graphs, self.options.model_dump_json(exclude={"k"})
+
+
+class Models:
+    def __init__(self, catalogue: Catalogue, device: Device) -> None:
+        self._catalogue, self._device = catalogue, device
+        self._encoders: dict[Any, Any] = {}
+        self._engines: dict[Hashable, Engine] = {}
+        self._runs: dict[Hashable, Predictor] = {}
+
+    def recipe(
+        self, retrieval: Retrieval, kgs: list[str] | None = None, method: str | None = None, k: int | None = None
+    ) -> Recipe:
+        """The retrieval as it was built, with these changes. It loads nothing, so any thread may ask."""
+        built = RetrievalOptions.as_built(retrieval.metadata, self._catalogue.workspace.model, self._device)
+        changes = {"method": method or built.method, "k": k or built.k}
+        options = RetrievalOptions.parse(built.with_method(method).model_dump() | changes)
+        names = list(dict.fromkeys(kgs or retrieval.kgs))
+        graphs = [self._catalogue.kg(name) for name in names]
+        facts, is_built = sum(map(len, graphs)), built.method == "dense" and set(names) <= set(retrieval.kgs)
+        if options.method == "dense" and facts > options.encode_all_up_to and not is_built:
+            remedy = "Add a `dense` retrieval to the workspace, run `dvc repro`, and name it."
+            raise InputError(f"`dense` would first encode all {facts:,} facts", remedy)
+        return Recipe(graphs, options)
+
+    def retrieve(self, recipe: Recipe, pairs: list[Pair]) -> list[dict[str, Any]]:
+        engine = self._engine(recipe)
+        if engine.options.k != recipe.options.k:
+            engine.set_k(recipe.options.k)
+        rows: list[dict[str, Any]] = engine.columns(pairs).to_pylist()
+        return rows
+
+    def embed(self, recipe: Recipe, sentences: list[str]) -> list[list[float]]:
+        encoder, vectors = self._engine(recipe).method.vectors.encoder, dict[int, list[float]]()
+        for places, batch in encoder.encode(sentences, max_tokens=512):
+            vectors |= dict(zip(places, batch.tolist(), strict=True))
+        return [vectors[at] for at in range(len(sentences))]
+
+    def predict(self, run: Run, pairs: list[Pair], attention: bool) -> list[dict[str, Any]]:
+        from kgnli.runs import open_run
+        from kgnli.service.predicting import Predictor
+
+        def load() -> Predictor:
+            stored = self._catalogue.retrieval(run.retrieval).splits
+            return Predictor(*open_run(run.folder, self._device, self._encoders), stored)
+
+        return _kept(self._runs, (run.name, run.stamp), load).predict(pairs, attention)
+
+    def warm_up(self, retrieval: Retrieval) -> None:
+        first = next(iter(retrieval.splits.values())).group(0, list(SIDES)).slice(0, 1).to_pylist()[0]
+        self.retrieve(self.recipe(retrieval), [(first["premise"], first["hypothesis"])])
+
+    def _engine(self, recipe: Recipe) -> Engine:
+        return _kept(self._engines, recipe.key, lambda: Engine(*recipe, encoders=self._encoders))
+
+
+def _kept(recent: dict[Hashable, T], key: Hashable, load: Callable[[], T]) -> T:
+    recent[key] = recent.pop(key) if key in recent else load()
+    if len(recent) > KEPT:
+        del recent[next(iter(recent))]
+    return recent[key]

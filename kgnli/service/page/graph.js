@@ -1,0 +1,74 @@
+// An example's graph, at the places that the service has chosen.
+import { h, note, number, url } from "./dom.js";
+
+const [WIDTH, HALF_HEIGHT, LETTER] = [640, 11, 3.5];
+const SIDES = { premise: "premise", hypothesis: "hypothesis", both: "both", added: "from the KG" };
+const short = (name) => (name.length > 26 ? `${name.slice(0, 25)}…` : name);
+
+export function graph({ row, graph: { nodes, edges }, kgs }, column) {
+  if (!nodes.length) return h("section", {}, row.knowledge.length > 0 && note("These facts are sentences, so there is no graph."));
+  const height = Math.min(620, 140 + 22 * nodes.length);
+  const boxes = new Map(nodes.map((node) => [node.name, { ...node, half: 8 + LETTER * short(node.name).length }]));
+  for (const box of boxes.values()) [box.x, box.y] = [40 + box.at[0] * (WIDTH - 80), 20 + box.at[1] * (height - 40)];
+  separate([...boxes.values()], height);
+
+  const joined = Map.groupBy(edges, (at) => JSON.stringify([row.knowledge[at].head, row.knowledge[at].tail]));
+  const lines = [...joined].map(([key, places]) => {
+    const [head, tail] = JSON.parse(key);
+    const [from, to] = [boxes.get(head), boxes.get(tail)];
+    const along = joined.has(JSON.stringify([tail, head])) ? 0.35 : 0.5;
+    const [start, end] = [border(from, to), border(to, from)];
+    const [x, y] = start.map((value, axis) => value + along * (end[axis] - value));
+    return h(
+      "g",
+      { class: "edge", "data-facts": places.map((at) => `${column}.${at}`).join(" ") },
+      h("path", { d: `M${start} L${end}`, "marker-end": `url(#arrow-${column})` }),
+      h("text", { x, y }, short([...new Set(places.map((at) => row.knowledge[at].relation))].join(", "))),
+    );
+  });
+  const concepts = [...boxes.values()].map(({ name, side, x, y, half }) =>
+    h(
+      kgs.length ? "svg:a" : "g",
+      { class: `node ${side}`, href: kgs.length > 0 && url("concept", { name, kgs: kgs.join(",") }) },
+      h("title", {}, `${name} (${SIDES[side]})`),
+      h("rect", { x: x - half, y: y - HALF_HEIGHT, width: 2 * half, height: 2 * HALF_HEIGHT, rx: side === "hypothesis" ? 2 : 11 }),
+      h("text", { x, y }, short(name)),
+    ),
+  );
+  const arrow = h("marker", { id: `arrow-${column}`, viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 7, markerHeight: 7, markerUnits: "userSpaceOnUse", orient: "auto" }, h("path", { d: "M0 0 8 4 0 8z" }));
+  const triples = row.knowledge.filter((fact) => fact.relation != null).length;
+  return h(
+    "section",
+    {},
+    h("h2", {}, "Graph"),
+    note(
+      Object.entries(SIDES).map(([side, text]) => h("span", { class: `key ${side}` }, text)),
+      edges.length < triples && `${edges.length} of ${number(triples)} edges, paths between the sides first`,
+    ),
+    h("div", { class: "wide" }, h("svg", { viewBox: `0 0 ${WIDTH} ${height}`, class: edges.length > 20 && "dense" }, h("defs", {}, arrow), lines, concepts)),
+  );
+}
+
+// The layout knows points, not labels. Boxes that overlap are moved apart.
+function separate(boxes, height) {
+  for (let round = 0; round < 60; round++) {
+    for (const [at, one] of boxes.entries()) {
+      for (const other of boxes.slice(at + 1)) {
+        const depth = 2 * HALF_HEIGHT + 12 - Math.abs(one.y - other.y);
+        if (depth > 0 && Math.abs(one.x - other.x) < one.half + other.half + 12) {
+          const step = (one.y < other.y ? -depth : depth) / 2;
+          [one.y, other.y] = [one.y + step, other.y - step];
+        }
+      }
+      one.x = Math.max(one.half + 2, Math.min(WIDTH - one.half - 2, one.x));
+      one.y = Math.max(HALF_HEIGHT + 2, Math.min(height - HALF_HEIGHT - 2, one.y));
+    }
+  }
+}
+
+// Where the line towards another box leaves this one.
+function border(box, towards) {
+  const [dx, dy] = [towards.x - box.x, towards.y - box.y];
+  const share = Math.min((box.half + 1) / Math.abs(dx), (HALF_HEIGHT + 1) / Math.abs(dy), 0.5);
+  return [box.x + share * dx, box.y + share * dy];
+}
