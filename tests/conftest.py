@@ -2,6 +2,7 @@ import functools
 import http.server
 import logging
 import os
+import shutil
 import string
 import sys
 import threading
@@ -14,7 +15,8 @@ from kg.ingest import load
 from kg.options import GraphOptions
 from kg.text import words
 from kgnli.cli.app import main
-from tests.helpers import SAMPLE, Result
+from pipeline.creating import create
+from tests.helpers import SAMPLE, Result, edit, repro
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -99,3 +101,28 @@ def server(tmp_path):
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield folder, f"http://127.0.0.1:{running.server_port}"
         running.shutdown()
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory, tiny_encoder):
+    """The sample after `dvc repro`, with small models. Tests that change it take `workspace`, a copy."""
+    folder = tmp_path_factory.mktemp("built") / "my workspace"
+    create(folder, "sample")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        edit(lambda params: params["retrievals"]["sample"].update(encoder=tiny_encoder, precision="float32"))
+        edit(lambda params: params["runs"]["exbert"].update(encoder=tiny_encoder, epochs=1, precision="float32"))
+        edit(lambda params: params["runs"]["bicam"].update(epochs=2, hidden=8, fusion_dim=8, precision="float32"))
+        assert {
+            "index@sample",
+            "retrieve@sample_rules",
+            "embed@sample_rules",
+            "train@bicam",
+            "report",
+        } <= repro().stages
+    return folder
+
+
+@pytest.fixture
+def workspace(built, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(built, tmp_path / built.name, symlinks=True))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from ruamel.yaml import YAML
 
 from kg.ingest import ingest
 from kg.options import GraphOptions
@@ -67,3 +68,14 @@ def sample_pairs(split="dev"):
 
 def facts_in(frame):
     return [[(fact["kg"], fact["triple_id"], fact["reason"]) for fact in facts] for facts in frame["knowledge"]]
+
+
+def edit(change):
+    path, yaml = Path("params.yaml"), YAML()
+    params = yaml.load(path)
+    change(params)
+    yaml.dump(params, path)
+
+
+def repro(*targets):
+    return run("dvc", "repro", *targets)

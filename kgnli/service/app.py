@@ -44,8 +44,14 @@ def create_app(catalogue: Catalogue, access: Access, device: Device = "auto") ->
         warming.cancel()
         await asyncio.to_thread(batcher.close)
 
-    # FastAPI's own pages of docs fetch their scripts from elsewhere.
-    app = FastAPI(title="kgnli", version=version("kgnli"), docs_url=None, redoc_url=None, lifespan=lifespan)
+    app = FastAPI(
+        title="kgnli",
+        version=version("kgnli"),
+        docs_url=None,  # These two pages fetch their scripts from elsewhere.
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        lifespan=lifespan,
+    )
 
     @app.get("/health")
     async def health() -> JSONResponse:

@@ -49,6 +49,8 @@ def routes(catalogue: Catalogue, models: Models, batcher: Batcher) -> APIRouter:
         """Unit vectors of sentences, and a KG's vectors by name, which are null for a name that has none."""
         if not body.model_fields_set & {"sentences", "entities", "relations"}:
             raise InputError("there is nothing to embed", "Give `sentences`, `entities` or `relations`.")
+        if body.kg is not None:
+            catalogue.kg(body.kg)
         found = await run_in_threadpool(by_name, body)
         recipe = models.recipe(catalogue.retrieval(body.retrieval), method="contextual")
         sentences = await batcher.run(("embed", recipe.key), body.sentences, partial(models.embed, recipe))
@@ -66,9 +68,8 @@ def routes(catalogue: Catalogue, models: Models, batcher: Batcher) -> APIRouter:
 
     def embedded(body: bodies.Embed) -> Retrieval:
         choices = catalogue.retrievals().values() if body.retrieval is None else [catalogue.retrieval(body.retrieval)]
-        kg = None if body.kg is None else catalogue.kg(body.kg).name
         for retrieval in choices:
-            if kg in (None, *retrieval.kgs) and catalogue.vectors(retrieval.name, "entities"):
+            if body.kg in (None, *retrieval.kgs) and catalogue.vectors(retrieval.name, "entities"):
                 return retrieval
         raise InputError("no such vectors have been built", "Set `embed: true` for a retrieval, and run `dvc repro`.")
 

@@ -41,7 +41,7 @@ class Models:
     ) -> Recipe:
         """The retrieval as it was built, with these changes. It loads nothing, so any thread may ask."""
         built = RetrievalOptions.as_built(retrieval.metadata, self._catalogue.workspace.model, self._device)
-        changes = {"method": method or built.method, "k": k or built.k}
+        changes = {"method": built.method if method is None else method, "k": k or built.k}
         options = RetrievalOptions.parse(built.with_method(method).model_dump() | changes)
         names = list(dict.fromkeys(kgs or retrieval.kgs))
         graphs = [self._catalogue.kg(name) for name in names]

@@ -18,44 +18,9 @@ from kg.text import words
 from kgio.hashing import hash_path
 from kgnli import Classifier, Retriever
 from pipeline.creating import create
-from tests.helpers import ROOT, SAMPLE, rows_of, run, write
+from tests.helpers import ROOT, SAMPLE, edit, repro, rows_of, run, write
 
 ALWAYS = {"check", "plan"}
-
-
-def edit(change):
-    path, yaml = Path("params.yaml"), YAML()
-    params = yaml.load(path)
-    change(params)
-    yaml.dump(params, path)
-
-
-def repro(*targets):
-    return run("dvc", "repro", *targets)
-
-
-@pytest.fixture(scope="module")
-def built(tmp_path_factory, tiny_encoder):
-    folder = tmp_path_factory.mktemp("built") / "my workspace"
-    create(folder, "sample")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        edit(lambda params: params["retrievals"]["sample"].update(encoder=tiny_encoder, precision="float32"))
-        edit(lambda params: params["runs"]["exbert"].update(encoder=tiny_encoder, epochs=1, precision="float32"))
-        edit(lambda params: params["runs"]["bicam"].update(epochs=2, hidden=8, fusion_dim=8, precision="float32"))
-        assert {
-            "index@sample",
-            "retrieve@sample_rules",
-            "embed@sample_rules",
-            "train@bicam",
-            "report",
-        } <= repro().stages
-    return folder
-
-
-@pytest.fixture
-def workspace(built, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(built, tmp_path / built.name, symlinks=True))
 
 
 @pytest.mark.usefixtures("workspace")

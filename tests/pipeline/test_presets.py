@@ -13,8 +13,7 @@ import pytest
 
 from kgio.hashing import hash_path
 from kgnli import Classifier
-from tests.helpers import SAMPLE, write
-from tests.pipeline.test_dvc import edit, repro
+from tests.helpers import SAMPLE, edit, repro, write
 
 
 def serve_stand_ins(folder):

@@ -1,0 +1,44 @@
+import socket
+import threading
+import time
+from contextlib import contextmanager
+
+import httpx
+import pytest
+import uvicorn
+
+from kgnli.service.app import create_app
+from kgnli.service.catalogue import Catalogue
+from kgnli.service.guard import Access
+from pipeline.workspace import Workspace
+
+
+@contextmanager
+def serving(catalogue, **access):
+    """A client of a real server on loopback, once that is ready."""
+    server = uvicorn.Server(uvicorn.Config(create_app(catalogue, Access(**access)), log_level="warning", ws="none"))
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        thread = threading.Thread(target=server.run, args=([listening],))
+        thread.start()
+        try:
+            address = f"http://127.0.0.1:{listening.getsockname()[1]}"
+            with httpx.Client(base_url=address, timeout=120, trust_env=False) as client:
+                wait_for(lambda: client.get("/health").json()["status"] != "loading")
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found
+
+
+@pytest.fixture(scope="session")
+def client(built):
+    with serving(Catalogue(Workspace(built))) as client:
+        yield client
