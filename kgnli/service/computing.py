@@ -63,7 +63,7 @@ def routes(catalogue: Catalogue, models: Models, batcher: Batcher) -> APIRouter:
             entities, relations = (catalogue.vectors(retrieval.name, kind) for kind in found)
             by_key = {relation_key(name): vector for name, vector in relations.items()}
             found["entities"] = [entities.get(concept_name(name)) for name in body.entities]
-            found["relations"] = [by_key.get(relation_key(name)) for name in body.relations]
+            found["relations"] = [relations.get(name, by_key.get(relation_key(name))) for name in body.relations]
         return {kind: [None if each is None else each.tolist() for each in vectors] for kind, vectors in found.items()}
 
     def embedded(body: bodies.Embed) -> Retrieval:

@@ -54,7 +54,7 @@ def test_concurrent_requests_each_get_their_own_facts(client):
 @pytest.mark.parametrize("method", ["bm25", "dense", "heuristic", "subgraph", "contextual"])
 def test_a_request_chooses_the_method_the_kgs_and_k(client, tiny_encoder, method):
     library = Retriever(SAMPLE / "science.tsv", method, k=2, encoder=tiny_encoder, precision="float32")
-    pair = {"premise": "Xyzzy plants absorb water.", "hypothesis": "A plant has roots."}
+    pair = {"premise": "Xyzzy: a plant, a root, a leaf, water.", "hypothesis": "A plant has roots."}
     (found,) = facts(client, [pair], method=method, kgs=["science"], k=2)
     assert found
     assert_same([found], [library.row(**pair)["knowledge"]])
@@ -74,14 +74,14 @@ def test_vectors_of_sentences_and_by_name(client, built):
     body = {
         "sentences": ["a long sentence", "dog", "a long sentence"],
         "entities": ["Dog", "qqq"],
-        "relations": ["is_a"],
+        "relations": ["IsA", "part_of"],
     }
     found = ok(client.post("/v1/embed", json=body | {"kg": "everyday"}))
     assert found["sentences"][0] == pytest.approx(found["sentences"][2], abs=1e-6)
     assert np.linalg.norm(found["sentences"], axis=1) == pytest.approx(1, abs=1e-5)
     stored = [pd.read_parquet(built / f"out/embed/sample_rules/{kind}.parquet") for kind in ("entities", "relations")]
     assert found["entities"] == [stored[0].set_index("name")["vector"]["dog"].tolist(), None]
-    assert found["relations"] == [stored[1].set_index("name")["vector"]["IsA"].tolist()]
+    assert found["relations"] == [stored[1].set_index("name")["vector"][name].tolist() for name in ("IsA", "PartOf")]
 
 
 def test_filters_equal_plain_pandas(client, built):
@@ -96,7 +96,7 @@ def test_filters_equal_plain_pandas(client, built):
         ({"q": ".*"}, text == ""),
         ({"q": frame["id"][7]}, frame.index == 7),
         ({"label": "neutral"}, frame["label"] == "neutral"),
-        ({"relation": "isa"}, frame["knowledge"].map(lambda facts: any(f["relation"] == "IsA" for f in facts))),
+        ({"relation": "isa"}, frame["knowledge"].map(lambda facts: any(f["relation"].lower() == "isa" for f in facts))),
         ({"no_facts": True}, frame["knowledge"].map(len) == 0),
         ({"right": "bicam", "wrong": "exbert"}, right["bicam"] & ~right["exbert"]),
     ]:

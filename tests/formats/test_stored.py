@@ -1,0 +1,60 @@
+"""What an earlier release stored must open whole. Never make an archive again: add one for a new version."""
+
+import tarfile
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+from embeddings.vectors import read_kg_vectors
+from kg.store import Graph, is_whole
+from kgnli import Classifier
+from retrieval.engine import Engine
+from retrieval.options import RetrievalOptions
+from retrieval.schema import open_augmented
+from tests.helpers import repro, rows_of, run
+
+
+@pytest.fixture(autouse=True, params=sorted(Path(__file__).parent.glob("*.tar.gz")), ids=lambda path: path.name)
+def _stored(request):
+    with tarfile.open(request.param) as archive:
+        archive.extractall(filter="data")
+
+
+def sentences(rows):
+    return [[fact["sentence"] for fact in row["knowledge"]] for row in rows]
+
+
+def test_the_graph_store_and_the_vectors():
+    assert is_whole(Path("out/kg/pets"))
+    assert rows_of(Graph(Path("out/kg/pets"), "pets")) == [
+        ("cat", "IsA", "animal"),
+        ("dog", "DistinctFrom", "cat"),
+        ("dog", "IsA", "animal"),
+        ("nan", "IsA", "null"),
+    ]
+    entities = read_kg_vectors(Path("out/embed/ranked/entities.parquet"))
+    assert (entities.names, entities.values.shape) == (["animal", "cat", "dog"], (4, 4))
+
+
+def test_the_index_gives_the_parquets_facts(cli):
+    file, metadata = open_augmented(Path("out/retrieve/ranked/dev.parquet"))
+    stored, options = file.read().to_pylist(), RetrievalOptions.as_built(metadata, str, "cpu")
+    engine = Engine([Graph(Path("out/kg/pets"), "pets")], options, Path("out/index/ranked"))
+    assert sentences(engine.rows([(row["premise"], row["hypothesis"]) for row in stored])) == sentences(stored)
+    assert "cat is a animal" in cli("show", "graphs", "dev/2").out
+
+
+@pytest.mark.parametrize("name", ["bicam", "exbert", "joint"])
+def test_a_run_predicts_as_it_did(name):
+    stored = pd.read_parquet(f"out/train/{name}/dev.parquet")["probabilities"]
+    predicted = Classifier.load(name).predict("data/pairs.tsv")["probabilities"]
+    assert list(predicted) == [pytest.approx(dict(each), abs=1e-5) for each in stored]
+
+
+def test_the_workspace_runs_with_its_own_dvc_yaml():
+    before = pq.read_table("out/retrieve/graphs/dev.parquet").to_pylist()
+    run("git", "init")
+    assert {"train@joint", "report"} <= repro().stages
+    assert pq.read_table("out/retrieve/graphs/dev.parquet").to_pylist() == before
