@@ -92,7 +92,7 @@ class Analyser:
         word = normal(written)
         if word in self.stop_words:
             return ()
-        lemma = self._lemma(word) if self._lemmas else word
+        lemma = self._lemma(word) if self._lemmas and word else word
         return (word,) if lemma == word or lemma in self.stop_words else (word, lemma)
 
     def _lemma(self, word: str) -> str:

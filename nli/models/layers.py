@@ -1,11 +1,13 @@
 """Layers that several models share. A mask is (batch, positions), True at real positions, with the padding last."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from embeddings.hardware import resolve_precision
 from nli.models.base import Blueprint
 
 
@@ -67,7 +69,11 @@ class BiLSTM(nn.Module):
         def reverse(tensor: Tensor) -> Tensor:
             return tensor.flatten(0, 1).index_select(0, order).view(rows, width, -1)
 
-        return torch.cat((self.ahead(states)[0], reverse(self.back(reverse(states))[0])), dim=-1)
+        # A CPU without bfloat16 emulates it for other layers, but has no such LSTM.
+        widen = states.device.type == "cpu" and resolve_precision("auto", "cpu") == "float32"
+        with torch.autocast("cpu", enabled=False) if widen else nullcontext():
+            states = states.float() if widen else states
+            return torch.cat((self.ahead(states)[0], reverse(self.back(reverse(states))[0])), dim=-1)
 
 
 def classifier(blueprint: Blueprint, inputs: int, hidden: int, layers: int) -> nn.Sequential:

@@ -54,7 +54,9 @@ def make(archive):
     assert "report" in repro().stages
     with tarfile.open(archive, "x:gz") as stored:
         for name in KEPT:
-            stored.add(name, filter=lambda member: member.replace(uid=0, gid=0, uname="", gname="", mtime=0))
+            stored.add(
+                name, filter=lambda member: member.replace(uid=0, gid=0, uname="", gname="", mtime=0, deep=False)
+            )
 
 
 if __name__ == "__main__":
