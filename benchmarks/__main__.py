@@ -19,6 +19,8 @@ BENCHMARKS = (
     "swapped_words",
     "dense_recall",
     "subgraph_speed",
+    "service",
+    "paging",
 )
 
 

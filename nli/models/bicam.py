@@ -10,7 +10,7 @@ from kgio.errors import InputError
 from nli.examples import Example, FactView
 from nli.models.base import Batch, Blueprint, Materials, Model, model_class
 from nli.models.fusion import Bilinear, Dense
-from nli.models.layers import classifier, masked_max, padded
+from nli.models.layers import classifier, masked_max, padded, recur
 from nli.models.words import WordModel
 from nli.options import RunOptions
 from retrieval.facts import SIDES
@@ -80,7 +80,7 @@ class BiCAM(Model):
         if self.options.fact_encoder == "cnn":
             features = self.fact_encoder(vectors)
         else:
-            features, mask = self.fact_encoder(vectors.flatten(1, 2))[0], mask.repeat_interleave(3, dim=1)
+            features, mask = recur(self.fact_encoder, vectors.flatten(1, 2)), mask.repeat_interleave(3, dim=1)
         pooled: Tensor = self.fact_dropout(masked_max(features, mask))
         return pooled
 

@@ -1,7 +1,6 @@
 """Layers that several models share. A mask is (batch, positions), True at real positions, with the padding last."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -51,6 +50,17 @@ def compared(own: Tensor, aligned: Tensor) -> Tensor:
     return torch.cat((own, aligned, own - aligned, own * aligned), dim=-1)
 
 
+def recur(layer: nn.Module, states: Tensor) -> Tensor:
+    """A recurrent layer's outputs. A CPU without bfloat16 emulates it for other layers, but has no such LSTM."""
+    outputs: Tensor
+    if states.device.type == "cpu" and resolve_precision("auto", "cpu") == "float32":
+        with torch.autocast("cpu", enabled=False):
+            outputs, _ = layer(states.float())
+    else:
+        outputs, _ = layer(states)
+    return outputs
+
+
 class BiLSTM(nn.Module):
     """Each row is reversed within its own length. Packed sequences would do too, but miss the CPU's fused kernels."""
 
@@ -69,11 +79,7 @@ class BiLSTM(nn.Module):
         def reverse(tensor: Tensor) -> Tensor:
             return tensor.flatten(0, 1).index_select(0, order).view(rows, width, -1)
 
-        # A CPU without bfloat16 emulates it for other layers, but has no such LSTM.
-        widen = states.device.type == "cpu" and resolve_precision("auto", "cpu") == "float32"
-        with torch.autocast("cpu", enabled=False) if widen else nullcontext():
-            states = states.float() if widen else states
-            return torch.cat((self.ahead(states)[0], reverse(self.back(reverse(states))[0])), dim=-1)
+        return torch.cat((recur(self.ahead, states), reverse(recur(self.back, reverse(states)))), dim=-1)
 
 
 def classifier(blueprint: Blueprint, inputs: int, hidden: int, layers: int) -> nn.Sequential:

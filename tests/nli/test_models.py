@@ -66,12 +66,12 @@ class TestEveryModel:
         assert not np.array_equal(first, other)
 
 
-@pytest.mark.parametrize("model", ["biecam", "exbert"])
+@pytest.mark.parametrize("model", ["biecam", "exbert", "lstm", "lstm_cell", "match_lstm+gdecomp"])
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_mixed_precision_stays_near_float32(fit, model, device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("no CUDA device")
-    trained = fit(model, precision="bfloat16", device=device)
+    trained = fit(**VARIANTS[model], precision="bfloat16", device=device)
     np.testing.assert_allclose(probabilities(*trained, "bfloat16"), probabilities(*trained), atol=0.03)
 
 
