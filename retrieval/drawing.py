@@ -18,12 +18,13 @@ _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 def layout(graph: Any) -> dict[str, list[float]]:
-    """Each concept's place in the unit square. Separate parts are held near each other, as if four steps apart."""
+    """Each concept's place in the unit square. Separate parts are held just clear of each other."""
     if len(graph) < 2:
         return {name: [0.5, 0.5] for name in graph}
     plain = networkx.Graph(graph)
     steps = dict(networkx.all_pairs_shortest_path_length(plain))
-    distances = {a: {b: steps[a].get(b, 4) ** 0.7 for b in plain} for a in plain}
+    reach = {name: max(steps[name].values()) for name in plain}
+    distances = {a: {b: steps[a].get(b, 1 + (reach[a] + reach[b]) / 2.5) ** 0.7 for b in plain} for a in plain}
     places = np.array(list(networkx.kamada_kawai_layout(plain, distances).values()))
     spread = np.ptp(places, axis=0)
     places = np.where(spread > 1e-3, (places - places.min(axis=0)) / spread.clip(1e-3), 0.5)

@@ -91,6 +91,9 @@ def test_search_open_point_and_compare(page, client):
     assert {"dog" in row.lower() for row in page.texts(".examples tbody tr")} == {True}
 
     page.after(page.one(".examples a").send_keys, Keys.ENTER)
+    page.after(page.one("#next").click)
+    assert "dog" in page.one(".pair").text.lower()
+    page.after(page.one("#previous").click)
     page.choose("retrieval", "sample_rules")
     ActionChains(page.driver).move_to_element(page.one(".facts li")).perform()
     sentence, words = page.one(".facts li .sentence").text, page.texts("mark.lit")
@@ -101,7 +104,7 @@ def test_search_open_point_and_compare(page, client):
 
     page.choose("compare", "sample")
     page.after(page.driver.refresh)
-    assert page.texts("section h2")[:2] == ["Facts by sample_rules", "Facts by sample"]
+    assert page.texts("section h2")[:2] == ["Facts from sample_rules", "Facts from sample"]
     assert len(page.all(".runs .right, .runs .wrong")) == 2
     page.after(page.one("#run-exbert").click)
     assert page.texts(".heat th[scope=col]")[0] == "[CLS]"

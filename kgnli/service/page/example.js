@@ -2,12 +2,12 @@
 import { get, post } from "./api.js";
 import { field, form, h, later, link, note, select, tag } from "./dom.js";
 import { pairWithFacts } from "./facts.js";
-import { chosen, described } from "./list.js";
+import { chosen, described, filterOf } from "./list.js";
 import { predictions } from "./runs.js";
 
 function column(workspace, retrieval, row, graph) {
   const kgs = retrieval.kgs.filter((name) => workspace.kgs.some((each) => each.name === name));
-  return { title: `Facts by ${retrieval.name}`, about: described(retrieval), row, graph, kgs };
+  return { title: `Facts from ${retrieval.name}`, about: described(retrieval), row, graph, kgs };
 }
 
 function choices(retrievals, retrieval, params) {
@@ -29,7 +29,11 @@ export async function example(params, workspace) {
   if (found.some(({ example }) => example.premise !== row.premise || example.hypothesis !== row.hypothesis)) {
     throw new Error("these retrievals were built from different versions of the data. Run `dvc repro`.");
   }
-  const step = (text, to, id) => to >= 0 && to < retrieval.splits[params.split] && link(text, "example", { ...params, row: to }, { id });
+  const filter = filterOf(params);
+  const beside = (more) => get(["retrievals", retrieval.name, params.split], { ...filter, ...more, limit: 1 });
+  const [earlier, next] = await Promise.all([beside({ start: at, backwards: true }), beside({ start: at + 1 })]);
+  const step = (text, { examples: [to] }, id) => to && link(text, "example", { ...params, row: to.row }, { id });
+  const kind = Object.keys(filter).length ? " match" : "";
   const { premise, hypothesis } = row;
   return [
     h(
@@ -41,8 +45,8 @@ export async function example(params, workspace) {
       h(
         "span",
         { class: "steps" },
-        step("← Previous", at - 1, "previous"),
-        step("Next →", at + 1, "next"),
+        step(`← Previous${kind}`, earlier, "previous"),
+        step(`Next${kind} →`, next, "next"),
         workspace.kgs.length > 0 && link("Edit this pair", "try", { premise, hypothesis, retrieval: retrieval.name, compare: params.compare }),
       ),
       form("example", params, fields),

@@ -1,28 +1,33 @@
 // An example's graph, at the places that the service has chosen.
 import { h, note, number, url } from "./dom.js";
 
-const [WIDTH, HALF_HEIGHT, LETTER] = [640, 11, 3.5];
+const [HALF_HEIGHT, LETTER, BOW] = [11, 3.5, 22];
 const SIDES = { premise: "premise", hypothesis: "hypothesis", both: "both", added: "from the KG" };
 const short = (name) => (name.length > 26 ? `${name.slice(0, 25)}…` : name);
 
 export function graph({ row, graph: { nodes, edges }, kgs }, column) {
   if (!nodes.length) return h("section", {}, row.knowledge.length > 0 && note("These facts are sentences, so there is no graph."));
-  const height = Math.min(620, 140 + 22 * nodes.length);
+  const width = innerWidth < 600 ? 400 : 640;
+  const height = (Math.min(620, 140 + 22 * nodes.length) * 640) / width;
   const boxes = new Map(nodes.map((node) => [node.name, { ...node, half: 8 + LETTER * short(node.name).length }]));
-  for (const box of boxes.values()) [box.x, box.y] = [40 + box.at[0] * (WIDTH - 80), 20 + box.at[1] * (height - 40)];
-  separate([...boxes.values()], height);
+  for (const box of boxes.values()) [box.x, box.y] = [40 + box.at[0] * (width - 80), 20 + box.at[1] * (height - 40)];
+  separate([...boxes.values()], width, height);
 
   const joined = Map.groupBy(edges, (at) => JSON.stringify([row.knowledge[at].head, row.knowledge[at].tail]));
   const lines = [...joined].map(([key, places]) => {
     const [head, tail] = JSON.parse(key);
     const [from, to] = [boxes.get(head), boxes.get(tail)];
-    const along = joined.has(JSON.stringify([tail, head])) ? 0.35 : 0.5;
-    const [start, end] = [border(from, to), border(to, from)];
-    const [x, y] = start.map((value, axis) => value + along * (end[axis] - value));
+    // Two edges in opposite directions bow apart.
+    const [dx, dy] = [to.x - from.x, to.y - from.y];
+    const bow = joined.has(JSON.stringify([tail, head])) ? BOW / Math.hypot(dx, dy) : 0;
+    const pull = { x: from.x + dx / 2 - bow * dy, y: from.y + dy / 2 + bow * dx };
+    const [start, end] = [border(from, pull), border(to, pull)];
+    const along = bow ? 0.38 : 0.5;
+    const [x, y] = [pull.x, pull.y].map((middle, axis) => (1 - along) ** 2 * start[axis] + 2 * along * (1 - along) * middle + along ** 2 * end[axis]);
     return h(
       "g",
       { class: "edge", "data-facts": places.map((at) => `${column}.${at}`).join(" ") },
-      h("path", { d: `M${start} L${end}`, "marker-end": `url(#arrow-${column})` }),
+      h("path", { d: `M${start} Q${pull.x},${pull.y} ${end}`, "marker-end": `url(#arrow-${column})` }),
       h("text", { x, y }, short([...new Set(places.map((at) => row.knowledge[at].relation))].join(", "))),
     );
   });
@@ -45,12 +50,12 @@ export function graph({ row, graph: { nodes, edges }, kgs }, column) {
       Object.entries(SIDES).map(([side, text]) => h("span", { class: `key ${side}` }, text)),
       edges.length < triples && `${edges.length} of ${number(triples)} edges, paths between the sides first`,
     ),
-    h("div", { class: "wide" }, h("svg", { viewBox: `0 0 ${WIDTH} ${height}`, class: edges.length > 20 && "dense" }, h("defs", {}, arrow), lines, concepts)),
+    h("div", { class: "wide" }, h("svg", { viewBox: `0 0 ${width} ${height}`, class: edges.length > 20 && "dense" }, h("defs", {}, arrow), lines, concepts)),
   );
 }
 
 // The layout knows points, not labels. Boxes that overlap are moved apart.
-function separate(boxes, height) {
+function separate(boxes, width, height) {
   for (let round = 0; round < 60; round++) {
     for (const [at, one] of boxes.entries()) {
       for (const other of boxes.slice(at + 1)) {
@@ -60,15 +65,15 @@ function separate(boxes, height) {
           [one.y, other.y] = [one.y + step, other.y - step];
         }
       }
-      one.x = Math.max(one.half + 2, Math.min(WIDTH - one.half - 2, one.x));
+      one.x = Math.max(one.half + 2, Math.min(width - one.half - 2, one.x));
       one.y = Math.max(HALF_HEIGHT + 2, Math.min(height - HALF_HEIGHT - 2, one.y));
     }
   }
 }
 
-// Where the line towards another box leaves this one.
+// Where the line towards a point leaves this box.
 function border(box, towards) {
   const [dx, dy] = [towards.x - box.x, towards.y - box.y];
-  const share = Math.min((box.half + 1) / Math.abs(dx), (HALF_HEIGHT + 1) / Math.abs(dy), 0.5);
+  const share = Math.min((box.half + 1) / Math.abs(dx), (HALF_HEIGHT + 1) / Math.abs(dy), 1);
   return [box.x + share * dx, box.y + share * dy];
 }

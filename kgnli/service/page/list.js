@@ -2,6 +2,9 @@
 import { get } from "./api.js";
 import { fault, field, form, h, link, note, number, select, table, tag } from "./dom.js";
 
+const FILTERS = ["q", "label", "relation", "no_facts", "right", "wrong"];
+export const filterOf = (params) => Object.fromEntries(FILTERS.filter((name) => params[name]).map((name) => [name, params[name]]));
+
 export function chosen(workspace, name) {
   const found = name ? workspace.retrievals.find((each) => each.name === name) : workspace.retrievals[0];
   if (!found) throw new Error(`the retrieval '${name ?? ""}' has not been built.`);
@@ -18,7 +21,7 @@ export async function examples(params, workspace) {
   const split = [params.split, "dev", splits[0]].find((each) => splits.includes(each));
   const runs = workspace.runs.filter((run) => run.dataset === retrieval.dataset).map((run) => run.name);
   const here = { ...params, retrieval: retrieval.name, split };
-  const { retrieval: _, split: __, ...wanted } = here;
+  const wanted = { ...filterOf(params), start: params.start, backwards: params.backwards };
   const page = await get(["retrievals", retrieval.name, split], wanted).catch((error) => ({ error }));
   const offered = (name, known = []) => select(name, [...new Set([...known, params[name] || []].flat())], params[name], "any");
   return [
@@ -31,7 +34,7 @@ export async function examples(params, workspace) {
       field("Search", h("input", { type: "search", name: "q", value: params.q, placeholder: "words, or an id" }), { class: "grow" }),
       field("Label", offered("label", page.labels)),
       field("Relation", offered("relation", page.relations)),
-      runs.length > 0 && [field("Right by", offered("right", runs)), field("Wrong by", offered("wrong", runs))],
+      runs.length > 0 && [field("Run is right", offered("right", runs)), field("Run is wrong", offered("wrong", runs))],
       field("No facts", h("input", { type: "checkbox", name: "no_facts", value: "true", checked: !!params.no_facts })),
       h("button", {}, "Search"),
     ),
@@ -42,7 +45,7 @@ export async function examples(params, workspace) {
 
 function listed({ examples, more }, here) {
   if (!examples.length) return h("p", {}, "No example matches.");
-  const open = (row) => ({ retrieval: here.retrieval, split: here.split, row: row.row });
+  const open = (row) => ({ retrieval: here.retrieval, split: here.split, row: row.row, ...filterOf(here) });
   const rows = examples.map((row) => [
     link(row.id, "example", open(row)),
     [link(row.premise, "example", open(row), { class: "plain", tabindex: -1 }), h("div", { class: "second" }, row.hypothesis)],
