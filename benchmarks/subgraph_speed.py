@@ -4,7 +4,6 @@ Each side runs in a process of its own, starts from the graph store, links conce
 """
 
 import json
-import resource
 import subprocess
 import sys
 import time
@@ -56,7 +55,8 @@ def _measure(name: str, data: Path) -> None:
 
 
 def _peak_mb() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    """Linux only. `ru_maxrss` would start at the parent's size."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def run(data: Path) -> Iterator[Result]:

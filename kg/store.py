@@ -56,7 +56,7 @@ class Graph:
     """One KG. A fact's id is its row; rows are sorted by head, relation and tail, and names by code point."""
 
     def __init__(self, folder: Path, name: str) -> None:
-        self.name = name
+        self.folder, self.name = folder, name
         self.manifest = read_manifest(folder)
 
         def array(name: str) -> NDArray[Any]:

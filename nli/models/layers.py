@@ -52,12 +52,10 @@ def compared(own: Tensor, aligned: Tensor) -> Tensor:
 
 def recur(layer: nn.Module, states: Tensor) -> Tensor:
     """A recurrent layer's outputs. A CPU without bfloat16 emulates it for other layers, but has no such LSTM."""
-    outputs: Tensor
-    if states.device.type == "cpu" and resolve_precision("auto", "cpu") == "float32":
+    if states.is_cpu and torch.is_autocast_enabled("cpu") and resolve_precision("auto", "cpu") == "float32":
         with torch.autocast("cpu", enabled=False):
-            outputs, _ = layer(states.float())
-    else:
-        outputs, _ = layer(states)
+            return recur(layer, states.float())
+    outputs: Tensor = layer(states)[0]
     return outputs
 
 
