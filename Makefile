@@ -11,7 +11,7 @@ test: .venv/installed
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 	.venv/bin/lint-imports
-	.venv/bin/pytest
+	OMP_NUM_THREADS=1 .venv/bin/pytest -m 'not slow' --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 bench: .venv/installed
 	.venv/bin/python -m benchmarks

@@ -1,5 +1,7 @@
 """The command tree, and how errors reach the user."""
 
+import atexit
+import gc
 import logging
 import sys
 
@@ -41,6 +43,9 @@ app.add_typer(caching.cache, name="cache")
 
 
 def main() -> None:
+    # Importing torch and transformers makes a million lasting objects. Scanning them again and again costs seconds.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     log = logging.getLogger("kgnli")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)

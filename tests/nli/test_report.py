@@ -25,7 +25,7 @@ def fake(tmp_path):
             **{"options": {"model": "exbert", "knowledge": "retrieved"} | options, "labels": sorted(labels)},
             **{"majority": labels[0], "training_pairs": 1, "best_epoch": 1, "history": [], "attention": []},
             "metrics": {"test": score(zip(rows["label"], rows["prediction"], strict=True), labels[0])},
-            "retrieval": {"params": {"k": 10}, "kgs": []},
+            "retrieval": {"method": "hybrid", "params": {"k": 10}, "kgs": []},
         }
         rows.to_parquet(write(f"{name}/run.json", json.dumps(record)).with_name("test.parquet"))
         return Run(name, "data", "retrieval", None, tmp_path / name)

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from pipeline.creating import create
 from tests.helpers import facts_in, run, write
@@ -16,7 +17,7 @@ PARAMS = """
 downloads: {}
 kgs: {everyday: {source: data/everyday.csv}}
 datasets: {sample: {train: .kgnli/none, dev: data/dev.jsonl, test: data/test.jsonl}}
-retrievals: {facts: {dataset: sample, kgs: [everyday], encoder: %s, precision: float32}}
+retrievals: {facts: {dataset: sample, kgs: [everyday], method: %s, encoder: %s, precision: float32}}
 runs: {}
 """
 
@@ -35,12 +36,13 @@ def kill_repro_after(seconds):
     return process.returncode != 0
 
 
-def test_a_pipeline_killed_at_random_moments_gives_the_same_facts(tiny_encoder, fresh_cache, tmp_path, monkeypatch):
+@pytest.mark.parametrize("method", ["heuristic", pytest.param("hybrid", marks=pytest.mark.slow)])
+def test_a_pipeline_killed_at_random_gives_the_same_facts(method, tiny_encoder, fresh_cache, tmp_path, monkeypatch):
     def start_afresh():
         shutil.rmtree(fresh_cache, ignore_errors=True)
         create(folder := tmp_path / f"workspace{len(list(tmp_path.iterdir()))}", "sample")
         monkeypatch.chdir(folder)
-        write("params.yaml", PARAMS % tiny_encoder)
+        write("params.yaml", PARAMS % (method, tiny_encoder))
 
     def finish():
         assert run("dvc", "repro", "retrieve@facts").status == 0

@@ -35,8 +35,9 @@ def stems(text):
     return set(Stemmer.Stemmer("en").stemWords(words(text)))
 
 
-def test_facts_have_reasons_and_spans_on_their_words(make):
-    retriever, found = make(), 0
+def test_facts_have_reasons_and_spans_on_their_words(make, method):
+    # Few of the sample's edges lie within one sentence. One hop has those and the outer ones.
+    retriever, found = make(**{"hops": "one_hop"} if method == "subgraph" else {}), 0
     for premise, hypothesis in [("😀 The cafe\u0301's DOG drinks water.", "An animal."), *PAIRS]:
         texts = {"premise": premise, "hypothesis": hypothesis}
         for fact in retriever.query(premise, hypothesis):
