@@ -36,7 +36,7 @@ class Lists:
         self.method = engine.method
         self.scorer = Scorer(engine.graphs, questions_of(read_pairs(rows).batches(2048)), None)
         pairs = [question.pair for question in self.scorer.questions]
-        engine.prepare([pairs])
+        engine.prepare([pairs], len(pairs))
         found = {pair: candidates for pair, candidates, _ in self.method.candidates(pairs)}
         self.candidates = [found.get(pair) for pair in pairs]
         keys_of = find_gold(engine.graphs, {key for each in self.scorer.questions for key in each.gold})

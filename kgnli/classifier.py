@@ -61,7 +61,7 @@ class Classifier:
 
     def _with_facts(self, pairs: Pairs) -> Iterator[pa.RecordBatch]:
         if self._engine:
-            self._engine.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)))
+            self._engine.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)), pairs.count)
             yield from augmented(self._engine, pairs.batches(BATCH_ROWS), pairs.count)
             return
         with progress("Predicting", pairs.count, "pairs") as bar:

@@ -75,5 +75,5 @@ class Retriever:
         return about | scorer.run(self._engine, misses)
 
     def _prepared(self, pairs: Pairs) -> Iterable[pa.RecordBatch]:
-        self._engine.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)))
+        self._engine.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)), pairs.count)
         return pairs.batches(BATCH_ROWS)

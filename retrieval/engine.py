@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from kg.store import Graph
 from kg.union import GraphUnion
+from kgio.progress import progress
 from retrieval.analysis import Analyser
 from retrieval.facts import SIDES, Hit, Pair
 from retrieval.listing import Listing
@@ -60,22 +61,24 @@ class Engine:
         if not self._reranker:
             self.method.options = self.options
 
-    def prepare(self, batches: Iterable[Sequence[Pair]]) -> None:
+    def prepare(self, batches: Iterable[Sequence[Pair]], total: int) -> None:
         """Encode all that these pairs can reach in one go, which fills the batches and gives a true time left."""
         if self.options.needs_encoder:
             reached = np.zeros(len(self.graphs), bool)
-            for pairs in batches:
-                reached[self.method.reach(pairs)] = True
+            with progress("Choosing facts to encode", total, "pairs") as bar:
+                for pairs in batches:
+                    reached[self.method.reach(pairs)] = True
+                    bar.update(len(pairs))
             self.method.vectors.ensure(np.flatnonzero(reached))
 
     def hits(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
-        self.prepare([pairs])
+        self._encode_for(pairs)
         found = self.method.retrieve(pairs)
         return self._reranker.rerank(pairs, found, self.options.k) if self._reranker else found
 
     def columns(self, pairs: Sequence[Pair]) -> pa.RecordBatch:
         """`knowledge` for these pairs, and any columns of the method's own."""
-        self.prepare([pairs])
+        self._encode_for(pairs)
         listing = Listing.of(self.hits(pairs)) if self._reranker else self.method.listing(pairs)
         return listing.columns(self.graphs)
 
@@ -95,3 +98,7 @@ class Engine:
                 for graph in self.graphs.graphs
             ],
         }
+
+    def _encode_for(self, pairs: Sequence[Pair]) -> None:
+        if self.options.needs_encoder:
+            self.method.vectors.ensure(self.method.reach(pairs))

@@ -1,6 +1,5 @@
-"""The sentence encoder, run on batches of equal token length so that no work goes to padding."""
+"""The sentence encoder, run on batches of equal or like token length so that little work goes to padding."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +18,8 @@ Vectors = NDArray[np.float32]
 # On a CPU, small batches keep the activations in cache.
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}
 _TOKENISED_AT_ONCE = 16_384
+# Among a few texts, equal lengths are rare, and some padding costs less than a pass for each.
+_MOST_PADDING = 1.3
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Encoder:
         for start in range(0, len(sentences), _TOKENISED_AT_ONCE):
             tokens = self._tokenise(sentences[start : start + _TOKENISED_AT_ONCE], max_tokens)
             for batch, states in self._run(tokens["input_ids"]):
-                vectors = torch.nn.functional.normalize(states.mean(dim=1), dim=1)
+                vectors = torch.nn.functional.normalize(states.sum(dim=1), dim=1)
                 yield [start + at for at in batch], vectors.cpu().numpy()
 
     def pieces(self, texts: Sequence[str]) -> Iterator[tuple[int, Pieces]]:
@@ -65,7 +66,7 @@ class Encoder:
             for at, text_states in zip(batch, states, strict=True):
                 plain = [place for place, special in enumerate(tokens["special_tokens_mask"][at]) if not special]
                 offsets = [tokens["offset_mapping"][at][place] for place in plain]
-                whole = torch.nn.functional.normalize(text_states.mean(dim=0), dim=0)
+                whole = torch.nn.functional.normalize(text_states.sum(dim=0), dim=0)
                 yield at, Pieces(text_states[plain], offsets, whole)
 
     @cached_property
@@ -98,15 +99,28 @@ class Encoder:
         )
 
     def _run(self, token_ids: list[list[int]]) -> Iterator[tuple[list[int], torch.Tensor]]:
-        """Batches of positions and their last layer, (batch, tokens, dimension) in float32."""
-        by_length = defaultdict(list)
-        for at, ids in enumerate(token_ids):
-            by_length[len(ids)].append(at)
-        for length, positions in by_length.items():
-            size = max(1, _BATCH_TOKENS[self.device] // length)
-            for start in range(0, len(positions), size):
-                batch = positions[start : start + size]
-                with torch.inference_mode():
-                    inputs = torch.tensor([token_ids[at] for at in batch], device=self.device)
-                    states = self._transformer.auto_model(input_ids=inputs).last_hidden_state.float()
-                yield batch, states
+        """Batches of positions and their last layer, (batch, tokens, dimension) in float32, with zeros for padding."""
+        for batch in _batches(list(map(len, token_ids)), _BATCH_TOKENS[self.device]):
+            rows, pad = [token_ids[at] for at in batch], self._transformer.tokenizer.pad_token_id or 0
+            longest = len(rows[-1])
+            with torch.inference_mode():
+                inputs = torch.tensor([row + [pad] * (longest - len(row)) for row in rows], device=self.device)
+                mask = None
+                if len(rows[0]) < longest:
+                    mask = (torch.arange(longest) < torch.tensor([[len(row)] for row in rows])).to(self.device)
+                states = self._transformer.auto_model(input_ids=inputs, attention_mask=mask).last_hidden_state.float()
+                if mask is not None:
+                    states *= mask[..., None]
+            yield batch, states
+
+
+def _batches(lengths: list[int], most_tokens: int) -> Iterator[list[int]]:
+    """Positions, from the shortest text to the longest."""
+    batch: list[int] = []
+    for at in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (lengths[at] * (len(batch) + 1) > most_tokens or lengths[at] > _MOST_PADDING * lengths[batch[0]]):
+            yield batch
+            batch = []
+        batch.append(at)
+    if batch:
+        yield batch

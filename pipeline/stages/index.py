@@ -1,5 +1,7 @@
 """The facts that a retrieval's data can reach, encoded into a FAISS index."""
 
+import pyarrow.parquet as pq
+
 from kgio.atomic import atomic_folder, write_json
 from kgio.progress import log
 from pipeline.stages import inputs
@@ -16,7 +18,8 @@ def run(workspace: Workspace, name: str) -> None:
             return
         engine = Engine(inputs.graphs(workspace, plan["kgs"]), RetrievalOptions(**plan["options"]))
         files = workspace.splits("data", plan["dataset"]).values()
-        engine.prepare(map(pairs_of, inputs.batches(*files, columns=["premise", "hypothesis"])))
+        total = sum(pq.read_metadata(file).num_rows for file in files)
+        engine.prepare(map(pairs_of, inputs.batches(*files, columns=["premise", "hypothesis"])), total)
         vectors = engine.method.vectors
         vectors.save(folder)
     counts = (f"{count:,}" for count in (len(vectors.index), len(engine.graphs), vectors.cache.encoded))

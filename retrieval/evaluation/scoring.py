@@ -84,7 +84,7 @@ class Scorer:
         """The time leaves out what is done once: loading, indexing and encoding facts."""
         pairs = [question.pair for question in self.questions]
         batches = [pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH)]
-        engine.prepare(batches)
+        engine.prepare(batches, len(pairs))
         engine.hits(pairs[:4])
         engine.method.forget()
         lists, began = [], time.perf_counter()

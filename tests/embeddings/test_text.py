@@ -34,6 +34,15 @@ def test_the_fast_path_equals_the_librarys(tiny_encoder, device):
     assert (low * expected).sum(axis=1).min() > 0.99
 
 
+def test_padding_changes_no_texts_pieces(tiny_encoder):
+    encoder, texts = Encoder(pin(tiny_encoder), "float32"), ["a dog" + " is" * count for count in range(5, 12)]
+    for at, together in encoder.pieces(texts):
+        ((_, alone),) = encoder.pieces([texts[at]])
+        torch.testing.assert_close((together.vectors, together.whole), (alone.vectors, alone.whole))
+    alone = [gathered(encoder.encode([text], 64))[0] for text in texts]
+    np.testing.assert_allclose(gathered(encoder.encode(texts, 64)), alone, atol=1e-6)
+
+
 def test_the_cache_encodes_each_sentence_once_for_each_setting(tiny_encoder, fresh_cache):
     def encoded(sentences, precision="float32", cut=64):
         cache = VectorCache(Encoder(pin(tiny_encoder), precision), cut)
