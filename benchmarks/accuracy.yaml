@@ -33,7 +33,7 @@ runs:
      batch_size: 16, lr: 0.00003, max_pair_tokens: 48, max_fact_tokens: 15}
   snli_biecam: {model: biecam, epochs: 4, <<: &snli {<<: *glove, retrieval: snli_rules, dropout: [mlp], dropout_rate: 0.1}}
   snli_cam: {<<: *snli, model: cam, epochs: 1}
-  snli_bidcam: {<<: *snli, model: bidcam, epochs: 1}
+  snli_bidcam: {<<: *snli, model: bidcam, epochs: 1, train_share: 0.5}
   snli_exbert: {retrieval: snli_one, model: exbert, epochs: 1, batch_size: 64, lr: 0.00015, dropout: [mlp]}
   graph_concepts: {retrieval: concepts, model: gdecomp, <<: &small {hidden: 50, epochs: 3, lr: 0.003}}
   graph_two_hop: {<<: *small, retrieval: two_hop, model: gdecomp}
