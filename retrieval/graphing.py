@@ -6,7 +6,9 @@ from difflib import SequenceMatcher
 from itertools import product
 from typing import Any
 
-from kg.text import concept_name
+import Stemmer
+
+from kg.text import concept_name, words
 from retrieval.facts import SIDES
 
 Row = Mapping[str, Any]
@@ -27,8 +29,7 @@ def linked_concepts(row: Row, side: str) -> list[str]:
     for fact in triples_of(row):
         for span in (span for span in fact["spans"] if span["side"] == side):
             written = concept_name(row[side][span["start"] : span["end"]])
-            likeness, end = max((_likeness(written, fact[end]), fact[end]) for end in ("head", "tail"))
-            found += [(span["start"], end)] if likeness >= _LEAST_ALIKE else []
+            found += [(span["start"], end) for end in _ends_named(written, (fact["head"], fact["tail"]))]
     return list(dict.fromkeys(name for _, name in sorted(found)))
 
 
@@ -77,6 +78,15 @@ def to_networkx(row: Row) -> Any:
         attributes = {name: fact[name] for name in ("relation", "kg", "side", "reason", "sentence")}
         graph.add_edge(fact["head"], fact["tail"], fact["relation"], weight=float(fact["weight"]), **attributes)
     return graph
+
+
+def _ends_named(written: str, ends: tuple[str, str]) -> list[str]:
+    """A row does not give its language, so spelling decides where English stems do not."""
+    stems = Stemmer.Stemmer("en", 0).stemWords
+    if sharing := [end for end in ends if set(stems(words(written))) & set(stems(words(end)))]:
+        return [written] if written in ends else sharing
+    likeness, end = max((_likeness(written, end), end) for end in ends)
+    return [end] if likeness >= _LEAST_ALIKE else []
 
 
 def _likeness(written: str, name: str) -> float:

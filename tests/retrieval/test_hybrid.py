@@ -74,3 +74,9 @@ def test_stop_words_are_joined_only_where_nothing_else_was_swapped(tiny_encoder)
     retriever = Retriever(write("kg.tsv", "up\tAntonym\tdown\n"), encoder=tiny_encoder)
     assert retriever.query("The man walks up the hill", "The man walks down the hill")[0].tail == "down"
     assert retriever.query("The man walks up the hill", "The boy walks down the hill") == []
+
+
+def test_a_concepts_side_is_that_of_its_stem_not_of_a_word_spelt_alike(tiny_encoder):
+    retriever = Retriever(write("kg.tsv", "production\tDerivedFrom\tproduce\n"), encoder=tiny_encoder)
+    sides = dict(retriever.graph("The products.", "It is produced.").nodes(data="side"))
+    assert sides == {"production": "premise", "produce": "hypothesis"}

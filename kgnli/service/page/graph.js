@@ -11,9 +11,10 @@ export function graph({ row, graph: { nodes, edges }, kgs }, column) {
   const height = (Math.min(620, 140 + 22 * nodes.length) * 640) / width;
   const boxes = new Map(nodes.map((node) => [node.name, { ...node, half: 8 + LETTER * short(node.name).length }]));
   for (const box of boxes.values()) [box.x, box.y] = [40 + box.at[0] * (width - 80), 20 + box.at[1] * (height - 40)];
-  separate([...boxes.values()], width, height);
-
   const joined = Map.groupBy(edges, (at) => JSON.stringify([row.knowledge[at].head, row.knowledge[at].tail]));
+  const linked = (one, other) => joined.has(JSON.stringify([one.name, other.name]));
+  separate([...boxes.values()], width, height, (one, other) => edges.length <= 20 && (linked(one, other) || linked(other, one)));
+
   const lines = [...joined].map(([key, places]) => {
     const [head, tail] = JSON.parse(key);
     const [from, to] = [boxes.get(head), boxes.get(tail)];
@@ -54,13 +55,14 @@ export function graph({ row, graph: { nodes, edges }, kgs }, column) {
   );
 }
 
-// The layout knows points, not labels. Boxes that overlap are moved apart.
-function separate(boxes, width, height) {
+// The layout knows points, not labels. Boxes that overlap are moved apart, and further where a label lies between them.
+function separate(boxes, width, height, labelled) {
   for (let round = 0; round < 60; round++) {
     for (const [at, one] of boxes.entries()) {
       for (const other of boxes.slice(at + 1)) {
-        const depth = 2 * HALF_HEIGHT + 12 - Math.abs(one.y - other.y);
-        if (depth > 0 && Math.abs(one.x - other.x) < one.half + other.half + 12) {
+        const [across, down] = labelled(one, other) ? [50, 34] : [12, 12];
+        const depth = 2 * HALF_HEIGHT + down - Math.abs(one.y - other.y);
+        if (depth > 0 && Math.abs(one.x - other.x) < one.half + other.half + across) {
           const step = (one.y < other.y ? -depth : depth) / 2;
           [one.y, other.y] = [one.y + step, other.y - step];
         }
