@@ -1,5 +1,5 @@
 # The bundled sample: two small KGs and 360 model-labelled pairs, for trying things out.
-# It downloads only the encoder (about 90 MB) and takes a minute or two on 2 cores.
+# It downloads only the encoder (about 90 MB) and takes a few minutes on 2 cores.
 downloads: {}
 kgs:
   everyday: {source: pipeline/presets/sample/everyday.csv, licence: MIT}
