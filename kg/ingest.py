@@ -110,7 +110,7 @@ def load(name: str, path: Path, options: GraphOptions, built: Path | None = None
     """The graph of a source: the store `built` if it is current, else one in the cache, which is made on first use."""
     if built and (built / MANIFEST).exists() and not path.exists():
         return Graph(built, name)
-    options.source_at(path).files()
+    edges = Edges.of_file(path, options)  # A fault at the start of a large file should not wait for its hash.
     key = _source_key(path, options)
     if built and (built / MANIFEST).exists() and read_manifest(built)["source_key"] == key:
         return Graph(built, name)
@@ -119,7 +119,6 @@ def load(name: str, path: Path, options: GraphOptions, built: Path | None = None
         log.warning("The cached copy of %s is damaged; reading its source again", name)
         shutil.rmtree(folder, ignore_errors=True)
     if not folder.exists():
-        edges = Edges.of_file(path, options)
         with atomic_folder(folder, replace=False) as scratch:
             log.info("%s: %s", name, summary(_write_store(edges, scratch, key)))
     return Graph(folder, name)

@@ -130,3 +130,9 @@ def test_a_store_from_a_later_release_is_refused(tmp_path):
     write("store/graph.json", json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="Upgrade kgnli"):
         Graph(tmp_path / "store", "kg")
+
+
+def test_an_overlong_first_line_is_refused_before_the_file_is_hashed(monkeypatch):
+    monkeypatch.setattr("kg.ingest.hash_path", lambda *_: pytest.fail("hashed"))
+    with pytest.raises(InputError, match="KGNLI_MAX_LINE"):
+        load("kg", write("kg.tsv", "a\tr\t" + "x" * 2_000_000), GraphOptions())
