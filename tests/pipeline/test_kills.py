@@ -1,18 +1,21 @@
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
 import time
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 import pandas as pd
 import pytest
 
 from pipeline.creating import create
-from tests.helpers import facts_in, run, write
+from tests.helpers import facts_in, write
 
 KILLS = 20
+DVCS_OWN = ("dvc.lock", ".dvc/tmp/rwlock")
 PARAMS = """
 downloads: {}
 kgs: {everyday: {source: data/everyday.csv}}
@@ -22,18 +25,33 @@ runs: {}
 """
 
 
-def kill_repro_after(seconds):
-    """Whether it was still running."""
-    process = subprocess.Popen(["dvc", "repro", "retrieve@facts"], start_new_session=True, stdout=subprocess.DEVNULL)
-    try:
-        assert process.wait(seconds) == 0
-    except subprocess.TimeoutExpired:
-        os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-        # DVC does not write its lock file atomically; docs/architecture.md gives this remedy.
-        if Path("dvc.lock").exists() and not Path("dvc.lock").stat().st_size:
-            Path("dvc.lock").unlink()
-    return process.returncode != 0
+def repro_for(seconds, stage="retrieve@facts"):
+    """Whether the pipeline ended in that time, or was killed.
+
+    DVC rewrites two files of its own in place. docs/architecture.md gives the remedy for a torn one, followed here.
+    """
+    command = ["dvc", "repro", stage]
+    with subprocess.Popen(command, start_new_session=True, stdout=PIPE, stderr=STDOUT, text=True) as process:
+        try:
+            said, _ = process.communicate(timeout=seconds)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            return False
+    if not process.returncode:
+        return True
+    torn = [name for name in DVCS_OWN if re.search(rf"'(\./)?{name}'.*(corrupted|validation failed)", said)]
+    assert len(torn) == 1, said
+    Path(torn[0]).unlink()
+    return repro_for(seconds, stage)
+
+
+def test_the_remedy_for_files_that_dvc_left_torn():
+    create(Path(), "empty")
+    for lock in ("", "schema: '2.0'\nstages:\n  check:\n    cm"):
+        write("dvc.lock", lock)
+        write(".dvc/tmp/rwlock", "")
+        assert repro_for(None, "check")
+        assert "out/check" in Path("dvc.lock").read_text()
 
 
 @pytest.mark.parametrize("method", ["heuristic", pytest.param("hybrid", marks=pytest.mark.slow)])
@@ -45,7 +63,7 @@ def test_a_pipeline_killed_at_random_gives_the_same_facts(method, tiny_encoder, 
         write("params.yaml", PARAMS % (method, tiny_encoder))
 
     def finish():
-        assert run("dvc", "repro", "retrieve@facts").status == 0
+        assert repro_for(None)
         return facts_in(pd.read_parquet("out/retrieve/facts"))
 
     start_afresh()
@@ -55,7 +73,7 @@ def test_a_pipeline_killed_at_random_gives_the_same_facts(method, tiny_encoder, 
     start_afresh()
     while kills < KILLS:
         # Finished stages stay finished, so short runs work their way through the whole pipeline.
-        if kill_repro_after(chance.uniform(0.03, 0.2 + 0.02 * kills) * whole):
+        if not repro_for(chance.uniform(0.03, 0.2 + 0.02 * kills) * whole):
             kills += 1
         else:
             assert finish() == expected
