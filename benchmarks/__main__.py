@@ -7,6 +7,11 @@ from pathlib import Path
 
 BENCHMARKS = (
     "encoding",
+    "contextual_speed",
+    "ingest_speed",
+    "start_up",
+    "growth",
+    "full_size",
     "hole_speed",
     "link_prediction",
     "training_speed",
@@ -15,7 +20,6 @@ BENCHMARKS = (
     "limits",
     "hybrid_fit",
     "hybrid_transfer",
-    "hybrid_speed",
     "swapped_words",
     "dense_recall",
     "subgraph_speed",

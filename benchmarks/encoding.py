@@ -1,47 +1,60 @@
 """Encoding a random sample of ConceptNet's facts, against `SentenceTransformer.encode` with its defaults."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import torch
 from sentence_transformers import SentenceTransformer
 
 from benchmarks.measuring import CONCEPTNET, Result, best_seconds, graph
-from embeddings.hardware import resolve_device, resolve_precision
+from embeddings.hardware import resolve_precision
 from embeddings.text.encoder import Encoder
 from embeddings.text.hub import DEFAULT_ENCODER, loading, pin
 
 SAMPLES = {DEFAULT_ENCODER: 4000, "google-bert/bert-base-uncased": 800}
 TARGETS = {"float32": 1.5, "bfloat16": 2.5}
+FASTEST_TARGET = 4
 
 
 def run(data: Path) -> Iterator[Result]:
-    facts = graph(data, CONCEPTNET)
     for name, count in SAMPLES.items():
-        rows = np.random.default_rng(0).choice(len(facts), count, replace=False)
-        yield from _compare(name, facts.facts(rows)["sentence"].to_pylist())
+        yield from _compare(name, random_facts(data, count))
+
+
+def random_facts(data: Path, count: int) -> list[str]:
+    facts = graph(data, CONCEPTNET)
+    return facts.facts(np.random.default_rng(0).choice(len(facts), count, replace=False))["sentence"].to_pylist()
+
+
+def library_model(name: str = DEFAULT_ENCODER) -> SentenceTransformer:
+    with loading(name):
+        return SentenceTransformer(name, device="cpu")
 
 
 def _compare(name: str, sentences: list[str]) -> Iterator[Result]:
-    with loading(name):
-        library = SentenceTransformer(name)
-    precisions = dict.fromkeys(("float32", resolve_precision("auto", resolve_device("auto"))))
-    encoders = [Encoder(pin(name), precision) for precision in precisions]
-    vectors = {}
-
-    def ours(encoder: Encoder) -> None:
-        batches = list(encoder.encode(sentences, 64))
-        order = np.argsort([at for batch, _ in batches for at in batch])
-        vectors[encoder.precision] = np.concatenate([part for _, part in batches])[order]
-
-    for encoder in encoders:
-        encoder.load()
-    baseline, *times = best_seconds(
-        lambda: vectors.update(library=library.encode(sentences)), *(lambda each=each: ours(each) for each in encoders)
-    )
-    reference = vectors["library"] / np.linalg.norm(vectors["library"], axis=1, keepdims=True)
-    for precision, seconds in zip(precisions, times, strict=True):
-        label, cosines = f"{name.partition('/')[2]}, {precision}", (vectors[precision] * reference).sum(axis=1)
+    library, fastest = library_model(name), resolve_precision("auto", "cpu")
+    encoders = {precision: Encoder(pin(name), precision, "cpu") for precision in ("float32", fastest)}
+    reference = library.encode(sentences, normalize_embeddings=True)
+    cosines = {key: (encoder.encode(sentences, 64) * reference).sum(axis=1) for key, encoder in encoders.items()}
+    contenders = (partial(encoder.encode, sentences, 64) for encoder in encoders.values())
+    baseline, *times = best_seconds(partial(library.encode, sentences), *contenders)
+    weights = sum(each.numel() for each in library[0].auto_model.encoder.parameters() if each.dim() == 2)
+    operations = 2 * weights * sum(map(len, library.tokenizer(sentences)["input_ids"]))
+    for precision, seconds in zip(encoders, times, strict=True):
+        label, peak = f"{name.partition('/')[2]}, {precision}", _peak(getattr(torch, precision))
         rates = f"{len(sentences) / seconds:,.0f} against {len(sentences) / baseline:,.0f} facts/s"
         yield Result(f"{label}, speed-up", baseline / seconds, rates, at_least=TARGETS[precision])
-        yield Result(f"{label}, least cosine to float32", cosines.min(), f"mean {cosines.mean():.5f}", at_least=0.99)
+        most = f"{peak / 1e9:.0f} GFLOP/s, which would be a speed-up of {baseline * peak / operations:.2f}"
+        yield Result(f"{label}, share of the matrix-multiply peak", operations / seconds / peak, most)
+        found = cosines[precision]
+        yield Result(f"{label}, least cosine to float32", found.min(), f"mean {found.mean():.5f}", at_least=0.99)
+    yield Result(f"{name.partition('/')[2]}, auto, speed-up", baseline / times[-1], fastest, at_least=FASTEST_TARGET)
+
+
+def _peak(dtype: torch.dtype) -> float:
+    """Operations per second, in the best of many products of square matrices."""
+    squares = [torch.randn(size, size).to(dtype) for size in (1024, 2048)]
+    times = best_seconds(*(partial(torch.mm, square, square) for square in squares), rounds=10)
+    return max(2 * len(square) ** 3 / seconds for square, seconds in zip(squares, times, strict=True))

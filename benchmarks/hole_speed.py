@@ -36,4 +36,4 @@ def run(data: Path) -> Iterator[Result]:
     )
     stock, ours = len(some) / stock, len(triples.train) / ours
     detail = f"{ours:,.0f} against {stock:,.0f} triples/s, {len(triples.entities):,} entities"
-    yield Result("HolE, speed-up", ours / stock, detail, at_least=40)
+    yield Result("HolE, speed-up", ours / stock, detail, at_least=100)

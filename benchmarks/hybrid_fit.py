@@ -13,6 +13,7 @@ from benchmarks.hybrid_transfer import questions_on_relations
 from benchmarks.measuring import GOLD_SETS, Result
 from kgnli.graphs import locate
 from kgnli.inputs import read_pairs
+from retrieval.crew import Crew
 from retrieval.engine import Engine
 from retrieval.evaluation.gold import find_gold
 from retrieval.evaluation.scoring import Scorer, questions_of
@@ -36,7 +37,7 @@ class Lists:
         self.method = engine.method
         self.scorer = Scorer(engine.graphs, questions_of(read_pairs(rows).batches(2048)), None)
         pairs = [question.pair for question in self.scorer.questions]
-        engine.prepare([pairs], len(pairs))
+        Crew(engine).prepare([pairs], len(pairs))
         found = {pair: candidates for pair, candidates, _ in self.method.candidates(pairs)}
         self.candidates = [found.get(pair) for pair in pairs]
         keys_of = find_gold(engine.graphs, {key for each in self.scorer.questions for key in each.gold})

@@ -25,4 +25,4 @@ def run(data: Path) -> Iterator[Result]:
             f"untrained {before['mrr']:.4f}; Hits@10 {after['hits_at_10']:.3f}; {ranked:,} with known entities, "
             f"and {after['mrr'] * ranked / len(test):.4f} with the other {len(test) - ranked} as 0"
         )
-        yield Result(f"{TITLES[model]}, WN18RR filtered MRR", after["mrr"], detail, 0.40 if model == "hole" else None)
+        yield Result(f"{TITLES[model]}, WN18RR filtered MRR", after["mrr"], detail, 0.43 if model == "hole" else None)

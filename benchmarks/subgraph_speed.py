@@ -22,7 +22,7 @@ from kgnli.inputs import read_pairs
 from retrieval.analysis import Analyser
 from retrieval.engine import pairs_of
 from retrieval.facts import Pair
-from retrieval.linking import mentions
+from retrieval.linking import Linker
 from retrieval.methods.subgraph import Method
 from retrieval.options import RetrievalOptions
 
@@ -36,9 +36,9 @@ def with_networkx(store: Graph, pairs: list[Pair]) -> int:
     names, whole = store.concepts.to_pylist(), networkx.MultiGraph()
     ends = zip(store.head.tolist(), store.tail.tolist(), np.arange(len(store)).tolist(), strict=True)
     whole.add_edges_from((names[head], names[tail], fact) for head, tail, fact in ends)
-    network, analyser, edges = Network(GraphUnion([store])), Analyser(["en"]), 0
+    linker, edges = Linker(Network(GraphUnion([store])), Analyser(["en"])), 0
     for text in {text for pair in pairs for text in pair}:
-        linked = {names[each.concept] for each in mentions(text, network, analyser)}
+        linked = {names[each.concept] for each in linker.mentions(text)}
         reached = Counter(neighbour for name in linked for neighbour in whole[name])
         inside = linked | {name for name, count in reached.items() if count > 1}
         edges += len({fact for _, far, fact in whole.edges(linked, keys=True) if far in inside})
@@ -61,10 +61,9 @@ def _peak_mb() -> float:
 
 def run(data: Path) -> Iterator[Result]:
     subprocess.run([sys.executable, "-m", __name__, "with_arrays", data], capture_output=True, check=True)  # Ingests.
-    ours, theirs = (
-        json.loads(subprocess.check_output([sys.executable, "-m", __name__, name, data]))
-        for name in ("with_arrays", "with_networkx")
-    )
+    commands = [[sys.executable, "-m", __name__, name, data] for name in ("with_arrays", "with_networkx")]
+    rounds = ([json.loads(subprocess.check_output(command)) for command in commands] for _ in range(3))
+    ours, theirs = map(min, zip(*rounds, strict=True))
     assert ours[3] == theirs[3], "the two constructions disagree"
     yield Result("two_hop, speed-up", theirs[0] / ours[0], f"{ours[0]:.2f} s against {theirs[0]:.2f} s", at_least=10)
     sizes = f"{ours[1]:.0f} MB against {theirs[1]:.0f} MB; whole processes {ours[2]:.0f} MB and {theirs[2]:.0f} MB"

@@ -1,89 +1,82 @@
-"""From a stream of edges to a graph store: normalising, merging and sorting."""
+"""From clean edges to a graph store: numbering, merging and sorting."""
 
-from array import array
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from kg.formats.base import Edge
-from kg.store import NO_ID, Ids, write_strings
-from kg.text import concept_name, tidy, words
+from kg.store import NO_ID, Ids, distinct, write_strings
+from kg.text import words
+
+_SPLIT_AT_ONCE = 65_536
 
 
-def clean(edges: Iterable[Edge], dropped: Counter[str]) -> Iterator[Edge]:
-    """Edges with normal names and both ids, less the empty ones and the self-loops."""
-    for head, relation, tail, weight, head_id, tail_id in edges:
-        name = concept_name(head)
-        if relation is None or tail is None:
-            if name:
-                yield Edge(name, None, None, weight, tidy(head))
-            continue
-        other, relation = concept_name(tail), relation if relation.isalpha() and relation.isascii() else tidy(relation)
-        if not (name and relation and other):
-            dropped["empty cell"] += 1
-        elif name == other:
-            dropped["self-loop"] += 1
-        else:
-            yield Edge(name, relation, other, weight, head_id or head.strip(), tail_id or tail.strip())
-
-
-class _Names(dict[str | None, int]):
-    """Numbers strings as they come."""
+class _Names:
+    """Strings that come in batches. Each batch's are numbered as they come, and all of them in order at the end."""
 
     def __init__(self) -> None:
-        super().__init__({None: NO_ID})
+        self._parts: list[pa.Array] = []
+        self._count = 0
 
-    def __missing__(self, name: str) -> int:
-        self[name] = len(self) - 1
-        return self[name]
+    def number(self, strings: pa.Array) -> Ids:
+        found = strings.dictionary_encode()
+        numbers = np.asarray(pc.add(found.indices, pa.scalar(self._count, pa.int32())).fill_null(NO_ID))
+        self._parts.append(found.dictionary.cast(pa.large_string()))
+        self._count += len(found.dictionary)
+        return numbers
 
-    def ordered(self, *columns: Ids) -> tuple[list[str], list[Ids]]:
-        """The strings that these columns use, sorted, and the columns renumbered to match."""
-        names = [name for name in self if name is not None]
-        used = np.zeros(len(names) + 1, bool)  # The last place stands for NO_ID.
-        for column in columns:
-            used[column] = True
-        order = sorted(np.flatnonzero(used[:-1]).tolist(), key=names.__getitem__)
-        rank = np.full(len(names) + 1, NO_ID, np.int32)
+    def ordered(self, *columns: Ids) -> tuple[pa.Array, list[Ids]]:
+        """The strings by code point, and the columns renumbered to match."""
+        found = pa.chunked_array(self._parts, pa.large_string()).dictionary_encode().combine_chunks()
+        self._parts.clear()
+        order = pc.sort_indices(found.dictionary).to_numpy()
+        rank = np.empty(len(order), np.int32)
         rank[order] = np.arange(len(order))
-        return [names[at] for at in order], [rank[column] for column in columns]
+        return found.dictionary.take(order), _renumbered(rank[found.indices.to_numpy()], columns)
 
 
-def write_arrays(edges: Iterable[Edge], folder: Path) -> dict[str, Any]:
+def write_arrays(batches: Iterable[pa.RecordBatch], folder: Path) -> dict[str, Any]:
     """Store clean edges in `folder`. Returns the counts and the relations' names."""
     concept_ids, relation_ids, spelling_ids = _Names(), _Names(), _Names()
-    ids, weights = array("i"), array("f")
-    for edge in edges:
-        ids.extend(
-            (
-                concept_ids[edge.head],
-                relation_ids[edge.relation],
-                concept_ids[edge.tail],
-                spelling_ids[edge.head_id],
-                spelling_ids[edge.tail_id],
-            )
-        )
-        weights.append(edge.weight)
-    raw, weight = np.asarray(ids).reshape(-1, 5).T, np.asarray(weights) + np.float32(0)  # -0.0 becomes 0.0.
-    concepts, (head, tail) = concept_ids.ordered(raw[0], raw[2])
-    relations, (relation,) = relation_ids.ordered(_one_case(relation_ids, raw[1]))
-    _, spelled = spelling_ids.ordered(raw[3], raw[4])
+    names_of = {
+        "head": concept_ids,
+        "relation": relation_ids,
+        "tail": concept_ids,
+        "head_id": spelling_ids,
+        "tail_id": spelling_ids,
+    }
+    parts: dict[str, list[NDArray[Any]]] = {name: [] for name in (*names_of, "weight")}
+    for batch in batches:
+        for name, part in parts.items():
+            part.append(names_of[name].number(batch[name]) if name in names_of else batch[name].to_numpy())
+
+    def column(name: str) -> NDArray[Any]:
+        return np.concatenate(parts.pop(name))
+
+    with ThreadPoolExecutor(1) as beside:
+        spelling = beside.submit(spelling_ids.ordered, column("head_id"), column("tail_id"))
+        concepts, (head, tail) = concept_ids.ordered(column("head"), column("tail"))
+        spelled_relations, (relation,) = relation_ids.ordered(column("relation"))
+        relations, (relation,) = _used(spelled_relations, _one_case(spelled_relations.to_pylist(), relation))
+        head_words, word_start, word_concepts = _index_words(concepts, distinct(head))
+        spellings, spelled = spelling.result()
+    weight = column("weight") + np.float32(0)  # -0.0 becomes 0.0.
 
     # Of duplicates the heaviest stays, and of those the first by spelling, so the file's order changes nothing.
     order = np.lexsort((spelled[1], spelled[0], -weight, tail, relation, head))
     triples = np.stack((head, relation, tail))[:, order]
     kept = order[np.diff(triples, prepend=-2).any(axis=0)]
     head, relation, tail = head[kept], relation[kept], tail[kept]
-    spellings, (head_spelling, tail_spelling) = spelling_ids.ordered(raw[3][kept], raw[4][kept])
+    spellings, (head_spelling, tail_spelling) = _used(spellings, spelled[0][kept], spelled[1][kept])
 
     linked = np.flatnonzero(relation != NO_ID)
     link_keys = head[linked].astype(np.int64) * len(concepts) + tail[linked]
     by_link = np.argsort(link_keys, kind="stable")
-    head_words, word_start, word_concepts = _index_words(concepts, np.unique(head))
     arrays: dict[str, NDArray[Any]] = {
         "head": head,
         "relation": relation,
@@ -104,27 +97,40 @@ def write_arrays(edges: Iterable[Edge], folder: Path) -> dict[str, Any]:
     return {
         "facts": len(kept),
         "sentences": len(kept) - len(linked),
-        "concepts": len(np.union1d(head[linked], tail[linked])),
+        "concepts": len(distinct(head[linked], tail[linked])),
         "duplicates": len(order) - len(kept),
-        "relations": relations,
+        "relations": relations.to_pylist(),
     }
 
 
-def _one_case(names: _Names, relations: Ids) -> Ids:
+def _renumbered(numbers: Ids, columns: Iterable[Ids]) -> list[Ids]:
+    numbers = np.append(numbers, NO_ID).astype(np.int32)  # NO_ID indexes the last place.
+    return [numbers[column] for column in columns]
+
+
+def _used(strings: pa.Array, *columns: Ids) -> tuple[pa.Array, list[Ids]]:
+    """The strings that these columns use, and the columns renumbered to match."""
+    used = np.zeros(len(strings) + 1, bool)
+    for column in columns:
+        used[column] = True
+    return strings.filter(used[:-1]), _renumbered(np.cumsum(used[:-1]) - 1, columns)
+
+
+def _one_case(names: list[str], relations: Ids) -> Ids:
     """`IsA` and `ISA` are one relation, under its commonest spelling."""
     counts = np.bincount(relations[relations != NO_ID], minlength=len(names))
-    spellings = sorted((counts[at], name, at) for name, at in names.items() if name is not None)
-    commonest = {name.lower(): at for _, name, at in spellings}
-    return np.array([*(commonest[name.lower()] for name in names if name is not None), NO_ID]).take(relations)
+    commonest = {names[at].lower(): at for at in np.argsort(counts, kind="stable")}
+    return _renumbered(np.array([commonest[name.lower()] for name in names], np.int32), [relations])[0]
 
 
-def _index_words(concepts: list[str], heads: Ids) -> tuple[list[str], Ids, Ids]:
+def _index_words(concepts: pa.Array, heads: Ids) -> tuple[pa.Array, Ids, Ids]:
     """For each word, the heads that hold it, in CSR form."""
-    word_ids, found, holders = _Names(), array("i"), array("i")
-    for concept in heads.tolist():
-        for word in set(words(concepts[concept])):
-            found.append(word_ids[word])
-            holders.append(concept)
-    names, (word_of,) = word_ids.ordered(np.asarray(found))
+    word_ids, found, holders = _Names(), [], []
+    for part in np.split(heads, range(_SPLIT_AT_ONCE, len(heads), _SPLIT_AT_ONCE)):
+        names = concepts.take(part).to_pylist()
+        held = pa.array([list(set(words(name))) for name in names], pa.list_(pa.string()))
+        found.append(word_ids.number(held.flatten()))
+        holders.append(part[held.value_parent_indices().to_numpy()])
+    names, (word_of,) = word_ids.ordered(np.concatenate(found))
     order = np.argsort(word_of, kind="stable")
-    return names, np.searchsorted(word_of[order], np.arange(len(names) + 1)), np.asarray(holders)[order]
+    return names, np.searchsorted(word_of[order], np.arange(len(names) + 1)), np.concatenate(holders)[order]

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from importlib.metadata import entry_points
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import pyarrow as pa
 
 import kg
 import kgio
-from kg.building import clean, write_arrays
+from kg.building import write_arrays
+from kg.cleaning import clean, clean_batches
 from kg.formats.base import Edge, Reading
 from kg.formats.graphml import network_edges
 from kg.formats.registry import ENTRY_POINTS, files_by_format
@@ -25,6 +28,8 @@ from kgio.errors import InputError, suggest
 from kgio.hashing import hash_path, hash_value
 from kgio.progress import log
 from kgio.tables.keyed import read_frame
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -75,11 +80,15 @@ class Edges:
         return {relation_key(name): text for name, text in both}
 
     def cleaned(self) -> Iterator[Edge]:
-        """An error if not one fact is kept."""
-        edges = clean(self.stream, self.reading.dropped)
+        return self._not_empty(clean(self.stream, self.reading.dropped))
+
+    def cleaned_batches(self) -> Iterator[pa.RecordBatch]:
+        return self._not_empty(clean_batches(self.stream, self.reading.dropped))
+
+    def _not_empty(self, edges: Iterator[T]) -> Iterator[T]:
         first = next(edges, None)
         if first is None:
-            dropped = describe_dropped(self.reading.dropped)
+            dropped = describe_dropped(+self.reading.dropped)
             remedy = "Check the file, and the `language` option (--language)." if dropped else "Check the file."
             raise InputError(f"no facts were found{dropped and f' (dropped: {dropped})'}", remedy, file=self.origin)
         yield first
@@ -139,7 +148,9 @@ def summary(manifest: Mapping[str, Any]) -> str:
 
 
 def describe_dropped(dropped: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {cause}" for cause, count in sorted(dropped.items(), key=lambda item: -item[1]))
+    return ", ".join(
+        f"{count:,} {cause}" for cause, count in sorted(dropped.items(), key=lambda item: (-item[1], item[0]))
+    )
 
 
 def _source_key(path: Path, options: GraphOptions) -> str:
@@ -150,7 +161,7 @@ def _source_key(path: Path, options: GraphOptions) -> str:
 
 def _write_store(edges: Edges, folder: Path, source_key: str | None) -> dict[str, Any]:
     options, dropped = edges.reading.options, edges.reading.dropped
-    counts = write_arrays(edges.cleaned(), folder)
+    counts = write_arrays(edges.cleaned_batches(), folder)
     dropped["duplicate"] += counts.pop("duplicates")
     for relation in options.templates:
         if relation_key(relation) not in map(relation_key, counts["relations"]):

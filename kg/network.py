@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from kg.store import Ids, ranges
+from kg.store import Ids, slices
 from kg.union import GraphUnion
 
 
@@ -52,8 +52,8 @@ class Network:
     def around(self, concepts: Ids) -> tuple[Ids, Ids, Ids]:
         """The triples that touch each of these concepts, with that end and the other."""
         starts, stops = self._touching.indptr[concepts], self._touching.indptr[concepts + 1]
-        facts, near = self._touching.indices[ranges(starts, stops)], np.repeat(concepts, stops - starts)
-        return facts, near, self.head[facts] + self.tail[facts] - near
+        facts, far = (slices(column, starts, stops) for column in (self._touching.indices, self._touching.data))
+        return facts, np.repeat(concepts, stops - starts), far
 
     @cached_property
     def _listed(self) -> list[str]:
@@ -62,6 +62,8 @@ class Network:
 
     @cached_property
     def _touching(self) -> sparse.csr_array:
+        """(concepts, facts), holding the fact's other end."""
         facts = np.flatnonzero(self._graphs.first & (self.tail != self.nothing)).astype(np.int32)
-        places = np.concatenate((self.head[facts], self.tail[facts])), np.tile(facts, 2)
-        return sparse.csr_array((np.ones(2 * len(facts), bool), places), (self.nothing, len(self.head)))
+        ends = np.stack((self.head[facts], self.tail[facts]), axis=1)
+        places = ends.ravel(), np.repeat(facts, 2)  # In order of fact, so SciPy has nothing to sort.
+        return sparse.csr_array((ends[:, ::-1].ravel(), places), (self.nothing, len(self.head)))

@@ -22,8 +22,8 @@ NO_ID = -1  # The relation and tail of a fact that is only a sentence.
 Ids = NDArray[np.integer[Any]]
 
 
-def write_strings(path: Path, strings: Sequence[str]) -> None:
-    batch = pa.record_batch({"text": pa.array(strings, pa.large_string())})
+def write_strings(path: Path, strings: pa.Array) -> None:
+    batch = pa.record_batch({"text": strings})
     with pa.ipc.new_file(str(path), batch.schema) as writer:
         writer.write_batch(batch)
 
@@ -143,6 +143,18 @@ def ranges(starts: Ids, stops: Ids) -> Ids:
     lengths = stops - starts
     joined: Ids = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
     return joined
+
+
+def slices(ids: Ids, starts: Ids, stops: Ids) -> Ids:
+    """`ids[ranges(starts, stops)]`, which this is faster than for a few long runs."""
+    runs = map(slice, starts.tolist(), stops.tolist())
+    return np.concatenate([ids[:0], *(ids[run] for run in runs)], dtype=np.int64)
+
+
+def distinct(*parts: Ids) -> Ids:
+    """All their ids once, in order. `np.unique` hashes them, which takes 20 to 50 times as long as this sort."""
+    ids = np.sort(np.concatenate(parts or [np.empty(0, np.int64)]))
+    return np.append(ids[:1], ids[1:][ids[1:] != ids[:-1]])
 
 
 def _position(strings: pa.Array, text: str) -> int | None:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from kg.store import NO_ID, Graph, Ids
+from kg.store import NO_ID, Graph, Ids, distinct
 
 
 class GraphUnion:
@@ -26,7 +26,7 @@ class GraphUnion:
 
     def reachable(self, words: Iterable[str]) -> Ids:
         """The facts with any of these words in their head, in order."""
-        return np.unique(np.concatenate([np.empty(0, np.int64), *map(self.with_head_word, words)]))
+        return distinct(*map(self.with_head_word, words))
 
     def headed_by(self, name: str, relations: Iterable[str]) -> Ids:
         """The facts with exactly this head and one of these relation keys."""
@@ -54,8 +54,8 @@ class GraphUnion:
 
     def facts(self, ids: Ids) -> pa.Table:
         """These facts, in this order, under the augmented parquet's field names."""
-        distinct, order = np.unique(ids, return_inverse=True)
-        parts = np.split(distinct, np.searchsorted(distinct, self.starts[1:-1]))
+        rows, order = np.unique(ids, return_inverse=True)
+        parts = np.split(rows, np.searchsorted(rows, self.starts[1:-1]))
         tables = [
             graph.facts(part - start) for graph, part, start in zip(self.graphs, parts, self.starts, strict=False)
         ]

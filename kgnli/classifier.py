@@ -19,6 +19,7 @@ from nli.pairs import Pairs
 from nli.scoring import probabilities, with_predictions
 from pipeline.workspace import Workspace
 from retrieval.augmenting import BATCH_ROWS, augmented, write_batches
+from retrieval.crew import Crew
 from retrieval.engine import Engine, pairs_of
 from retrieval.schema import KNOWLEDGE, PAIR_COLUMNS
 
@@ -61,8 +62,9 @@ class Classifier:
 
     def _with_facts(self, pairs: Pairs) -> Iterator[pa.RecordBatch]:
         if self._engine:
-            self._engine.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)), pairs.count)
-            yield from augmented(self._engine, pairs.batches(BATCH_ROWS), pairs.count)
+            crew = Crew(self._engine)
+            crew.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)), pairs.count)
+            yield from augmented(crew, pairs.batches(BATCH_ROWS), pairs.count)
             return
         with progress("Predicting", pairs.count, "pairs") as bar:
             for batch in pairs.batches(BATCH_ROWS):

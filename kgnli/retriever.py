@@ -2,33 +2,39 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from embeddings.hardware import resolve_device
 from embeddings.text.hub import pin, suited_to
 from kgio.atomic import atomic_file
 from kgnli.graphs import locate
 from kgnli.inputs import read_pairs
 from nli.pairs import Pairs
 from retrieval.augmenting import BATCH_ROWS, augmented, write_augmented
+from retrieval.crew import Crew, crew_for
 from retrieval.engine import Engine, pairs_of
 from retrieval.evaluation.scoring import Scorer, questions_of
 from retrieval.facts import Fact
 from retrieval.graphing import to_networkx
 from retrieval.methods.registry import DEFAULT_METHOD
-from retrieval.options import RetrievalOptions
+from retrieval.options import RetrievalOptions, ScaleOptions
 
 
 class Retriever:
     """Finds the facts that bear on a premise and a hypothesis.
 
     `kgs` is one KG or a list; each is a path, a DataFrame, a networkx graph, the name of a KG in the current
-    workspace, or a `KG`. `options` are a retrieval's other params, such as `encoder`, `precision` or `lemmas`.
+    workspace, or a `KG`. `options` are a retrieval's other params, such as `encoder`, `lemmas` or `workers`.
     """
 
     def __init__(self, kgs: Any, method: str = DEFAULT_METHOD, k: int = 10, **options: Any) -> None:
+        given = {name: options.pop(name) for name in ScaleOptions.model_fields if name in options}
+        self._scale = ScaleOptions.parse(given)
         parsed = RetrievalOptions.parse({"method": method, "k": k, **options})
         sources = locate(kgs)
         parsed = suited_to([source.options.language for source in sources], parsed)
@@ -37,7 +43,9 @@ class Retriever:
             pin(parsed.encoder, parsed.revision)
         if parsed.reranker:
             pin(parsed.reranker, parsed.reranker_revision)
-        self._engine = Engine([source.open() for source in sources], parsed)
+        if not self._scale.scheduler and parsed.device == "cuda":
+            resolve_device(parsed.device)
+        self._graphs, self._options = [source.open() for source in sources], parsed
 
     def query(self, premise: str, hypothesis: str = "") -> list[Fact]:
         """The facts for one pair, best first."""
@@ -58,13 +66,20 @@ class Retriever:
         it, such as `columns` or `encoding`.
         """
         read = read_pairs(pairs, **options)
-        return pa.Table.from_batches(augmented(self._engine, self._prepared(read), read.count)).to_pandas()
+        with self._crew() as crew:
+            return pa.Table.from_batches(augmented(crew, _prepared(crew, read), read.count)).to_pandas()
 
     def write(self, pairs: Any, path: str | os.PathLike[str], **options: Any) -> dict[str, Any]:
         """As `augment`, but streamed into a parquet file. Returns the retrieval's metrics."""
         read = read_pairs(pairs, **options)
-        with atomic_file(Path(path)) as scratch:
-            return write_augmented(self._engine, self._prepared(read), read.count, scratch).metrics()
+        with atomic_file(Path(path)) as scratch, self._crew() as crew:
+            return write_augmented(crew, _prepared(crew, read), read.count, scratch).metrics()
+
+    def estimate(self, pairs: Any, **options: Any) -> dict[str, Any]:
+        """What `augment` would first have to encode: `facts`, `to_encode`, `seconds`, `cache_bytes`, `index_bytes`."""
+        read = read_pairs(pairs, **options)
+        with self._crew() as crew:
+            return crew.estimate(map(pairs_of, read.batches(BATCH_ROWS)), read.count)._asdict()
 
     def evaluate(self, pairs: Any, misses: int = 3, **options: Any) -> dict[str, Any]:
         """Recall, MRR and nDCG against the pairs' `gold` column, with the worst `misses`."""
@@ -74,6 +89,16 @@ class Retriever:
         about = {"method": self._engine.options.method, "k": self._engine.options.k, "gold": scorer.describe()}
         return about | scorer.run(self._engine, misses)
 
-    def _prepared(self, pairs: Pairs) -> Iterable[pa.RecordBatch]:
-        self._engine.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)), pairs.count)
-        return pairs.batches(BATCH_ROWS)
+    @cached_property
+    def _engine(self) -> Engine:
+        return Engine(self._graphs, self._options)
+
+    def _crew(self) -> AbstractContextManager[Crew]:
+        if self._scale.is_spread:
+            return crew_for(self._graphs, self._options, self._scale)
+        return nullcontext(Crew(self._engine))
+
+
+def _prepared(crew: Crew, pairs: Pairs) -> Iterable[pa.RecordBatch]:
+    crew.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)), pairs.count)
+    return pairs.batches(BATCH_ROWS)

@@ -4,6 +4,7 @@ import difflib
 import json
 import re
 import unicodedata
+from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,8 +12,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
+from kg.store import distinct
 from kgio.errors import InputError, excerpt
 from kgio.sources import Source
 from kgio.tables.layout import Layout, Table, TableOptions, fold
@@ -67,20 +70,21 @@ class Pairs:
         self._has_gold_lists = False
         self._check_hypothesis()
         self.count = 0
-        ids: set[str] = set()
+        ids = array("q")  # Their hashes, which take a tenth of the memory.
         labels: Counter[str | None] = Counter()
         scalar = dict.fromkeys(table.columns, True)
         for line, record in islice(table.records(), limit):
             self._check(record, line)
             self.count += 1
-            ids.add((record.get(self._column["id"]) or "").strip())
+            if own_id := (record.get(self._column["id"]) or "").strip():
+                ids.append(hash(own_id))
             labels[_plain_label(record.get(self._column["label"]))] += 1
             self._has_gold_lists |= is_list(record.get(self._gold))
             for name, cell in record.items():
                 scalar[name] = scalar.get(name, True) and not isinstance(cell, list | dict)
         if not self.count:
             raise InputError("there are no pairs below the header", "Check that it was saved whole.", file=table.origin)
-        self._own_ids = len(ids - {""}) == self.count
+        self._own_ids = len(distinct(np.asarray(ids))) == self.count
         # Hugging Face marks "no label" with -1; beside only 0 or 1 it may be a class.
         classes = set(labels) - {None, "-1"}
         self._null_label = "-1" if not classes or {"2"} <= classes <= {"0", "1", "2"} else None

@@ -13,7 +13,7 @@ from kgio.errors import InputError, suggest
 from kgio.settings import Location, Settings
 from kgio.tables.layout import TableOptions
 from nli.options import RunOptions
-from retrieval.options import RetrievalOptions
+from retrieval.options import RetrievalOptions, ScaleOptions
 
 # DVC needs a file for every split. This empty one stands for a split that a data set lacks.
 NO_SPLIT = ".kgnli/none"
@@ -83,7 +83,7 @@ class EmbedParams(EmbeddingOptions):
     source: SourcePath | None = None
 
 
-class RetrievalParams(RetrievalOptions):
+class RetrievalParams(RetrievalOptions, ScaleOptions):
     dataset: str
     kgs: list[str] = Field(min_length=1)
     embed: EmbedParams | None = None

@@ -1,7 +1,7 @@
 """Streaming pairs through the retriever into the augmented parquet, and counting what they got."""
 
 import json
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from kgio.progress import progress
+from retrieval.crew import Crew
 from retrieval.engine import Engine, pairs_of
-from retrieval.facts import SIDES
+from retrieval.facts import SIDES, Pair
 from retrieval.schema import KNOWLEDGE, METADATA_KEY, PAIR_COLUMNS
 
 BATCH_ROWS = 2048
@@ -71,12 +72,21 @@ def summary(metrics: dict[str, Any]) -> str:
     return text
 
 
-def augmented(engine: Engine, batches: Iterable[pa.RecordBatch], total: int) -> Iterator[pa.RecordBatch]:
-    metadata = {METADATA_KEY: json.dumps(engine.metadata())}
+def augmented(crew: Crew, batches: Iterable[pa.RecordBatch], total: int) -> Iterator[pa.RecordBatch]:
+    """The crew has prepared for these pairs, or has a saved index."""
+    crew.share_vectors()
+    metadata, size = {METADATA_KEY: json.dumps(crew.metadata())}, crew.shard_rows(total)
+    sent: deque[pa.RecordBatch] = deque()
+
+    def shards() -> Iterator[list[Pair]]:
+        for whole in batches:
+            for start in range(0, len(whole), size):
+                sent.append(whole.slice(start, size))
+                yield pairs_of(sent[-1])
+
     with progress("Retrieving", total, "pairs") as bar:
-        size = engine.method.batch_rows
-        for batch in (whole.slice(start, size) for whole in batches for start in range(0, len(whole), size)):
-            found = engine.columns(pairs_of(batch))
+        for found in crew.map(Engine.columns, shards()):
+            batch = sent.popleft()
             for at, (name, column) in enumerate(zip(found.schema, found.columns, strict=True), len(PAIR_COLUMNS)):
                 batch = batch.add_column(at, name, column)
             yield batch.replace_schema_metadata(metadata)
@@ -92,8 +102,8 @@ def write_batches(batches: Iterator[pa.RecordBatch], path: Path) -> Iterator[pa.
             yield batch
 
 
-def write_augmented(engine: Engine, batches: Iterable[pa.RecordBatch], total: int, path: Path) -> Tally:
-    tally = Tally(engine.options.max_edges)
-    for batch in write_batches(augmented(engine, batches, total), path):
+def write_augmented(crew: Crew, batches: Iterable[pa.RecordBatch], total: int, path: Path) -> Tally:
+    tally = Tally(crew.engine.options.max_edges)
+    for batch in write_batches(augmented(crew, batches, total), path):
         tally.add(batch)
     return tally

@@ -1,16 +1,15 @@
 """The one retriever behind the stages, the commands and the Python API."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
+from embeddings.hardware import resolve_device
 from kg.store import Graph
 from kg.union import GraphUnion
-from kgio.progress import progress
 from retrieval.analysis import Analyser
 from retrieval.facts import SIDES, Hit, Pair
 from retrieval.listing import Listing
@@ -41,6 +40,8 @@ class Engine:
         index: Path | None = None,
         encoders: dict[Any, Any] | None = None,
     ) -> None:
+        if options.device == "cuda":
+            resolve_device("cuda")  # An error where there is none, though the method might not have used it.
         self.graphs, self.options = GraphUnion(graphs), options
         module = import_module(METHODS[options.method].module)
         asked, self._reranker = options, None
@@ -61,16 +62,6 @@ class Engine:
         if not self._reranker:
             self.method.options = self.options
 
-    def prepare(self, batches: Iterable[Sequence[Pair]], total: int) -> None:
-        """Encode all that these pairs can reach in one go, which fills the batches and gives a true time left."""
-        if self.options.needs_encoder:
-            reached = np.zeros(len(self.graphs), bool)
-            with progress("Choosing facts to encode", total, "pairs") as bar:
-                for pairs in batches:
-                    reached[self.method.reach(pairs)] = True
-                    bar.update(len(pairs))
-            self.method.vectors.ensure(np.flatnonzero(reached))
-
     def hits(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
         self._encode_for(pairs)
         found = self.method.retrieve(pairs)
@@ -78,9 +69,10 @@ class Engine:
 
     def columns(self, pairs: Sequence[Pair]) -> pa.RecordBatch:
         """`knowledge` for these pairs, and any columns of the method's own."""
+        if self._reranker:
+            return Listing.of(self.hits(pairs)).columns(self.graphs)
         self._encode_for(pairs)
-        listing = Listing.of(self.hits(pairs)) if self._reranker else self.method.listing(pairs)
-        return listing.columns(self.graphs)
+        return self.method.listing(pairs).columns(self.graphs)
 
     def rows(self, pairs: Sequence[Pair]) -> list[dict[str, Any]]:
         """Each pair's text with its columns."""

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from kg.store import NO_ID, Graph, Ids
+from kg.store import NO_ID, Graph, Ids, distinct
 from retrieval.analysis import Analyser
 from retrieval.facts import SIDES
 
@@ -46,4 +46,4 @@ def footprint(graphs: Sequence[Graph], analyser: Analyser, augmented: Iterable[P
 
 def _ends(graph: Graph, mask: np.ndarray) -> Ids:
     triples = mask & (graph.relation != NO_ID)
-    return np.union1d(graph.head[triples], graph.tail[triples])
+    return distinct(graph.head[triples], graph.tail[triples])

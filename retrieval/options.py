@@ -96,3 +96,20 @@ class RetrievalOptions(Settings):
             cause = f"k is {self.k}, but the reranker reads only {self.rerank_depth} facts"
             raise InputError(cause, "Lower k, or raise `rerank_depth`.")
         return self
+
+
+class ScaleOptions(Settings):
+    """Where the work runs, which changes no result."""
+
+    workers: int = Field(default=1, ge=1, le=1024)
+    scheduler: str | None = Field(default=None, min_length=1)
+
+    @property
+    def is_spread(self) -> bool:
+        return self.workers > 1 or self.scheduler is not None
+
+    @model_validator(mode="after")
+    def _one_cluster(self) -> Self:
+        if self.workers > 1 and self.scheduler:
+            raise InputError("`workers` starts a cluster here, and `scheduler` uses another", "Give only one of them.")
+        return self

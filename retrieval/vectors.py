@@ -1,11 +1,12 @@
 """The vectors of a set of KGs' facts, encoded as they come to be needed."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from embeddings.text.cache import VectorCache
+from embeddings.text.cache import Keys, VectorCache, keys_of
 from embeddings.text.encoder import Encoder, Vectors
 from embeddings.text.hub import pin
 from embeddings.text.index import FactIndex
@@ -13,7 +14,13 @@ from embeddings.text.search import WholeSearch
 from kg.store import Ids
 from kg.union import GraphUnion
 from kgio.errors import InputError
+from kgio.progress import log, progress
+from retrieval.estimate import Encoding, Estimate, estimate
 from retrieval.options import RetrievalOptions
+
+_READ_AT_ONCE = 65_536
+_ENCODED_AT_ONCE = 2048  # The same for any number of workers, so that they round as one process does.
+_WORTH_AN_ESTIMATE = 5000
 
 
 class FactVectors:
@@ -26,7 +33,7 @@ class FactVectors:
         saved: Path | None = None,
         encoders: dict[object, Encoder] | None = None,
     ) -> None:
-        self._graphs, self._saved = graphs, saved
+        self._graphs, self._saved, self._max_tokens = graphs, saved, options.max_fact_tokens
         model = pin(options.encoder, options.revision)
         self.index, precision = FactIndex(len(graphs)), options.precision
         if saved:
@@ -41,21 +48,47 @@ class FactVectors:
         self.encoder = own = Encoder(model, precision, options.device)
         if encoders is not None:
             self.encoder = encoders.setdefault((model, own.precision, own.device), own)
-        self.cache = VectorCache(self.encoder, options.max_fact_tokens)
+        self._cache = VectorCache(self.encoder.describe(), options.max_fact_tokens)
+        self.encoded = 0  # How many sentences went through the model.
         self._searches: dict[bool, WholeSearch] = {}
 
-    def ensure(self, facts: Ids) -> None:
+    def encode(self, facts: Ids) -> Vectors:
+        return self.encoder.encode(self._graphs.sentences(facts), self._max_tokens)
+
+    def ensure(self, facts: Ids, encoding: Encoding | None = None) -> None:
         missing = self.index.missing(facts)
         if not len(missing):
             return
         if self._saved:
             raise InputError("this index was built for other text", "Run `dvc repro`.", file=self._saved)
-        places: dict[str, int] = {}
-        place_of_fact = [places.setdefault(sentence, len(places)) for sentence in self._graphs.sentences(missing)]
-        rows = np.empty(len(places), np.int32)
-        for batch, vectors in self.cache.vectors(list(places)):
-            rows[batch] = self.index.add(vectors)
-        self.index.assign(missing, rows[place_of_fact])
+        encoding = encoding or Encoding(partial(map, self.encode))
+        keys, holders, places = self._sentences(missing)
+        rows = np.full(len(keys), -1, np.int32)
+        with self._cache.open() as cache:
+            for found, vectors in cache.read(keys):
+                rows[found] = self.index.add(vectors)
+            uncached = np.flatnonzero(rows < 0)
+            if len(uncached) >= _WORTH_AN_ESTIMATE:
+                log.info("%s", estimate(len(facts), holders[uncached], encoding, _ENCODED_AT_ONCE))
+            chunks = _chunks(uncached, _ENCODED_AT_ONCE)
+            with progress("Encoding", len(uncached), "facts") as bar:
+                for chunk, vectors in zip(chunks, encoding.run(holders[chunk] for chunk in chunks), strict=True):
+                    cache.write(keys[chunk], vectors)
+                    rows[chunk] = self.index.add(vectors)
+                    self.encoded += len(chunk)
+                    bar.update(len(chunk))
+        self.index.assign(missing, rows[places])
+
+    def estimate(self, facts: Ids, encoding: Encoding) -> Estimate:
+        """What `ensure` would cost."""
+        keys, holders, _ = self._sentences(facts)
+        uncached, row = np.ones(len(keys), bool), 0
+        with self._cache.open() as cache:
+            for found, vectors in cache.read(keys):
+                uncached[found], row = False, vectors[0].nbytes
+        if uncached.any():
+            return estimate(len(facts), holders[uncached], encoding, _ENCODED_AT_ONCE)
+        return Estimate(len(facts), 0, 0, 0, len(facts) * row)
 
     def search(self, queries: torch.Tensor, count: int, exact: bool) -> tuple[Ids, Vectors]:
         """The nearest of all facts, which must have been encoded."""
@@ -69,3 +102,15 @@ class FactVectors:
 
     def _hashes(self) -> list[str]:
         return [graph.manifest["hash"] for graph in self._graphs.graphs]
+
+    def _sentences(self, facts: Ids) -> tuple[Keys, Ids, Ids]:
+        """The keys of their distinct sentences, the first fact that has each, and each fact's place among those."""
+        parts = (keys_of(self._graphs.sentences(chunk)) for chunk in _chunks(facts, _READ_AT_ONCE))
+        keys = np.concatenate([keys_of([]), *parts])
+        _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+        order = np.argsort(first)  # Facts with one head then lie together, in the cache and in the index.
+        return keys[first[order]], facts[first[order]], np.argsort(order)[places]
+
+
+def _chunks(ids: Ids, size: int) -> list[Ids]:
+    return [ids[start : start + size] for start in range(0, len(ids), size)]

@@ -4,72 +4,46 @@ import hashlib
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 
 import numpy as np
+from numpy.typing import NDArray
 
-from embeddings.text.encoder import Encoder, Vectors
+from embeddings.text.encoder import Vectors
+from kg.store import Ids
 from kgio.cache import cache_root
 from kgio.errors import InputError
 from kgio.hashing import hash_value
-from kgio.progress import log, progress
+
+Keys = NDArray[np.void]
+
+KEY = np.dtype("V16")
+ROW_OVERHEAD = 120  # Bytes on disk beside each vector: its key twice, its checksum and the slack of pages.
 
 _SAVE_EVERY_SECONDS = 5
 _LOOKUP = 900  # Old SQLite builds take at most 999 variables.
 
 
+def keys_of(sentences: Iterable[str]) -> Keys:
+    digests = (hashlib.blake2b(sentence.encode(), digest_size=KEY.itemsize).digest() for sentence in sentences)
+    return np.frombuffer(b"".join(digests), KEY)
+
+
 class VectorCache:
     """One SQLite file for each model, revision, precision, pooling and length cut; in it, a row for each text."""
 
-    def __init__(self, encoder: Encoder, max_tokens: int) -> None:
-        self._encoder, self._max_tokens = encoder, max_tokens
-        key = hash_value([encoder.describe(), "mean of all tokens, unit length", max_tokens])
+    def __init__(self, encoder: Mapping[str, str], max_tokens: int) -> None:
+        key = hash_value([encoder, "mean of all tokens, unit length", max_tokens])
         self.path = cache_root() / "vectors" / f"{key[:32]}.sqlite"
-        self.encoded = 0  # How many sentences went through the model.
-
-    def vectors(self, sentences: Sequence[str]) -> Iterator[tuple[list[int], Vectors]]:
-        """Batches of positions in `sentences`, which are distinct, and their vectors. What is missing is encoded."""
-        missing: list[int] = []
-        with self._database() as database:
-            for start in range(0, len(sentences), _LOOKUP):
-                found = _read(database, sentences[start : start + _LOOKUP])
-                missing += [at for at, blob in enumerate(found, start) if blob is None]
-                if hits := [at for at, blob in enumerate(found, start) if blob is not None]:
-                    yield hits, np.frombuffer(b"".join(filter(None, found)), np.float32).reshape(len(hits), -1)
-            if missing:
-                if len(sentences) >= 5000:
-                    log.info(
-                        "%s facts to encode; %s are cached", f"{len(missing):,}", f"{len(sentences) - len(missing):,}"
-                    )
-                for batch, vectors in self._encode(database, [sentences[at] for at in missing]):
-                    yield [missing[at] for at in batch], vectors
-
-    def _encode(self, database: sqlite3.Connection, sentences: list[str]) -> Iterator[tuple[list[int], Vectors]]:
-        unsaved: list[tuple[bytes, int, bytes]] = []
-        saved_at = time.monotonic()
-        self._encoder.load()
-        with progress("Encoding", len(sentences), "facts") as bar:
-            for batch, vectors in self._encoder.encode(sentences, self._max_tokens):
-                for at, vector in zip(batch, vectors, strict=True):
-                    key, blob = _key(sentences[at]), vector.tobytes()
-                    unsaved.append((key, zlib.crc32(key + blob), blob))
-                if time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
-                    _write(database, unsaved)
-                    unsaved, saved_at = [], time.monotonic()
-                self.encoded += len(batch)
-                bar.update(len(batch))
-                yield batch, vectors
-        _write(database, unsaved)
 
     @contextmanager
-    def _database(self) -> Iterator[sqlite3.Connection]:
+    def open(self) -> Iterator["OpenCache"]:
+        """What was written is saved on the way out, after an interruption too."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=600)) as database:
-                database.execute("PRAGMA page_size = 32768")
-                database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, crc INTEGER, vector BLOB)")
-                yield database
+            with closing(sqlite3.connect(self.path, timeout=600)) as database, closing(OpenCache(database)) as opened:
+                yield opened
         except (sqlite3.OperationalError, OSError) as error:
             remedy = (
                 "Check the free space and permissions there, or move the cache with KGNLI_CACHE. Saved vectors stay."
@@ -80,18 +54,44 @@ class VectorCache:
             raise InputError(f"the vector cache is damaged ({error})", remedy, file=self.path) from error
 
 
-def _key(sentence: str) -> bytes:
-    return hashlib.blake2b(sentence.encode(), digest_size=16).digest()
+class OpenCache:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        database.execute("PRAGMA page_size = 32768")
+        database.execute("PRAGMA cache_size = -131072")  # KiB; enough for the keys of all of ConceptNet.
+        database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, crc INTEGER, vector BLOB)")
+        self._database, self._saved_at = database, time.monotonic()
+        self._unsaved: list[tuple[bytes, int, bytes]] = []
+
+    def read(self, keys: Keys) -> Iterator[tuple[Ids, Vectors]]:
+        """Batches of the positions in `keys` that are cached, and their vectors.
+
+        SQLite does not check a blob's bytes, so each has a checksum. One that fails counts as missing.
+        """
+        for start in range(0, len(keys), _LOOKUP):
+            asked = keys[start : start + _LOOKUP].tolist()
+            query = f"SELECT key, crc, vector FROM vectors WHERE key IN ({','.join('?' * len(asked))})"
+            rows = self._database.execute(query, asked)
+            sound = {key: blob for key, crc, blob in rows if isinstance(blob, bytes) and _checksum(key, blob) == crc}
+            if found := [at for at, key in enumerate(asked) if key in sound]:
+                blobs = b"".join(sound[asked[at]] for at in found)
+                yield start + np.array(found), np.frombuffer(blobs, np.float32).reshape(len(found), -1)
+
+    def write(self, keys: Keys, vectors: Vectors) -> None:
+        blobs = (vector.tobytes() for vector in vectors)
+        self._unsaved += [(key, _checksum(key, blob), blob) for key, blob in zip(keys.tolist(), blobs, strict=True)]
+        if time.monotonic() - self._saved_at > _SAVE_EVERY_SECONDS:
+            self._save()
+
+    def close(self) -> None:
+        self._save()
+
+    def _save(self) -> None:
+        rows, self._unsaved = self._unsaved, []
+        if rows:
+            with self._database:
+                self._database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+        self._saved_at = time.monotonic()
 
 
-def _read(database: sqlite3.Connection, sentences: Sequence[str]) -> list[bytes | None]:
-    """SQLite does not check a blob's bytes, so each has a checksum. One that fails counts as missing."""
-    keys = [_key(sentence) for sentence in sentences]
-    rows = database.execute(f"SELECT key, crc, vector FROM vectors WHERE key IN ({','.join('?' * len(keys))})", keys)
-    sound = {key: blob for key, crc, blob in rows if isinstance(blob, bytes) and zlib.crc32(key + blob) == crc}
-    return [sound.get(key) for key in keys]
-
-
-def _write(database: sqlite3.Connection, rows: list[tuple[bytes, int, bytes]]) -> None:
-    with database:
-        database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+def _checksum(key: bytes, blob: bytes) -> int:
+    return zlib.crc32(blob, zlib.crc32(key))

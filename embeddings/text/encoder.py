@@ -1,25 +1,30 @@
-"""The sentence encoder, run on batches of equal or like token length so that little work goes to padding."""
+"""The sentence encoder, which runs its texts in order of length."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from tokenizers import Encoding
+from torch.nn.functional import normalize
 
 from embeddings.hardware import Device, Precision, resolve_device, resolve_precision
-from embeddings.text.hub import Pinned, loading
+from embeddings.text.bert import PackedBert, is_plain_bert
+from embeddings.text.cores import on_each_core
+from embeddings.text.hub import Pinned, blaming
 from kgio.progress import log
+
+if TYPE_CHECKING:
+    from embeddings.text.library_model import LibraryModel
 
 Vectors = NDArray[np.float32]
 
 # On a CPU, small batches keep the activations in cache.
-_BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}
-_TOKENISED_AT_ONCE = 16_384
-# Among a few texts, equal lengths are rare, and some padding costs less than a pass for each.
-_MOST_PADDING = 1.3
+_BATCH_TOKENS = {"cpu": 512, "cuda": 32_768}
+_LONGEST = 512  # RoBERTa lists 514 positions, of which 512 are usable.
 
 
 @dataclass(frozen=True)
@@ -43,82 +48,63 @@ class Encoder:
         return {"name": self.model.name, "revision": self.model.revision, "precision": self.precision}
 
     def load(self) -> None:
-        _ = self._transformer
+        _ = self._network
 
-    def encode(self, sentences: Sequence[str], max_tokens: int) -> Iterator[tuple[list[int], Vectors]]:
-        """Batches of positions in `sentences` and their vectors: the mean over all tokens, scaled to length 1."""
-        for start in range(0, len(sentences), _TOKENISED_AT_ONCE):
-            tokens = self._tokenise(sentences[start : start + _TOKENISED_AT_ONCE], max_tokens)
-            for batch, states in self._run(tokens["input_ids"]):
-                vectors = torch.nn.functional.normalize(states.sum(dim=1), dim=1)
-                yield [start + at for at in batch], vectors.cpu().numpy()
+    def encode(self, sentences: Sequence[str], max_tokens: int) -> Vectors:
+        """A row for each sentence: the mean over all its tokens, scaled to length 1."""
+        places, sums = [], []
+        for batch, lengths, states in self._run(self._tokenise(sentences, max_tokens)):
+            places += batch
+            sums.append(torch.segment_reduce(states, "sum", lengths=torch.tensor(lengths, device=self.device)))
+        return normalize(torch.cat(sums), dim=1).cpu().numpy()[np.argsort(places)]
 
     def pieces(self, texts: Sequence[str]) -> Iterator[tuple[int, Pieces]]:
         """Each text's position and its word pieces in context, in no particular order."""
         if not texts:
             return
-        tokens = self._tokenise(texts, self._longest, return_offsets_mapping=True, return_special_tokens_mask=True)
-        if cut := sum(len(ids) == self._longest for ids in tokens["input_ids"]):
-            log.warning(
-                "%d texts fill the encoder's %d word pieces; anything after that is not encoded", cut, self._longest
-            )
-        for batch, states in self._run(tokens["input_ids"]):
-            for at, text_states in zip(batch, states, strict=True):
-                plain = [place for place, special in enumerate(tokens["special_tokens_mask"][at]) if not special]
-                offsets = [tokens["offset_mapping"][at][place] for place in plain]
-                whole = torch.nn.functional.normalize(text_states.sum(dim=0), dim=0)
-                yield at, Pieces(text_states[plain], offsets, whole)
+        tokens = self._tokenise(texts, _LONGEST)
+        if cut := [each for each in tokens if each.overflowing]:
+            log.warning("%d texts exceed the encoder's %d word pieces; the rest is not encoded", len(cut), len(cut[0]))
+        for batch, lengths, states in self._run(tokens):
+            for at, own in zip(batch, states.split(lengths), strict=True):
+                plain = [place for place, special in enumerate(tokens[at].special_tokens_mask) if not special]
+                offsets = tokens[at].offsets
+                yield at, Pieces(own[plain], [offsets[place] for place in plain], normalize(own.sum(dim=0), dim=0))
 
     @cached_property
-    def _transformer(self) -> Any:
-        from sentence_transformers import SentenceTransformer
-
+    def _network(self) -> "PackedBert | LibraryModel":
         log.info("Encoder: %s on %s in %s", self.model.name, self.device, self.precision)
-        with loading(self.model.name):
-            options = {"dtype": getattr(torch, self.precision)}
-            model = SentenceTransformer(
-                self.model.name, revision=self.model.hub_revision, device=self.device, model_kwargs=options
-            )
-            if not (hasattr(model[0], "auto_model") and model[0].tokenizer.is_fast):
-                raise TypeError("it gives no vector and offset for each word piece")
-        return model.eval()[0]
+        arguments = self.model, getattr(torch, self.precision), self.device
+        with blaming(self.model.name):
+            if is_plain_bert(self.model):
+                return PackedBert(*arguments)
+        from embeddings.text.library_model import LibraryModel
 
-    @property
-    def _longest(self) -> int:
-        # RoBERTa lists 514 positions, of which 512 are usable.
-        return min(getattr(self._transformer.auto_model.config, "max_position_embeddings", 512), 512)
+        return LibraryModel(*arguments)
 
-    def _tokenise(self, texts: Sequence[str], max_tokens: int, **extras: bool) -> Any:
-        return self._transformer.tokenizer(
-            list(texts),
-            truncation=True,
-            max_length=min(max_tokens, self._longest),
-            return_attention_mask=False,
-            return_token_type_ids=False,
-            **extras,
-        )
+    def _tokenise(self, texts: Sequence[str], max_tokens: int) -> list[Encoding]:
+        tokenizer = self._network.tokenizer
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(min(max_tokens, self._network.positions))
+        return list(tokenizer.encode_batch(list(texts)))
 
-    def _run(self, token_ids: list[list[int]]) -> Iterator[tuple[list[int], torch.Tensor]]:
-        """Batches of positions and their last layer, (batch, tokens, dimension) in float32, with zeros for padding."""
-        for batch in _batches(list(map(len, token_ids)), _BATCH_TOKENS[self.device]):
-            rows, pad = [token_ids[at] for at in batch], self._transformer.tokenizer.pad_token_id or 0
-            longest = len(rows[-1])
-            with torch.inference_mode():
-                inputs = torch.tensor([row + [pad] * (longest - len(row)) for row in rows], device=self.device)
-                mask = None
-                if len(rows[0]) < longest:
-                    mask = (torch.arange(longest) < torch.tensor([[len(row)] for row in rows])).to(self.device)
-                states = self._transformer.auto_model(input_ids=inputs, attention_mask=mask).last_hidden_state.float()
-                if mask is not None:
-                    states *= mask[..., None]
-            yield batch, states
+    def _run(self, tokens: list[Encoding]) -> Iterator[tuple[list[int], list[int], torch.Tensor]]:
+        """Batches of positions, their lengths, and their last layer, (all their tokens, dimension) in float32."""
+
+        @torch.inference_mode()
+        def forward(batch: list[int]) -> tuple[list[int], list[int], torch.Tensor]:
+            texts = [tokens[at].ids for at in batch]
+            return batch, list(map(len, texts)), self._network(texts).float()
+
+        batches = list(_batches(list(map(len, tokens)), _BATCH_TOKENS[self.device]))
+        return map(forward, batches) if self.device == "cuda" else on_each_core(forward, batches)
 
 
 def _batches(lengths: list[int], most_tokens: int) -> Iterator[list[int]]:
     """Positions, from the shortest text to the longest."""
     batch: list[int] = []
     for at in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (lengths[at] * (len(batch) + 1) > most_tokens or lengths[at] > _MOST_PADDING * lengths[batch[0]]):
+        if batch and lengths[at] * (len(batch) + 1) > most_tokens:
             yield batch
             batch = []
         batch.append(at)

@@ -31,6 +31,22 @@ class Pinned:
     def hub_revision(self) -> str | None:
         return None if Path(self.name).is_dir() else self.revision
 
+    def file(self, name: str) -> Path:
+        """Downloaded on first use."""
+        if Path(self.name).is_dir():
+            return Path(self.name) / name
+        from huggingface_hub import hf_hub_download
+
+        return Path(hf_hub_download(self.name, name, revision=self.revision))
+
+    def has(self, name: str) -> bool:
+        from huggingface_hub.errors import EntryNotFoundError
+
+        try:
+            return self.file(name).is_file()
+        except EntryNotFoundError:
+            return False
+
 
 def suited_to(languages: Iterable[str], options: S) -> S:
     """The default encoder knows only English. Options that name none take a multilingual one where a KG needs it."""
@@ -59,8 +75,20 @@ def pin(name: str, revision: str | None = None) -> Pinned:
 
 
 @contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Turns a failure to load a model, of whichever library, into the user's error."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = f"the encoder '{name}' cannot be loaded ({str(error).partition(chr(10))[0]})"
+        raise InputError(cause, "Use a BERT-like model with safetensors weights, and check the network.") from error
+
+
+@contextmanager
 def loading(name: str) -> Iterator[None]:
-    """Hides the libraries' load reports, and turns their failures into the user's error."""
+    """As `blaming`, and hides transformers' load reports."""
     from transformers.utils import logging as transformers_logging
 
     verbosity = transformers_logging.get_verbosity()
@@ -68,10 +96,8 @@ def loading(name: str) -> Iterator[None]:
     transformers_logging.set_verbosity_error()
     hook = transformers_logging.set_tqdm_hook(lambda make, args, options: make(*args, **options | {"disable": True}))
     try:
-        yield
-    except Exception as error:
-        cause = f"the encoder '{name}' cannot be loaded ({str(error).partition(chr(10))[0]})"
-        raise InputError(cause, "Use a BERT-like model with safetensors weights, and check the network.") from error
+        with blaming(name):
+            yield
     finally:
         transformers_logging.set_verbosity(verbosity)
         transformers_logging.set_tqdm_hook(hook)

@@ -1,10 +1,11 @@
-"""Facts' vectors in a FAISS index, searched exactly within a set of candidates."""
+"""Facts' vectors on disk, saved as a FAISS index, and searched exactly within a set of candidates."""
 
-import errno
 import json
-from functools import cache
+import struct
+import tempfile
+import weakref
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import faiss
 import numpy as np
@@ -13,21 +14,25 @@ import torch
 from embeddings.text.encoder import Vectors
 from kg.store import Ids
 from kgio.atomic import write_json
+from kgio.cache import cache_root
 from kgio.errors import InputError
-from kgio.progress import log
 
 FORMAT_VERSION = 1
 MANIFEST = "index.json"
 _ABSENT = -1
-_SCORED_AT_ONCE = 16_384  # Bounds the memory that a hub concept takes.
+_SCORED_AT_ONCE = {"cpu": 512, "cuda": 65_536}  # On a CPU, the gathered vectors stay in its cache.
+_SAVED_AT_ONCE = 16_384
 
 
 class FactIndex:
-    """A flat inner-product index with one row for each distinct sentence, and each fact's row in it."""
+    """A row for each distinct sentence, and each fact's row. The rows are always mapped from a file."""
 
     def __init__(self, facts: int) -> None:
         self._row = np.full(facts, _ABSENT, np.int32)
-        self._faiss: Any = None
+        self._shape = (0, 0)
+        self._mapped: Vectors | None = None
+        self._scratch: IO[bytes] | None = None
+        self._opened: Any = None  # Owns the mapping of a saved index.
 
     def __len__(self) -> int:
         return int((self._row != _ABSENT).sum())
@@ -37,42 +42,53 @@ class FactIndex:
 
     def add(self, vectors: Vectors) -> range:
         """Store vectors, and return their rows for `assign`."""
-        if self._faiss is None:
-            self._faiss = faiss.IndexFlatIP(vectors.shape[1])
-        self._faiss.add(vectors)
-        return range(self._faiss.ntotal - len(vectors), self._faiss.ntotal)
+        if self._scratch is None:
+            # The system's folder for temporary files is often memory.
+            (folder := cache_root() / "vectors").mkdir(parents=True, exist_ok=True)
+            self._scratch = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+            weakref.finalize(self, self._scratch.close)
+        first = self._shape[0]
+        self._scratch.seek(first * vectors[0].nbytes)  # Over whatever a full disk left.
+        unwritten = memoryview(vectors.tobytes())
+        while unwritten:
+            unwritten = unwritten[self._scratch.write(unwritten) :]
+        self._shape, self._mapped = (first + len(vectors), vectors.shape[1]), None
+        return range(first, self._shape[0])
 
     def assign(self, facts: Ids, rows: Ids) -> None:
         self._row[facts] = rows
 
     def vectors(self, facts: Ids) -> torch.Tensor:
-        return self._matrix().index_select(0, torch.from_numpy(self._row[facts]))
+        return torch.from_numpy(self._matrix().take(self._row[facts], axis=0))
 
-    def nearest(self, queries: torch.Tensor, candidates: Ids) -> tuple[list[int], list[float]]:
-        """For each query, the candidate with the largest inner product, and that product. Ties go to the earlier."""
-        best = torch.full((len(queries),), -torch.inf)
-        winner = torch.zeros(len(queries), dtype=torch.int64)
-        for start in range(0, len(candidates), _SCORED_AT_ONCE):
-            scores, places = _search(queries, self.vectors(candidates[start : start + _SCORED_AT_ONCE]))
-            winner = torch.where(scores > best, places + start, winner)
-            best = torch.maximum(best, scores)
-        return candidates[winner.numpy()].tolist(), best.tolist()
+    def nearest(self, parts: torch.Tensor, mixes: torch.Tensor, candidates: Ids) -> tuple[list[int], list[float]]:
+        """For each row of `mixes @ parts`, the candidate with the largest inner product, and that product.
+
+        The parts are scored and their scores mixed, as there are fewer of them. Ties go to the earlier candidate.
+        """
+        size = _SCORED_AT_ONCE[parts.device.type]
+        blocks = (self.vectors(candidates[start : start + size]) for start in range(0, len(candidates), size))
+        scores = (mixes @ torch.cat([parts @ block.to(parts.device).T for block in blocks], dim=1)).cpu().numpy()
+        winners = scores.argmax(axis=1)
+        return candidates[winners].tolist(), scores[np.arange(len(scores)), winners].tolist()
 
     def save(self, folder: Path, about: dict[str, Any]) -> None:
         """Rows are stored in the order of their facts, so that the files do not depend on what was cached."""
-        facts = np.flatnonzero(self._row != _ABSENT)
+        facts, stored = np.flatnonzero(self._row != _ABSENT), self._row.copy()
         if len(facts):
-            self._sort_rows(facts)
-            try:
-                faiss.write_index(self._faiss, str(folder / "facts.faiss"))
-            except RuntimeError as error:
-                raise OSError(errno.EIO, str(error)) from error
-        np.save(folder / "rows.npy", self._row)
+            used, first, place = np.unique(self._row[facts], return_index=True, return_inverse=True)
+            order = np.argsort(first)
+            stored[facts] = np.argsort(order)[place]
+            with (folder / "facts.faiss").open("wb") as file:
+                file.write(_flat_header(len(used), self._shape[1]))
+                for start in range(0, len(used), _SAVED_AT_ONCE):
+                    file.write(self._matrix()[used[order[start : start + _SAVED_AT_ONCE]]].data)
+        np.save(folder / "rows.npy", stored)
         write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "facts": len(facts), **about})
 
     @classmethod
     def open(cls, folder: Path) -> tuple["FactIndex", dict[str, Any]]:
-        """A saved index, memory-mapped and closed to additions, and its manifest."""
+        """A saved index, closed to additions, and its manifest."""
         index = cls(0)
         try:
             manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
@@ -80,47 +96,23 @@ class FactIndex:
                 raise ValueError("a later kgnli wrote it")
             index._row = np.load(folder / "rows.npy")
             if manifest["facts"]:
-                index._faiss = faiss.read_index(str(folder / "facts.faiss"), faiss.IO_FLAG_MMAP_IFC)
+                index._opened = flat = faiss.read_index(str(folder / "facts.faiss"), faiss.IO_FLAG_MMAP_IFC)
+                index._mapped = faiss.rev_swig_ptr(index._opened.get_xb(), flat.ntotal * flat.d).reshape(-1, flat.d)
         except (OSError, ValueError, EOFError, RuntimeError) as error:
             remedy = "Delete the folder and run `dvc repro`."
             raise InputError(f"the index cannot be opened ({error})", remedy, file=folder) from error
         return index, manifest
 
-    def _matrix(self) -> torch.Tensor:
-        """The index's own memory, not a copy."""
-        rows, dimension = self._faiss.ntotal, self._faiss.d
-        return torch.from_numpy(faiss.rev_swig_ptr(self._faiss.get_xb(), rows * dimension).reshape(rows, dimension))
-
-    def _sort_rows(self, facts: Ids) -> None:
-        """In place, a few columns at a time: the index may be most of the memory."""
-        used, first = np.unique(self._row[facts], return_index=True)
-        order, matrix = used[np.argsort(first)], self._matrix().numpy()
-        for column in range(0, matrix.shape[1], 32):
-            matrix[: len(order), column : column + 32] = matrix[order, column : column + 32]
-        moved = np.empty(len(matrix), np.int32)
-        moved[order] = np.arange(len(order))
-        self._row[facts] = moved[self._row[facts]]
+    def _matrix(self) -> Vectors:
+        if self._mapped is None:
+            assert self._scratch, "no vector has been added"
+            self._mapped = np.asarray(np.memmap(self._scratch, np.float32, "r", shape=self._shape))
+        return self._mapped
 
 
-def _search(queries: torch.Tensor, vectors: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    if queries.is_cuda and (resources := gpu_resources()):
-        return _search_faiss_gpu(resources, queries.cpu(), vectors)
-    scores, places = (queries @ vectors.to(queries.device).T).max(dim=1)
-    return scores.cpu(), places.cpu()
-
-
-def _search_faiss_gpu(
-    resources: Any, queries: torch.Tensor, vectors: torch.Tensor
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """GPU indexes ignore id selectors, so the candidates' vectors are passed. Their order among ties is arbitrary."""
-    few = min(8, len(vectors))
-    scores, places = faiss.knn_gpu(resources, queries.numpy(), vectors.numpy(), few, metric=faiss.METRIC_INNER_PRODUCT)
-    earliest = np.where(scores == scores[:, :1], places, len(vectors)).min(axis=1)
-    return torch.from_numpy(scores[:, 0]), torch.from_numpy(earliest)
-
-
-@cache
-def gpu_resources() -> Any:
-    present = hasattr(faiss, "StandardGpuResources") and faiss.get_num_gpus() > 0
-    log.info("Search: %s", "faiss-gpu" if present else "torch on cuda (faiss-gpu is not installed)")
-    return faiss.StandardGpuResources() if present else None
+def _flat_header(rows: int, dimension: int) -> bytearray:
+    """FAISS writes only what is in memory. So this is its file for no rows, with the two counts filled in."""
+    header = bytearray(faiss.serialize_index(faiss.IndexFlatIP(dimension)))
+    struct.pack_into("=q", header, 8, rows)
+    struct.pack_into("=q", header, len(header) - 8, rows * dimension)
+    return header

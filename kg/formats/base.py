@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
+import pyarrow as pa
+
 from kg.options import GraphOptions
 from kgio.sources import Source
 
@@ -23,6 +25,10 @@ class Edge(NamedTuple):
     weight: float = 1.0
     head_id: str | None = None  # The source's IRI or id, where that is not just `head`.
     tail_id: str | None = None
+
+
+# Edges as columns, which a built-in reader of large dumps may give in their place, except in a preview.
+EDGES = pa.schema((name, pa.float32() if name == "weight" else pa.string()) for name in Edge._fields)
 
 
 @dataclass

@@ -3,8 +3,13 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+
+import pyarrow as pa
 
 from kg.formats.base import Edge, Format, Reading
+from kg.formats.conceptnet_columns import read_regular
 from kg.formats.table import parse_weight
 from kg.identifiers import conceptnet_term as term
 from kgio.errors import InputError, excerpt
@@ -18,13 +23,17 @@ def _recognises(source: Source) -> bool:
     return not is_binary_table(source) and any(re.match(r"\W*a/\[/r/", line) for _, line in source.first_lines(20))
 
 
-def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
+def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge | pa.RecordBatch]:
     prefix = f"/c/{reading.options.language}/"
     for source in files:
-        started = False
-        for number, line in enumerate(source.lines(), 1):
+        done: int | None = 0
+        if not reading.preview:
+            done = yield from read_regular(source, prefix, partial(_weight, source=source, line=0), reading.dropped)
+        if done is None:
+            continue
+        started = done > 0
+        for number, line in islice(enumerate(source.lines(), 1), done, None):
             cells = line.split("\t")
-            # Nine lines in ten of the dump are foreign, so those take the shortest way out.
             if started and len(cells) == 5 and prefix not in cells[2] and cells[2].startswith("/c/"):
                 reading.dropped["ExternalURL" if cells[1] == "/r/ExternalURL" else "other language"] += 1
                 continue

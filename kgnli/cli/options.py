@@ -23,6 +23,8 @@ Encoder = Annotated[str | None, typer.Option(help="A Hugging Face model's name o
 Reranker = Annotated[str | None, typer.Option(help="A cross-encoder, such as cross-encoder/ms-marco-MiniLM-L6-v2.")]
 Precision = Annotated[str | None, typer.Option(help="auto, float32 or bfloat16. [default: auto]")]
 Device = Annotated[str | None, typer.Option(help="auto, cpu or cuda. [default: auto]")]
+Workers = Annotated[int | None, typer.Option(help="Share the work among this many local Dask workers.")]
+Scheduler = Annotated[str | None, typer.Option(help="Use the workers of this Dask scheduler, as tcp://HOST:PORT.")]
 Lemmas = Annotated[bool | None, typer.Option("--lemmas/--no-lemmas", help="Let words match their lemmas too.")]
 Seed = Annotated[int | None, typer.Option(help="For the heuristic's random choices. [default: 0]")]
 Language = Annotated[str | None, typer.Option(help="The KG's language, and so its stop words. [default: en]")]

@@ -35,6 +35,9 @@ def augment(
     header: opt.Header = None,
     sheet: opt.Sheet = None,
     column: opt.Columns = None,
+    workers: opt.Workers = None,
+    scheduler: opt.Scheduler = None,
+    estimate: Annotated[bool, typer.Option("--estimate", help="Only say what encoding the facts would cost.")] = False,
     as_json: opt.Json = False,
 ) -> None:
     """Add facts to a file of pairs, in one step."""
@@ -45,13 +48,20 @@ def augment(
     read = read_pairs(pairs, **opt.table_options(encoding, delimiter, header, sheet, column))
     chosen = opt.given(method=method, k=k, hops=hops, lemmas=lemmas, seed=seed)
     chosen |= opt.given(encoder=encoder, reranker=reranker, precision=precision, device=device)
-    metrics = make_retriever(kg, retrieval, chosen, opt.given(language=language, encoding=kg_encoding)).write(
-        read, output
-    )
-    if as_json:
-        print_json({"output": str(output), **metrics})
+    chosen |= opt.given(workers=workers, scheduler=scheduler)
+    retriever = make_retriever(kg, retrieval, chosen, opt.given(language=language, encoding=kg_encoding))
+    if estimate:
+        from retrieval.estimate import Estimate
+
+        report = retriever.estimate(read)
+        text = str(Estimate(**report))
     else:
-        say(f"Wrote {output}: {summary(metrics)}")
+        metrics = retriever.write(read, output)
+        report, text = {"output": str(output), **metrics}, f"Wrote {output}: {summary(metrics)}"
+    if as_json:
+        print_json(report)
+    else:
+        say(text)
 
 
 def query(

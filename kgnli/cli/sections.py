@@ -113,6 +113,8 @@ def add_retrieval(
     precision: opt.Precision = None,
     lemmas: opt.Lemmas = None,
     seed: opt.Seed = None,
+    workers: opt.Workers = None,
+    scheduler: opt.Scheduler = None,
     embed: Annotated[bool, typer.Option("--embed", help="Train HolE vectors too.")] = False,
     replace: opt.Replace = False,
     as_json: opt.Json = False,
@@ -127,6 +129,7 @@ def add_retrieval(
     method = method or ("subgraph" if hops else DEFAULT_METHOD)
     entry = opt.given(dataset=dataset, kgs=kgs, method=method, k=k, hops=hops, encoder=encoder)
     entry |= opt.given(reranker=reranker, precision=precision, lemmas=lemmas, seed=seed, embed=embed or None)
+    entry |= opt.given(workers=workers, scheduler=scheduler)
     _save(workspace, workspace.file.with_entry("retrievals", name, entry), as_json)
 
 

@@ -59,10 +59,8 @@ class Models:
         return rows
 
     def embed(self, recipe: Recipe, sentences: list[str]) -> list[list[float]]:
-        encoder, vectors = self._engine(recipe).method.vectors.encoder, dict[int, list[float]]()
-        for places, batch in encoder.encode(sentences, max_tokens=512):
-            vectors |= dict(zip(places, batch.tolist(), strict=True))
-        return [vectors[at] for at in range(len(sentences))]
+        vectors: list[list[float]] = self._engine(recipe).method.vectors.encoder.encode(sentences, 512).tolist()
+        return vectors
 
     def predict(self, run: Run, pairs: list[Pair], attention: bool) -> list[dict[str, Any]]:
         from kgnli.runs import open_run

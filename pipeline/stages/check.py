@@ -51,7 +51,7 @@ def validate(workspace: Workspace) -> None:
             if is_here(path) and not is_hdf5(source := Source(workspace.root / path, member).file()):
                 source.first_lines(1)
     for location, each in _with_models(params):
-        if each.device == "cuda":
+        if each.device == "cuda" and not (isinstance(each, RetrievalParams) and each.scheduler):
             with blaming((*location, "device")):
                 resolve_device(each.device)
         if each.needs_encoder:

@@ -6,8 +6,7 @@ from kgio.atomic import atomic_folder, write_json
 from kgio.progress import log
 from pipeline.stages import inputs
 from pipeline.workspace import Workspace
-from retrieval.engine import Engine, pairs_of
-from retrieval.options import RetrievalOptions
+from retrieval.engine import pairs_of
 
 
 def run(workspace: Workspace, name: str) -> None:
@@ -16,11 +15,11 @@ def run(workspace: Workspace, name: str) -> None:
         if not plan:
             write_json(folder / "unused.json", {})
             return
-        engine = Engine(inputs.graphs(workspace, plan["kgs"]), RetrievalOptions(**plan["options"]))
         files = workspace.splits("data", plan["dataset"]).values()
         total = sum(pq.read_metadata(file).num_rows for file in files)
-        engine.prepare(map(pairs_of, inputs.batches(*files, columns=["premise", "hypothesis"])), total)
-        vectors = engine.method.vectors
+        with inputs.crew(workspace, name, plan) as crew:
+            crew.prepare(map(pairs_of, inputs.batches(*files, columns=["premise", "hypothesis"])), total)
+        vectors = crew.engine.method.vectors
         vectors.save(folder)
-    counts = (f"{count:,}" for count in (len(vectors.index), len(engine.graphs), vectors.cache.encoded))
+    counts = (f"{count:,}" for count in (len(vectors.index), len(crew.engine.graphs), vectors.encoded))
     log.info("%s: indexed the %s reachable facts of %s; encoded %s", name, *counts)

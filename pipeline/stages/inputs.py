@@ -1,6 +1,7 @@
 """Opening what a plan names."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,20 @@ import pyarrow.parquet as pq
 from kg.store import Graph
 from pipeline.workspace import Workspace
 from retrieval.augmenting import BATCH_ROWS
+from retrieval.crew import Crew, crew_for
+from retrieval.options import RetrievalOptions, ScaleOptions
 
 
 def graphs(workspace: Workspace, planned: list[dict[str, Any]]) -> list[Graph]:
     return [Graph(workspace.out("kg", kg["name"]), kg["name"]) for kg in planned]
+
+
+def crew(
+    workspace: Workspace, name: str, plan: dict[str, Any], index: Path | None = None
+) -> AbstractContextManager[Crew]:
+    """Where a retrieval runs is no part of its plan, so other workers rerun nothing."""
+    scale = workspace.params.retrievals[name].part(ScaleOptions)
+    return crew_for(graphs(workspace, plan["kgs"]), RetrievalOptions(**plan["options"]), scale, index)
 
 
 def batches(*files: Path, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:

@@ -14,22 +14,22 @@ from retrieval.augmenting import summary, write_augmented
 from retrieval.engine import Engine
 from retrieval.evaluation.gold import is_list
 from retrieval.evaluation.scoring import Scorer, questions_of
-from retrieval.options import RetrievalOptions
 from retrieval.schema import GOLD
 
 
 def run(workspace: Workspace, name: str) -> None:
     plan = workspace.plan("retrieve", name)
-    graphs = inputs.graphs(workspace, plan["kgs"])
-    engine = Engine(graphs, RetrievalOptions(**plan["options"]), workspace.out("index", name))
     metrics = {}
-    with atomic_folder(workspace.out("retrieve", name)) as folder:
+    with (
+        inputs.crew(workspace, name, plan, workspace.out("index", name)) as crew,
+        atomic_folder(workspace.out("retrieve", name)) as folder,
+    ):
         for split, file in workspace.splits("data", plan["dataset"]).items():
-            tally = write_augmented(engine, inputs.batches(file), pq.read_metadata(file).num_rows, folder / file.name)
+            tally = write_augmented(crew, inputs.batches(file), pq.read_metadata(file).num_rows, folder / file.name)
             metrics[split] = tally.metrics()
             log.info("%s/%s: %s", name, split, summary(metrics[split]))
             if GOLD in pq.read_schema(file).names:
-                metrics[split] |= _against_gold(engine, folder / file.name, f"{name}/{split}")
+                metrics[split] |= _against_gold(crew.engine, folder / file.name, f"{name}/{split}")
     write_json(workspace.metrics("retrieve", name), metrics)
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 from kg.union import GraphUnion
 from kgio.errors import InputError, excerpt
 from kgio.progress import progress
+from retrieval.crew import Crew
 from retrieval.engine import Engine
 from retrieval.evaluation import measures
 from retrieval.evaluation.gold import Gold, Key, find_gold, parse_gold
@@ -84,7 +85,7 @@ class Scorer:
         """The time leaves out what is done once: loading, indexing and encoding facts."""
         pairs = [question.pair for question in self.questions]
         batches = [pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH)]
-        engine.prepare(batches, len(pairs))
+        Crew(engine).prepare(batches, len(pairs))
         engine.hits(pairs[:4])
         engine.method.forget()
         lists, began = [], time.perf_counter()

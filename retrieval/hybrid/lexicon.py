@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from kg.network import Network
-from kg.store import Ids, ranges
+from kg.store import Ids, slices
 from kg.text import sentence
 from kg.union import GraphUnion
 from retrieval.analysis import Analyser
@@ -66,22 +66,23 @@ class Lexicon(Network):
     def bm25(self, terms: Ids) -> tuple[Ids, Floats]:
         """The facts with any of these terms at an end, in order, and their scores. A term counts once in a fact."""
         holders, weights = self._postings(self._facts_with, terms)
-        facts, places = np.unique(holders, return_inverse=True)
+        order = np.argsort(holders, kind="stable")  # Merges the terms' sorted runs.
+        holders, weights = holders[order], weights[order]
+        new = np.append(True, holders[1:] != holders[:-1])
+        facts, places = holders[new], np.cumsum(new) - 1
         asked = np.zeros(len(self.idf), np.float32)
         asked[terms] = self.idf[terms]
         matched = np.bincount(places, weights, len(facts)) + (self._of_relation @ asked)[self.relation[facts]]
         return facts, (matched * self._brevity[facts]).astype(np.float32)
 
-    def coverage(self, terms: Ids) -> Floats:
-        """For every concept, the share of its stems that are among these, weighted by idf."""
+    def shares(self, terms: Ids) -> tuple[Ids, Floats]:
+        """The concepts that hold each of these terms, and the term's share of their stems, weighted by idf."""
         holders, weights = self._postings(self._concepts_with, terms)
-        shares = np.zeros(self.nothing + 1, np.float32)
-        np.add.at(shares, holders, weights / self.mass[holders])
-        return shares
+        return holders, weights / self.mass[holders]
 
     def _postings(self, columns: sparse.csc_array, terms: Ids) -> tuple[Ids, Floats]:
         starts, stops = columns.indptr[terms], columns.indptr[terms + 1]
-        return columns.indices[ranges(starts, stops)], np.repeat(self.idf[terms], stops - starts)
+        return slices(columns.indices, starts, stops), np.repeat(self.idf[terms], stops - starts)
 
 
 def _stems_held(texts: pa.Array, analyser: Analyser) -> tuple[dict[str, int], sparse.csr_array]:

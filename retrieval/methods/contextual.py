@@ -52,9 +52,11 @@ class Method(BaseMethod):
     def _rank(self, pieces: Pieces, candidates: Ids) -> dict[int, Win]:
         count = len(pieces.offsets)
         windows, membership = _windows(count, tuple(self.options.windows))
-        queries = torch.nn.functional.normalize(membership.to(pieces.vectors.device) @ pieces.vectors, dim=1)
+        membership = membership.to(pieces.vectors.device)
+        to_unit = membership / (membership @ pieces.vectors).norm(dim=1, keepdim=True).clamp(min=1e-12)
+        nearest = self.vectors.index.nearest(pieces.vectors, to_unit, candidates)
         wins: dict[int, Win] = {}
-        for (start, stop), fact, score in zip(windows, *self.vectors.index.nearest(queries, candidates), strict=True):
+        for (start, stop), fact, score in zip(windows, *nearest, strict=True):
             if fact not in wins or score > wins[fact].score:
                 whole = stop - start == count
                 wins[fact] = Win(score, None if whole else (pieces.offsets[start][0], pieces.offsets[stop - 1][1]))

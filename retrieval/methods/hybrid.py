@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kg.store import Ids
+from kg.store import Ids, distinct
 from kg.union import GraphUnion
 from kgio.progress import log
 from retrieval.analysis import Analyser
@@ -44,10 +44,14 @@ class Method(BaseMethod):
     def lexicon(self) -> Lexicon:
         return Lexicon(self.graphs, self.analyser)
 
+    @cached_property
+    def _match(self) -> WordMatch:
+        return WordMatch(self.lexicon)
+
     def reach(self, pairs: Sequence[Pair]) -> Ids:
         if self._is_small:
             return np.flatnonzero(self.graphs.first)
-        return np.unique(np.concatenate([_NO_FACTS, *(self._shortlist(pair).facts for pair in pairs)]))
+        return distinct(*(self._shortlist(pair).facts for pair in pairs))
 
     def forget(self) -> None:
         self._shortlist.cache_clear()
@@ -96,21 +100,21 @@ class Method(BaseMethod):
         terms = self._terms(pair)
         if not self.lexicon.holds(terms):
             return Candidates(_NO_FACTS, np.empty((0, 0), np.float32), _NO_FACTS)
-        match = WordMatch(self.lexicon, terms)
-        best = np.argsort(-self._weigh(match.facts, match.signals(match.facts)), kind="stable")
-        plain = self.lexicon.is_sentence(match.facts[best])
-        # Without the signals of meaning, the two kinds' scores are not on one scale.
-        kept = [best[plain == kind][: self.options.shortlist] for kind in (False, True)]
-        facts = np.union1d(match.facts[np.concatenate(kept)], also)
-        return Candidates(facts, match.signals(facts), match.leads_to(facts))
+        match = self._match
+        with match.against(terms):
+            scores, plain = self._weigh(match.facts, match.signals()), self.lexicon.is_sentence(match.facts)
+            # Without the signals of meaning, the two kinds' scores are not on one scale.
+            kept = (_best(match.facts[kind], scores[kind], self.options.shortlist) for kind in (~plain, plain))
+            facts = distinct(*kept, also)
+            return Candidates(facts, match.signals(facts), match.leads_to(facts))
 
     def _nearest(self, meaning: Meaning) -> Ids:
         facts, cosines = self.vectors.search(meaning.whole[None], (self.options.shortlist + 1) // 2, exact=True)
         return np.compress(cosines[0] >= _LEAST_COSINE, facts[0])
 
     def _weigh(self, facts: Ids, signals: Floats) -> Floats:
-        chosen = self.weights[self.lexicon.is_sentence(facts).astype(int)]
-        scores: Floats = (signals * chosen[:, : signals.shape[1]]).sum(axis=1) + chosen[:, -1]
+        as_triple, as_sentence = (sum(map(np.multiply, signals.T, kind)) + kind[-1] for kind in self.weights)
+        scores: Floats = np.where(self.lexicon.is_sentence(facts), as_sentence, as_triple)
         return scores
 
     def _hit(self, pair: Pair, fact: int, score: float, leads_to: int, meaning: Meaning) -> Hit:
@@ -129,6 +133,14 @@ class Method(BaseMethod):
             if leads_to >= 0 and not (head and tail):
                 reason += f'; its other end also links to "{self.lexicon.names[leads_to]}"'
         return Hit(fact, side_of(spans), score, reason, spans)
+
+
+def _best(facts: Ids, scores: Floats, count: int) -> Ids:
+    """In no order. Among equals, the earlier are taken."""
+    if len(facts) <= count:
+        return facts
+    least = np.partition(scores, -count)[-count]
+    return np.concatenate((facts[scores > least], facts[scores == least]))[:count]
 
 
 def _joining(pair: Pair, head: list[Span], tail: list[Span]) -> str:

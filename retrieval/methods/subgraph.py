@@ -9,9 +9,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from kg.network import Network
-from kg.store import Ids, ranges
+from kg.store import Ids, distinct, ranges
 from retrieval.facts import SIDES, Hit, Pair
-from retrieval.linking import Mention, mentions
+from retrieval.linking import Linker, Mention
 from retrieval.listing import Listing, as_lists
 from retrieval.methods.base import BaseMethod
 from retrieval.schema import SPAN
@@ -44,7 +44,7 @@ class Method(BaseMethod):
         return self.listing(pairs).hits()
 
     def side(self, text: str) -> Side:
-        found = mentions(text, self.network, self.analyser)
+        found = self._linker.mentions(text)
         linked = np.array(list(dict.fromkeys(each.concept for each in found)), np.int64)
         facts, near, far = self.network.around(linked)
         self._marked[linked] = True
@@ -63,7 +63,7 @@ class Method(BaseMethod):
         if self.options.max_edges:
             strongest = self._order(facts, inner)[: self.options.max_edges]
             facts, far, inner = facts[strongest], far[strongest], inner[strongest]
-        return Side(found, len(linked), np.concatenate((linked, np.unique(far[~inner]))), facts, inner)
+        return Side(found, len(linked), np.concatenate((linked, distinct(far[~inner]))), facts, inner)
 
     def listing(self, pairs: Sequence[Pair]) -> Listing:
         built = {text: self.side(text) for text in {text for pair in pairs for text in pair}}
@@ -84,6 +84,10 @@ class Method(BaseMethod):
             concepts[f"{name}_concepts"] = as_lists([len(side.concepts) for side in sides], names)
             linked[f"{name}_linked"] = pa.array([side.linked for side in sides], pa.int32())
         return Listing([len(each[0]) for each in merged], facts, said, concepts | linked)
+
+    @cached_property
+    def _linker(self) -> Linker:
+        return Linker(self.network, self.analyser)
 
     @cached_property
     def _marked(self) -> NDArray[np.bool_]:

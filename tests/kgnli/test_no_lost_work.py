@@ -4,13 +4,16 @@ import resource
 import signal
 import subprocess
 from contextlib import contextmanager
+from itertools import count
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from embeddings.text import cache as cache_module
 from embeddings.text.encoder import Encoder
 from kgnli import InputError, Retriever
+from retrieval import vectors as vectors_module
 from tests.helpers import SAMPLE, facts_in, write
 
 KG, PAIRS = SAMPLE / "everyday.csv", SAMPLE / "dev.jsonl"
@@ -33,15 +36,14 @@ def disk_full_after(size):
 
 
 def test_encoding_goes_on_from_what_was_saved(retriever, monkeypatch):
-    monkeypatch.setattr(cache_module, "_SAVE_EVERY_SECONDS", 0)
-    encode, seen = Encoder.encode, []
+    monkeypatch.setattr(vectors_module, "_ENCODED_AT_ONCE", 20)
+    encode, seen, calls = Encoder.encode, [], count()
 
     def interrupted(self, sentences, cut):
-        for batch, vectors in encode(self, sentences, cut):
-            yield batch, vectors
-            seen.extend(sentences[at] for at in batch)
-            if len(seen) == len(batch):
-                raise KeyboardInterrupt
+        if next(calls) == 2:
+            raise KeyboardInterrupt
+        seen.extend(sentences)
+        return encode(self, sentences, cut)
 
     monkeypatch.setattr(Encoder, "encode", interrupted)
     with pytest.raises(KeyboardInterrupt):
@@ -49,6 +51,15 @@ def test_encoding_goes_on_from_what_was_saved(retriever, monkeypatch):
     first = len(seen)
     retriever().augment(PAIRS)
     assert 0 < first < len(seen) == len(set(seen))
+
+
+def test_vectors_are_saved_while_encoding_goes_on(fresh_cache, monkeypatch):
+    """A kill leaves no time to save."""
+    monkeypatch.setattr(cache_module, "_SAVE_EVERY_SECONDS", 0)
+    cache, keys = cache_module.VectorCache({}, 64), cache_module.keys_of(["a", "b"])
+    with cache.open() as writer, cache.open() as reader:
+        writer.write(keys[1:], np.ones((1, 3), np.float32))
+        assert [(found.tolist(), vectors.tolist()) for found, vectors in reader.read(keys)] == [([1], [[1, 1, 1]])]
 
 
 def test_two_processes_share_a_cold_cache(tiny_encoder, fresh_cache):

@@ -1,0 +1,108 @@
+"""BERT's forward pass on texts laid end to end, read straight from a model's files.
+
+No work goes to padding, and transformers, which takes longer to import than a query takes to answer, is not needed.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file
+from tokenizers import Tokenizer
+from torch import Tensor
+from torch.nn import functional
+
+from embeddings.text.hub import Pinned
+
+Step = Callable[[Tensor], Tensor]
+
+_EMBEDDINGS = ("word", "position", "token_type")
+_PLAIN = {"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False, "quantization_config": None}
+
+
+class _Layer(NamedTuple):
+    project: Step  # To queries, keys and values at once.
+    mix: Step
+    norm_mixed: Step
+    widen: Step
+    narrow: Step
+    norm: Step
+
+
+def is_plain_bert(model: Pinned) -> bool:
+    """Whether `PackedBert` computes what transformers would."""
+    config = json.loads(model.file("config.json").read_bytes())
+    if config.get("model_type") != "bert" or any(config.get(key, usual) != usual for key, usual in _PLAIN.items()):
+        return False
+    if not all(map(model.has, ("tokenizer.json", "tokenizer_config.json", "model.safetensors"))):
+        return False
+    # transformers lets this setting overrule tokenizer.json.
+    lower = json.loads(model.file("tokenizer_config.json").read_bytes()).get("do_lower_case", True)
+    with safe_open(model.file("model.safetensors"), "pt") as weights:
+        named_plainly = "embeddings.word_embeddings.weight" in map(_plain_name, weights.keys())
+    return named_plainly and getattr(_tokenizer(model).normalizer, "lowercase", lower) == lower
+
+
+class PackedBert:
+    def __init__(self, model: Pinned, dtype: torch.dtype, device: str) -> None:
+        config = json.loads(model.file("config.json").read_bytes())
+        stored = {_plain_name(name): each for name, each in load_file(model.file("model.safetensors")).items()}
+        self.tokenizer, self.positions = _tokenizer(model), config["max_position_embeddings"]
+        self._heads, self._device = config["num_attention_heads"], device
+
+        def take(*names: str) -> Tensor:
+            return torch.cat([stored.pop(name) for name in names]).to(device, dtype)
+
+        def linear(*names: str) -> Step:
+            weight, bias = (take(*(f"{name}.{part}" for name in names)) for part in ("weight", "bias"))
+            return partial(functional.linear, weight=weight, bias=bias)
+
+        def norm(name: str) -> Step:
+            weight, bias = take(f"{name}.LayerNorm.weight"), take(f"{name}.LayerNorm.bias")
+            return lambda states: functional.layer_norm(states, bias.shape, weight, bias, config["layer_norm_eps"])
+
+        self._words, places, kinds = (take(f"embeddings.{name}_embeddings.weight") for name in _EMBEDDINGS)
+        self._places, self._norm = places + kinds[0], norm("embeddings")
+        self._layers = [
+            _Layer(
+                linear(*(f"{layer}.attention.self.{part}" for part in ("query", "key", "value"))),
+                linear(f"{layer}.attention.output.dense"),
+                norm(f"{layer}.attention.output"),
+                linear(f"{layer}.intermediate.dense"),
+                linear(f"{layer}.output.dense"),
+                norm(f"{layer}.output"),
+            )
+            for layer in (f"encoder.layer.{number}" for number in range(config["num_hidden_layers"]))
+        ]
+
+    def __call__(self, texts: Sequence[list[int]]) -> Tensor:
+        """The last layer, (all the texts' tokens, dimension). Neighbours of one length attend in one call."""
+        runs = [(length, len(list(run))) for length, run in groupby(map(len, texts))]
+        tokens = torch.tensor([token for text in texts for token in text], device=self._device)
+        places = torch.cat([torch.arange(length, device=self._device).repeat(count) for length, count in runs])
+        states = self._norm(self._words[tokens] + self._places[places])
+        for layer in self._layers:
+            states = layer.norm_mixed(layer.mix(self._attend(layer.project(states), runs)).add_(states))
+            states = layer.norm(layer.narrow(functional.gelu(layer.widen(states))).add_(states))
+        return states
+
+    def _attend(self, projected: Tensor, runs: list[tuple[int, int]]) -> Tensor:
+        attended = []
+        for part, (length, count) in zip(projected.split([a * b for a, b in runs]), runs, strict=True):
+            queries, keys, values = part.view(count, length, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
+            mixed = functional.scaled_dot_product_attention(queries, keys, values)
+            attended.append(mixed.transpose(1, 2).reshape(count * length, -1))
+        return attended[0] if len(attended) == 1 else torch.cat(attended)
+
+
+def _plain_name(name: str) -> str:
+    """Older checkpoints have a prefix, and TensorFlow's names for a norm's weights."""
+    return name.removeprefix("bert.").replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
+
+
+def _tokenizer(model: Pinned) -> Tokenizer:
+    return Tokenizer.from_file(str(model.file("tokenizer.json")))

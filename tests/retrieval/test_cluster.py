@@ -1,0 +1,133 @@
+"""Dask workers, on clusters that these tests start on the loopback address."""
+
+import os
+import signal
+import socket
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pyarrow.parquet as pq
+import pytest
+
+from kgnli import InputError, Retriever
+from kgnli.graphs import locate
+from pipeline.creating import create
+from pipeline.stages.running import run_stage
+from pipeline.workspace import Workspace
+from retrieval import cluster, worker
+from retrieval import vectors as vectors_module
+from retrieval.crew import crew_for
+from retrieval.engine import Engine
+from retrieval.methods.registry import METHODS
+from retrieval.options import RetrievalOptions, ScaleOptions
+from tests.helpers import SAMPLE, edit, facts_in
+
+pytestmark = pytest.mark.xdist_group("cluster")
+
+KGS, PAIRS = [SAMPLE / "everyday.csv", SAMPLE / "science.tsv"], SAMPLE / "train.jsonl"
+
+
+@pytest.fixture(scope="module")
+def running():
+    with cluster._local_cluster(2) as started:
+        yield started
+
+
+def assert_same(ours, theirs):
+    assert pq.read_schema(ours).equals(pq.read_schema(theirs), check_metadata=True)
+    ours, theirs = pd.read_parquet(ours), pd.read_parquet(theirs)
+    assert facts_in(ours) == facts_in(theirs)
+    assert ours["id"].equals(theirs["id"])
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_workers_give_one_processs_facts(method, running, tiny_encoder, tmp_path, monkeypatch):
+    monkeypatch.setattr(vectors_module, "_ENCODED_AT_ONCE", 50)
+    options = {"encoder": os.path.relpath(tiny_encoder), "precision": "float32"}
+    for name, scale in (("one", {}), ("many", {"scheduler": running.scheduler_address})):
+        monkeypatch.setenv("KGNLI_CACHE", name)
+        Retriever(KGS, method, **options, **scale).write(PAIRS, f"{name}.parquet")
+    assert_same("one.parquet", "many.parquet")
+    assert not list(tmp_path.glob("many/vectors/*.index"))
+
+
+def test_a_local_cluster_listens_on_the_loopback_address_alone(running):
+    processes = (psutil.Process(), *psutil.Process().children(recursive=True))
+    sockets = [each for process in processes if process.status() != "zombie" for each in process.net_connections()]
+    assert len(running.workers) == 2
+    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+
+
+def test_the_stages_use_workers_and_their_plans_do_not_change(running, tiny_encoder, fresh_cache, caplog):
+    def run(*stages):
+        for stage in stages:
+            run_stage(Workspace(Path()), stage)
+        return [path.read_bytes() for path in sorted(Path("out/plan").rglob("*.json"))]
+
+    create(Path(), "sample")
+    edit(lambda params: params["retrievals"]["sample"].update(encoder=tiny_encoder, precision="float32"))
+    edit(lambda params: params["runs"].clear())
+    last = ("plan", "index@sample", "retrieve@sample")
+    plans = run("check", "ingest@everyday", "ingest@science", "prepare@sample", *last)
+    Path("out/retrieve/sample").rename("alone")
+    edit(lambda params: params["retrievals"]["sample"].update(scheduler=running.scheduler_address))
+    with caplog.at_level("INFO", "kgnli"):
+        assert run(*last) == plans
+    assert caplog.text.count("Workers: 2") == 2
+    assert_same("alone/dev.parquet", "out/retrieve/sample/dev.parquet")
+
+
+def test_a_worker_killed_in_each_phase_changes_no_fact(cli, tiny_encoder, tmp_path, monkeypatch):
+    monkeypatch.setattr(vectors_module, "_ENCODED_AT_ONCE", 20)
+    monkeypatch.setattr(cluster.ClusterCrew, "shard_rows", lambda *_: 10)
+    plain_map, killed = cluster.ClusterCrew.map, []
+
+    def killing(self, task, items):
+        for at, result in enumerate(plain_map(self, task, items)):
+            if at == 1 and task.__name__ in ("_encode", "columns"):
+                busy = self._client.run(os.getpid)
+                os.kill(busy[min(busy)], signal.SIGKILL)
+                killed.append(task.__name__)
+            yield result
+
+    monkeypatch.setattr(cluster.ClusterCrew, "map", killing)
+    options = ("--kg", *KGS, "--method", "contextual", "--encoder", tiny_encoder, "--precision", "float32")
+    for workers in (1, 2):
+        monkeypatch.setenv("KGNLI_CACHE", str(tmp_path / f"cache{workers}"))
+        assert cli("augment", PAIRS, *options, "--workers", workers, "-o", f"{workers}.parquet").status == 0
+    assert killed == ["_encode", "columns"]
+    assert_same("1.parquet", "2.parquet")
+
+
+def test_a_workers_faults_reach_the_user(running):
+    scale, graphs = ScaleOptions(scheduler=running.scheduler_address), [locate(KGS[0])[0].open()]
+    with crew_for(graphs, RetrievalOptions(method="heuristic"), scale) as crew:
+        sound = crew._job
+        for change, cause in (({"code": "other"}, "another version"), ({"index": Path("/nowhere")}, "cannot see")):
+            crew._job = replace(sound, **change)
+            with pytest.raises(InputError, match=cause):
+                next(crew.map(Engine.columns, [[("dog", "")]]))
+    with running.get_client() as client:
+        assert not any(client.run(lambda: len(worker._engines)).values())
+
+
+def test_what_cannot_work_is_refused(cli, monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.5)
+    command = ("augment", PAIRS, "--kg", KGS[0], "--method", "heuristic", "-o", "o.parquet")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        for more, cause in (
+            (("--scheduler", address), f"no Dask scheduler answers at '{address}'"),
+            (("--scheduler", "tcp://127.0.0.1:port"), "no Dask scheduler answers"),
+            (("--scheduler", address, "--workers", 2), "only one of them"),
+            (("--workers", 0), "workers is 0"),
+        ):
+            result = cli(*command, *more)
+            assert (result.status, cause in result.err, "Traceback" in result.err) == (2, True, False), result.err
+    frame = pd.DataFrame({"head": ["dog"], "relation": ["IsA"], "tail": ["pet"]})
+    with pytest.raises(InputError, match="Save it to a file"):
+        Retriever(frame, "heuristic", workers=2).augment([("dog", "pet")])
+    assert not Path("o.parquet").exists()
