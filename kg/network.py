@@ -17,7 +17,7 @@ class Network:
     """`head`, `relation` and `tail` have an entry for each fact. A plain sentence's tail is the concept `nothing`."""
 
     def __init__(self, graphs: GraphUnion) -> None:
-        self._graphs, parts = graphs, graphs.graphs
+        self.graphs, parts = graphs, graphs.graphs
         self.names = parts[0].concepts
         if len(parts) > 1:
             self.names = pc.unique(pa.concat_arrays([graph.concepts for graph in parts])).sort()
@@ -34,7 +34,7 @@ class Network:
 
     @cached_property
     def weight(self) -> np.ndarray:
-        return np.concatenate([graph.weight for graph in self._graphs.graphs])
+        return np.concatenate([graph.weight for graph in self.graphs.graphs])
 
     @cached_property
     def degree(self) -> Ids:
@@ -63,7 +63,7 @@ class Network:
     @cached_property
     def _touching(self) -> sparse.csr_array:
         """(concepts, facts), holding the fact's other end."""
-        facts = np.flatnonzero(self._graphs.first & (self.tail != self.nothing)).astype(np.int32)
+        facts = np.flatnonzero(self.graphs.first & (self.tail != self.nothing)).astype(np.int32)
         ends = np.stack((self.head[facts], self.tail[facts]), axis=1)
         places = ends.ravel(), np.repeat(facts, 2)  # In order of fact, so SciPy has nothing to sort.
         return sparse.csr_array((ends[:, ::-1].ravel(), places), (self.nothing, len(self.head)))

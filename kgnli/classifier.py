@@ -14,6 +14,7 @@ from kgio.progress import progress
 from kgnli.inputs import read_pairs
 from kgnli.runs import open_run
 from nli.examples import examples_of, shuffler
+from nli.explaining import EFFECTS, effects
 from nli.models.base import Model
 from nli.pairs import Pairs
 from nli.scoring import probabilities, with_predictions
@@ -36,29 +37,39 @@ class Classifier:
         """`run` is a name in the current workspace, or the path of a run's folder, `WORKSPACE/out/train/NAME`."""
         return cls(*open_run(_find(run), device))
 
-    def predict(self, pairs: Any, **options: Any) -> Any:
-        """A DataFrame as `Retriever.augment` gives, with `prediction` and `probabilities`. Labels are not used."""
-        return pa.Table.from_batches(self._predictions(read_pairs(pairs, **options))).to_pandas(
+    def predict(self, pairs: Any, explain: bool = False, **options: Any) -> Any:
+        """A DataFrame as `Retriever.augment` gives, with `prediction` and `probabilities`. Labels are not used.
+
+        With `explain`, the column `effects` says how much each fact moved the prediction.
+        """
+        return pa.Table.from_batches(self._predictions(read_pairs(pairs, **options), explain)).to_pandas(
             maps_as_pydicts="strict"
         )
 
-    def write(self, pairs: Any, path: str | os.PathLike[str], **options: Any) -> dict[str, int]:
+    def write(self, pairs: Any, path: str | os.PathLike[str], explain: bool = False, **options: Any) -> dict[str, int]:
         """As `predict`, but streamed into a parquet file. Returns how often each label was predicted."""
         counts = dict.fromkeys(self.labels, 0)
         with atomic_file(Path(path)) as scratch:
-            for batch in write_batches(self._predictions(read_pairs(pairs, **options)), scratch):
+            for batch in write_batches(self._predictions(read_pairs(pairs, **options), explain), scratch):
                 for label in batch["prediction"].to_pylist():
                     counts[label] += 1
         return counts
 
-    def _predictions(self, pairs: Pairs) -> Iterator[pa.RecordBatch]:
+    def _predictions(self, pairs: Pairs, explain: bool) -> Iterator[pa.RecordBatch]:
         options = self._model.options
+        if explain and not (options.has("facts") and options.reads_facts):
+            raise InputError("this run reads no single facts, so none can explain it", "Leave `explain` out.")
         per_side = bool(self._engine and self._engine.options.method == "heuristic")
         for batch in self._with_facts(pairs):
-            examples = examples_of(batch, options.k, per_side)
+            examples = examples_of(batch, options, per_side)
             if options.knowledge == "shuffled":
                 examples = list(map(shuffler(examples, options.seed), examples))
-            yield with_predictions(batch, self.labels, probabilities(self._model, examples))
+            batch = with_predictions(batch, self.labels, probabilities(self._model, examples))
+            if explain:
+                batch = batch.append_column(
+                    EFFECTS, pa.array([effects(self._model, each) for each in examples], EFFECTS.type)
+                )
+            yield batch
 
     def _with_facts(self, pairs: Pairs) -> Iterator[pa.RecordBatch]:
         if self._engine:

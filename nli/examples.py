@@ -2,14 +2,18 @@
 
 import hashlib
 import heapq
+import random
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate, pairwise, repeat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise, repeat, starmap
 from typing import NamedTuple
 
 import pyarrow as pa
 
+from nli.links import FIELDS as LINK_FIELDS
+from nli.links import Link, links_of, moved
 from nli.options import RunOptions
+from retrieval.facts import SIDES
 
 _DONORS = 10_000
 _CONCEPTS = ["premise_concepts", "hypothesis_concepts"]
@@ -29,14 +33,16 @@ class Example(NamedTuple):
     label: str | None
     facts: Sequence[FactView] = ()
     concepts: Sequence[Sequence[str]] = ((), ())  # The premise's and the hypothesis's.
+    links: Sequence[Link] = ()  # The facts again, at their words, for the models that take them so.
 
 
 def columns_for(options: RunOptions) -> list[str]:
-    known = _CONCEPTS if options.has("concepts") else [f"knowledge.list.element.{field}" for field in FactView._fields]
+    fields = LINK_FIELDS if options.has("links") else FactView._fields
+    known = _CONCEPTS if options.has("concepts") else [f"knowledge.list.element.{field}" for field in fields]
     return ["premise", "hypothesis", "label", *(known if options.reads_facts else [])]
 
 
-def examples_of(rows: pa.Table | pa.RecordBatch, k: int | None = None, per_side: bool = False) -> list[Example]:
+def examples_of(rows: pa.Table | pa.RecordBatch, options: RunOptions, per_side: bool = False) -> list[Example]:
     """With `per_side`, as for `heuristic`, k counts each side's facts on their own."""
     texts = [rows[name].to_pylist() for name in ("premise", "hypothesis", "label")]
     if _CONCEPTS[0] in rows.schema.names:
@@ -45,10 +51,19 @@ def examples_of(rows: pa.Table | pa.RecordBatch, k: int | None = None, per_side:
         return list(map(Example, *texts, repeat(()), zip(*sides, strict=True)))
     if "knowledge" not in rows.schema.names:
         return list(map(Example, *texts))
-    knowledge = pa.table(rows)["knowledge"].combine_chunks()
-    facts = list(map(FactView, *(knowledge.flatten().field(name).to_pylist() for name in FactView._fields)))
-    bounds = pairwise(accumulate(knowledge.value_lengths().to_pylist(), initial=0))
-    return list(map(Example, *texts, (_cut(facts[start:stop], k, per_side) for start, stop in bounds)))
+    knowledge = pa.table(rows)["knowledge"].combine_chunks().flatten()
+    facts = list(map(FactView, *(knowledge.field(name).to_pylist() for name in FactView._fields)))
+    kept = ([facts[at] for at in own] for own in _places_kept(rows, options.k, per_side))
+    links = links_in(rows, options.k, per_side) if options.has("links") else repeat(())
+    return list(map(Example, *texts, kept, repeat(((), ())), links))
+
+
+def links_in(rows: pa.Table | pa.RecordBatch, k: int | None, per_side: bool) -> Iterator[list[Link]]:
+    knowledge = pa.table(rows)["knowledge"].combine_chunks().flatten()
+    facts = pa.table({name: knowledge.field(name) for name in LINK_FIELDS}).to_pylist()
+    pairs = zip(rows["premise"].to_pylist(), rows["hypothesis"].to_pylist(), strict=True)
+    for pair, own in zip(pairs, _places_kept(rows, k, per_side), strict=True):
+        yield links_of(pair, [facts[at] for at in own])
 
 
 def draw(example: Example, seed: int, purpose: str) -> float:
@@ -68,13 +83,16 @@ def shuffler(examples: Iterable[Example], seed: int) -> Callable[[Example], Exam
         for step in range(len(donors)):
             donor = donors[(start + step) % len(donors)]
             if donor.premise != example.premise and (donor.hypothesis != example.hypothesis or not example.hypothesis):
-                return example._replace(facts=donor.facts, concepts=donor.concepts)
+                links = donor.links and moved(donor.links, example[:2], random.Random(draw(example, seed, "words")))
+                return example._replace(facts=donor.facts, concepts=donor.concepts, links=links)
         return Example(example.premise, example.hypothesis, example.label)
 
     return shuffled
 
 
-def _cut(facts: list[FactView], k: int | None, per_side: bool) -> list[FactView]:
-    if not per_side:
-        return facts[:k]
-    return [fact for side in ("premise", "hypothesis") for fact in [f for f in facts if f.side == side][:k]]
+def _places_kept(rows: pa.Table | pa.RecordBatch, k: int | None, per_side: bool) -> Iterator[Sequence[int]]:
+    """For each row, where its first k facts stand among all the rows' facts."""
+    knowledge = pa.table(rows)["knowledge"].combine_chunks()
+    sides = knowledge.flatten().field("side").to_pylist() if per_side else []
+    for own in starmap(range, pairwise(accumulate(knowledge.value_lengths().to_pylist(), initial=0))):
+        yield [at for side in SIDES for at in [at for at in own if sides[at] == side][:k]] if per_side else own[:k]

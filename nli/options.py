@@ -16,6 +16,7 @@ Rate = Annotated[float, Field(ge=0, lt=1)]
 GROUPS = {
     "words": ("word_vectors", "word_vectors_member", "word_dim", "hidden", "freeze_vectors"),
     "facts": ("knowledge", "k"),
+    "links": (),
     "triples": ("fact_encoder", "filters", "fusion", "fusion_layers", "fusion_units", "factors", "fusion_dim"),
     "concepts": ("knowledge", "hidden", "freeze_vectors"),
     "wrapper": ("text_model",),

@@ -26,7 +26,7 @@ def start(
     splits = {name: Split(path, options, training=name == "train") for name, path in files.items()}
     labels, train = training_labels(splits), splits["train"]
     concepts = [read_kg_vectors(path) for path in sorted(embeddings.glob("*.parquet"))] if embeddings else []
-    materials = Materials(train.texts, _word_vectors(options, splits), *concepts)
+    materials = Materials(train.texts, train.examples, _word_vectors(options, splits), *concepts)
     model = create_model(options, labels, train.labels.total(), materials)
     model.attach(word_pairs)
     return Trainer(model, train, splits.get("dev")), splits

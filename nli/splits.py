@@ -39,6 +39,11 @@ class Split:
         for group in range(self.file.num_row_groups):
             yield from self._read(group, ["premise", "hypothesis", "label"])
 
+    def examples(self) -> Iterator[Example]:
+        """With their own facts, whatever the control."""
+        for group in range(self.file.num_row_groups):
+            yield from self._read(group, columns_for(self._options))
+
     def group(self, index: int) -> list[Example]:
         """One row group, in order."""
         examples = self._read(index, columns_for(self._options))
@@ -61,19 +66,16 @@ class Split:
 
     @cached_property
     def _shuffled(self) -> Callable[[Example], Example]:
-        groups = (self._read(index, columns_for(self._options)) for index in range(self.file.num_row_groups))
-        return shuffler((example for group in groups for example in group), self._options.seed)
+        return shuffler(self.examples(), self._options.seed)
 
     def _read(self, index: int, columns: list[str]) -> list[Example]:
         options, rows = self._options, self.file.read_row_group(index, columns, use_threads=False)
-        examples = examples_of(rows, options.k, per_side=self.metadata["method"] == "heuristic")
-        if not self._training:
-            return examples
-        return [
-            each
-            for each in examples
-            if each.label is not None and draw(each, options.seed, "share") < options.train_share
-        ]
+        if self._training:
+            texts = examples_of(rows.select(["premise", "hypothesis", "label"]), options)
+            rows = rows.filter(
+                [each.label is not None and draw(each, options.seed, "share") < options.train_share for each in texts]
+            )
+        return examples_of(rows, options, per_side=self.metadata["method"] == "heuristic")
 
 
 def in_batches(examples: Sequence[Example], size: int) -> list[list[Example]]:

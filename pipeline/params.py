@@ -1,10 +1,10 @@
 """The schema of params.yaml. `docs/params.md` explains each param."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from embeddings.graph.options import EmbeddingOptions
 from embeddings.text.hub import suited_to
@@ -108,22 +108,32 @@ class RunParams(RunOptions):
     published_dev: float | None = Field(default=None, ge=0, le=100)
 
 
+def _as_grids(study: object) -> object:
+    return study if isinstance(study, list) else [study or {}]
+
+
 class Params(Settings):
     downloads: dict[Name, DownloadParams]
     kgs: dict[Name, GraphParams]
     datasets: dict[Name, DatasetParams]
     retrievals: dict[Name, RetrievalParams]
     runs: dict[Name, RunParams]
+    studies: dict[Name, Annotated[list[dict[str, Any]], BeforeValidator(_as_grids)]] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _choose_encoders(self) -> Self:
         for name, retrieval in self.retrievals.items():
-            languages = [self.kgs[kg].language for kg in retrieval.kgs if kg in self.kgs]
-            self.retrievals[name] = suited_to(languages, retrieval)
-            for key, run in self.runs.items():
-                if run.retrieval == name and run.needs_encoder:
-                    self.runs[key] = suited_to(languages, run)
+            self.retrievals[name] = suited_to(self._languages(retrieval), retrieval)
+        for name, run in self.runs.items():
+            self.runs[name] = self.with_suited_encoder(run)
         return self
+
+    def with_suited_encoder(self, run: RunParams) -> RunParams:
+        retrieval = self.retrievals.get(run.retrieval)
+        return suited_to(self._languages(retrieval), run) if retrieval and run.needs_encoder else run
+
+    def _languages(self, retrieval: RetrievalParams) -> list[str]:
+        return [self.kgs[kg].language for kg in retrieval.kgs if kg in self.kgs]
 
     def references(self) -> Iterator[tuple[Location, str, str]]:
         """Each place that names another entry, with that entry's section and name."""
@@ -152,9 +162,9 @@ class Params(Settings):
             if run.word_vectors:
                 yield ("runs", name, "word_vectors"), run.word_vectors, run.word_vectors_member
 
-    def embedding(self, retrieval: str) -> EmbedParams | None:
-        """A retrieval is embedded if it asks to be, or if one of its runs needs vectors."""
-        needed = any(run.retrieval == retrieval and run.needs_vectors for run in self.runs.values())
+    def embedding(self, retrieval: str, cells: Iterable[RunParams] = ()) -> EmbedParams | None:
+        """A retrieval is embedded if it asks to be, or if one of its runs or of these `cells` needs vectors."""
+        needed = any(run.retrieval == retrieval and run.needs_vectors for run in (*self.runs.values(), *cells))
         return self.retrievals[retrieval].embed or (EmbedParams() if needed else None)
 
     def check_run(self, run: RunParams) -> None:

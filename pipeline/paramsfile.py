@@ -15,6 +15,7 @@ from kgio.errors import InputError
 from kgio.settings import Location
 from kgio.sources import Source
 from pipeline.params import NOUNS, Params
+from pipeline.study.grid import cells_of
 
 
 class ParamsFile:
@@ -44,6 +45,9 @@ class ParamsFile:
         for name, run in params.runs.items():
             with self.blaming(("runs", name)):
                 params.check_run(run)
+        for name in params.studies:
+            with self.blaming(("studies", name)):
+                cells_of(params, name)
         return params
 
     def line_of(self, location: Location) -> int | None:

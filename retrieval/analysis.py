@@ -58,12 +58,11 @@ class Analyser:
 
     def term_spans(self, pair: Pair, wanted: Iterable[str]) -> list[Span]:
         """Where the words with these stems stand in a pair."""
-        stems = set(wanted)
-        return [
-            Span(side, *place)
-            for side, terms in zip(SIDES, map(self.terms, pair), strict=True)
-            for place in sorted({place for stem in stems & terms.keys() for place in terms[stem]})
-        ]
+        stems, spans = set(wanted), []
+        for side, terms in zip(SIDES, map(self.terms, pair), strict=True):
+            if shared := terms.keys() & stems:
+                spans += [Span(side, *place) for place in sorted({place for stem in shared for place in terms[stem]})]
+        return spans
 
     @cached_property
     def _stemmer(self) -> Any:

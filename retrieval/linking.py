@@ -1,5 +1,6 @@
 """Finding a KG's concepts in a text: the longest name on word boundaries, from left to right."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -28,20 +29,35 @@ class Linker:
         for at, (start, end) in enumerate(places):
             if start < done:
                 continue
-            best = self._word(text[start:end])
-            for later in range(at + 1, len(places)):
-                concept, goes_on = self._phrase(text[start : places[later][1]])
-                if concept is not None:
-                    best, end = concept, places[later][1]
-                elif not goes_on:
-                    break
-            if best is not None:
-                found.append(Mention(best, start, done := end))
+            if phrases := self._phrases(text, places, at):
+                found.append(phrases[-1])
+                done = phrases[-1].end
+            elif concepts := self._word(text[start:end]):
+                found.append(Mention(concepts[0], start, end))
         return found
 
-    def _find_word(self, written: str) -> int | None:
+    def all_mentions(self, text: str) -> Iterator[Mention]:
+        """Overlapping ones too, and a word's lemma beside the word. None starts with a stop word."""
+        places = [match.span() for match in WORD.finditer(text)]
+        for at, (start, end) in enumerate(places):
+            if self._analyser.forms(text[start:end]):
+                yield from (Mention(concept, start, end) for concept in self._word(text[start:end]))
+                yield from self._phrases(text, places, at)
+
+    def _phrases(self, text: str, places: list[tuple[int, int]], first: int) -> list[Mention]:
+        """The names of several words that start at this one, shortest first."""
+        start, found = places[first][0], []
+        for last in range(first + 1, len(places)):
+            concept, goes_on = self._phrase(text[start : places[last][1]])
+            if concept is not None:
+                found.append(Mention(concept, start, places[last][1]))
+            elif not goes_on:
+                break
+        return found
+
+    def _find_word(self, written: str) -> list[int]:
         found = (self._network.find(form)[0] for form in self._analyser.forms(written))
-        return next((concept for concept in found if concept is not None), None)
+        return [concept for concept in found if concept is not None]
 
     def _find_phrase(self, written: str) -> tuple[int | None, bool]:
         """As `Network.find`. ConceptNet spells `t-shirt` with a space, and WordNet with its hyphen."""

@@ -37,7 +37,7 @@ GOLD = "gold"  # A carried column; where the source has lists in it, they are ke
 RESERVED = (
     *PAIR_COLUMNS,
     *("knowledge", "premise_concepts", "hypothesis_concepts", "premise_linked", "hypothesis_linked"),
-    *("prediction", "probabilities"),
+    *("prediction", "probabilities", "effects"),
 )
 
 

@@ -33,7 +33,12 @@ class Pieces:
 
     vectors: torch.Tensor  # (pieces, dimension), float32
     offsets: list[tuple[int, int]]  # Code points into the text.
-    whole: torch.Tensor  # (dimension,): the text's vector, as `encode` gives it.
+    with_special: torch.Tensor
+
+    @property
+    def whole(self) -> torch.Tensor:
+        """The text's vector, as `encode` gives it."""
+        return normalize(self.with_special.sum(dim=0), dim=0)
 
 
 class Encoder:
@@ -67,9 +72,10 @@ class Encoder:
             log.warning("%d texts exceed the encoder's %d word pieces; the rest is not encoded", len(cut), len(cut[0]))
         for batch, lengths, states in self._run(tokens):
             for at, own in zip(batch, states.split(lengths), strict=True):
-                plain = [place for place, special in enumerate(tokens[at].special_tokens_mask) if not special]
-                offsets = tokens[at].offsets
-                yield at, Pieces(own[plain], [offsets[place] for place in plain], normalize(own.sum(dim=0), dim=0))
+                special = tokens[at].special_tokens_mask
+                first = special.index(0) if 0 in special else 0
+                plain = slice(first, first + special.count(0))
+                yield at, Pieces(own[plain], tokens[at].offsets[plain], own)
 
     @cached_property
     def _network(self) -> "PackedBert | LibraryModel":

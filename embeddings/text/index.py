@@ -59,7 +59,8 @@ class FactIndex:
         self._row[facts] = rows
 
     def vectors(self, facts: Ids) -> torch.Tensor:
-        return torch.from_numpy(self._matrix().take(self._row[facts], axis=0))
+        # As bytes, because FAISS's header leaves the floats unaligned, and `take` would first copy all of them.
+        return torch.from_numpy(self._matrix().view(np.uint8).take(self._row[facts], axis=0).view(np.float32))
 
     def nearest(self, parts: torch.Tensor, mixes: torch.Tensor, candidates: Ids) -> tuple[list[int], list[float]]:
         """For each row of `mixes @ parts`, the candidate with the largest inner product, and that product.

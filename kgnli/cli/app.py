@@ -18,6 +18,7 @@ from kgnli.cli import (
     retrieving,
     sections,
     serving,
+    studying,
     workspaces,
 )
 from kgnli.cli.options import ManyKGs, group
@@ -33,6 +34,7 @@ app.command()(inspecting.show)
 app.command()(comparing.diff)
 app.command(cls=evaluating.ManyMethods)(evaluating.evaluate)
 app.command()(predicting.predict)
+app.command()(studying.study)
 app.command()(serving.serve)
 sections.kg.command()(describing.stats)
 app.add_typer(sections.kg, name="kg")

@@ -12,6 +12,7 @@ def predict(
     run: Annotated[str, typer.Argument(help="A run's name, or its folder.")],
     pairs: opt.Pairs,
     output: opt.Output,
+    explain: Annotated[bool, typer.Option("--explain", help="Add `effects`: how much each fact moved it.")] = False,
     device: opt.Device = None,
     encoding: opt.Encoding = None,
     delimiter: opt.Delimiter = None,
@@ -27,7 +28,7 @@ def predict(
     read = read_pairs(pairs, **opt.table_options(encoding, delimiter, header, sheet, column))
     from kgnli.classifier import Classifier
 
-    counts = Classifier.load(run, **opt.given(device=device)).write(read, output)
+    counts = Classifier.load(run, **opt.given(device=device)).write(read, output, explain)
     if as_json:
         print_json({"output": str(output), "pairs": read.count, "prediction": counts})
     else:

@@ -56,6 +56,7 @@ class Retrieve(WithPairs):
 class Predict(WithPairs):
     run: Text
     attention: bool = Field(False, description="Add ExBERT's attention over the facts.")
+    explain: bool = Field(False, description="Add `effects`: how much each fact moved the prediction.")
 
 
 class Embed(Body):

@@ -39,8 +39,8 @@ def routes(catalogue: Catalogue, models: Models, batcher: Batcher) -> APIRouter:
         """A run's label and probabilities for each pair, with the facts that it saw."""
         run = catalogue.run(body.run)
         key, work = (
-            ("predict", run.name, run.stamp, body.attention),
-            partial(models.predict, run, attention=body.attention),
+            ("predict", run.name, run.stamp, body.attention, body.explain),
+            partial(models.predict, run, attention=body.attention, explain=body.explain),
         )
         return JSONResponse({"results": await batcher.run(key, body.texts, work)})
 

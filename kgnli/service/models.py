@@ -62,7 +62,7 @@ class Models:
         vectors: list[list[float]] = self._engine(recipe).method.vectors.encoder.encode(sentences, 512).tolist()
         return vectors
 
-    def predict(self, run: Run, pairs: list[Pair], attention: bool) -> list[dict[str, Any]]:
+    def predict(self, run: Run, pairs: list[Pair], attention: bool, explain: bool) -> list[dict[str, Any]]:
         from kgnli.runs import open_run
         from kgnli.service.predicting import Predictor
 
@@ -70,7 +70,7 @@ class Models:
             stored = self._catalogue.retrieval(run.retrieval).splits
             return Predictor(*open_run(run.folder, self._device, self._encoders), stored)
 
-        return _kept(self._runs, (run.name, run.stamp), load).predict(pairs, attention)
+        return _kept(self._runs, (run.name, run.stamp), load).predict(pairs, attention, explain)
 
     def warm_up(self, retrieval: Retrieval) -> None:
         first = next(iter(retrieval.splits.values())).group(0, list(SIDES)).slice(0, 1).to_pylist()[0]

@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from nli.examples import Example, FactView, examples_of, shuffler
+from nli.explaining import effects
 from nli.models.base import Model
 from nli.scoring import probabilities
 from retrieval.engine import Engine
@@ -24,7 +25,7 @@ class Predictor:
             self._shuffled = shuffler(self._examples(self._donors), model.options.seed)
             self._lent = {key: fact | {"spans": []} for row in _facts(self._donors) for key, fact in row.items()}
 
-    def predict(self, pairs: list[Pair], attention: bool) -> list[dict[str, Any]]:
+    def predict(self, pairs: list[Pair], attention: bool, explain: bool) -> list[dict[str, Any]]:
         examples, facts = [Example(*pair, None) for pair in pairs], [dict[FactView, Any]()] * len(pairs)
         if self._donors is not None:
             examples, facts = list(map(self._shuffled, examples)), [self._lent] * len(pairs)
@@ -43,11 +44,13 @@ class Predictor:
             }
             if self._model.options.has("concepts"):
                 result |= {f"{side}_concepts": list(names) for side, names in zip(SIDES, example.concepts, strict=True)}
+            if explain:
+                result["effects"] = effects(self._model, example)
             results.append(result | ({"attention": attend(example)} if attend and example.facts else {}))
         return results
 
     def _examples(self, rows: pa.Table) -> list[Example]:
-        return examples_of(rows, self._model.options.k, self._per_side)
+        return examples_of(rows, self._model.options, self._per_side)
 
 
 def _facts(rows: pa.Table) -> list[dict[FactView, Any]]:

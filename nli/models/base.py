@@ -38,7 +38,8 @@ class PairFeatures(Protocol):
 class Materials:
     """What a new model starts from. A loaded one needs none of it."""
 
-    texts: Callable[[], Iterator[Example]]  # The training examples.
+    texts: Callable[[], Iterator[Example]]  # The training examples, without their facts.
+    examples: Callable[[], Iterator[Example]]  # With them, which is slower.
     words: NamedVectors | None = None
     entities: NamedVectors | None = None
     relations: NamedVectors | None = None

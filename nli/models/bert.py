@@ -34,8 +34,13 @@ class Bert(Model):
         return (len(self.tokenizer.backend_tokenizer.encode(example.premise, example.hypothesis)),)
 
     def collate(self, examples: Sequence[Example]) -> Batch:
+        return self.as_batch(self.tokenised(examples))
+
+    def tokenised(self, examples: Sequence[Example]) -> Any:
         sides = [each.premise for each in examples], [each.hypothesis for each in examples]
-        tokens = self.tokenizer(*sides, truncation=True, max_length=self.options.max_pair_tokens)
+        return self.tokenizer(*sides, truncation=True, max_length=self.options.max_pair_tokens)
+
+    def as_batch(self, tokens: Any) -> Batch:
         ids, mask = padded(tokens["input_ids"], self.tokenizer.pad_token_id)
         types = {"token_type_ids": padded(tokens["token_type_ids"], 0)[0]} if "token_type_ids" in tokens else {}
         return {"ids": ids, "mask": mask, **types}

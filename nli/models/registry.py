@@ -10,7 +10,7 @@ FUSION_SITES = ("fact_pooling", "fusion")
 MATCH_SITES = ("embedding", "recurrent", "inter_attention", "matching", "mlp")
 GDECOMP_SITES = ("embedding", "projection", "inter_attention", "matching", "mlp")
 ENCODER_SITES = ("encoder", "matching", "mlp")
-RANKED_LISTS = ("heuristic", "contextual", "bm25", "dense", "hybrid")
+RANKED_LISTS = ("heuristic", "contextual", "bm25", "dense", "hybrid", "paths")
 GRAPHS = ("subgraph",)
 _AS_CONSEQNET = {"lr": 0.001, "batch_size": 40}
 
@@ -45,6 +45,8 @@ MODELS = {
     "bidcam": Entry("bicam:BiDCAM", ("words", "facts", "triples"), INTER_SITES + FUSION_SITES, RANKED_LISTS),
     "bert": Entry("bert:Bert", ("encoder",), ENCODER_SITES),
     "exbert": Entry("exbert:ExBERT", ("encoder", "facts"), ENCODER_SITES, RANKED_LISTS),
+    "aligned_esim": Entry("aligned_esim:AlignedESIM", ("words", "facts", "links"), INTER_SITES, RANKED_LISTS),
+    "aligned_bert": Entry("aligned_bert:AlignedBert", ("encoder", "facts", "links"), ENCODER_SITES, RANKED_LISTS),
     "match_lstm": _MATCH_LSTM,
     **GRAPH_MODELS,
     "conseqnet": Entry(

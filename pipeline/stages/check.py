@@ -13,6 +13,7 @@ from kgio.sources import Source
 from nli.pairs import Pairs, open_pairs
 from pipeline.links import link, link_inputs
 from pipeline.params import Params, RetrievalParams, RunParams
+from pipeline.study.grid import cells_of
 from pipeline.workspace import Workspace
 
 
@@ -46,7 +47,7 @@ def validate(workspace: Workspace) -> None:
                 if is_here(path):
                     table = open_pairs(workspace.root / path, dataset.members.get(split), dataset)
                     Pairs(table, limit=5000).check_gold()
-    for location, path, member in params.vector_files():
+    for location, path, member in _vector_files(params):
         with blaming(location):
             if is_here(path) and not is_hdf5(source := Source(workspace.root / path, member).file()):
                 source.first_lines(1)
@@ -66,12 +67,20 @@ def validate(workspace: Workspace) -> None:
 def _with_models(params: Params) -> Iterator[tuple[Location, RetrievalParams | RunParams]]:
     yield from ((("retrievals", name), each) for name, each in params.retrievals.items())
     yield from ((("runs", name), each) for name, each in params.runs.items())
+    yield from ((("studies", name), cell.run) for name in params.studies for cell in cells_of(params, name))
+
+
+def _vector_files(params: Params) -> Iterator[tuple[Location, str, str | None]]:
+    yield from params.vector_files()
+    for name in params.studies:
+        files = {(cell.run.word_vectors, cell.run.word_vectors_member): 0 for cell in cells_of(params, name)}
+        yield from ((("studies", name), path, member) for path, member in files if path)
 
 
 def _optional_inputs(workspace: Workspace) -> list[Path]:
     """Local vectors and encoders. dvc.yaml cannot name a param that may be absent, so `plan` watches links."""
     params = workspace.params
-    names = [path for _, path, _ in params.vector_files()]
+    names = [path for _, path, _ in _vector_files(params)]
     names += [each.encoder for _, each in _with_models(params) if each.needs_encoder]
     names += [each.reranker for each in params.retrievals.values() if each.reranker]
     paths = [(workspace.root / name).absolute() for name in dict.fromkeys(names) if not name.startswith("downloads/")]

@@ -8,6 +8,7 @@ from kg.store import read_manifest
 from kgio.atomic import atomic_folder, write_json
 from kgio.hashing import hash_path
 from pipeline.params import EmbedParams, RetrievalParams, RunParams
+from pipeline.study.grid import all_cells
 from pipeline.workspace import Workspace
 from retrieval.options import RetrievalOptions
 
@@ -19,18 +20,24 @@ _hash_once = cache(hash_path)  # GloVe is 2 GB, and many runs name it.
 
 def run(workspace: Workspace, _: str) -> None:
     params = workspace.params
+    cells = all_cells(params)
     with atomic_folder(workspace.out("plan")) as folder:
-        embed_plans = {}
+        plans = {}
         for name, retrieval in params.retrievals.items():
-            plans = _retrieval_plans(workspace, retrieval, params.embedding(name))
-            embed_plans[name] = plans["embed"]
-            for stage, plan in plans.items():
+            embed = params.embedding(name, (cell.run for cell in cells.values()))
+            plans[name] = _retrieval_plans(workspace, retrieval, embed)
+            for stage, plan in plans[name].items():
                 write_json(folder / stage / f"{name}.json", plan)
         for name, entry in params.runs.items():
             with workspace.file.blaming(("runs", name)):
                 write_json(
-                    folder / "train" / f"{name}.json", _train_plan(workspace, entry, embed_plans[entry.retrieval])
+                    folder / "train" / f"{name}.json", _train_plan(workspace, entry, plans[entry.retrieval]["embed"])
                 )
+        for name, cell in cells.items():
+            own = plans[cell.run.retrieval]
+            tests = {dataset: _hash_once(workspace.splits("data", dataset)["test"]) for dataset in cell.tests}
+            plan = _train_plan(workspace, cell.run, own["embed"]) | {"retrieving": own["retrieve"], "tests": tests}
+            write_json(folder / "cell" / f"{name}.json", plan)
         runs = {
             name: {
                 "dataset": params.retrievals[entry.retrieval].dataset,

@@ -6,7 +6,7 @@ from kgio.errors import InputError
 from pipeline import links
 from pipeline.workspace import Workspace
 
-STAGES = ("check", "download", "ingest", "prepare", "plan", "index", "retrieve", "embed", "train", "report")
+STAGES = ("check", "download", "ingest", "prepare", "plan", "index", "retrieve", "embed", "train", "cell", "report")
 
 
 def run_stage(workspace: Workspace, address: str) -> None:

@@ -1,6 +1,9 @@
 """A retrieval's parquet to a trained model, its predictions, and DVCLive's metrics and plots."""
 
 import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 from dvclive import Live
 
@@ -22,14 +25,6 @@ class _Live(Live):  # type: ignore[misc]
 
 def run(workspace: Workspace, name: str) -> None:
     plan = workspace.plan("train", name)
-    options, retrieval = RunOptions(**plan["options"]), plan["retrieval"]
-    embeddings = workspace.out("embed", retrieval) if options.needs_vectors else None
-    word_pairs = WordPairs(Graph(workspace.out("kg", options.wordnet), options.wordnet)) if options.wordnet else None
-    # DVC deletes outputs before a rerun, so the checkpoint is kept elsewhere, under a name that only equal work has.
-    key = hash_value(
-        [plan, hash_path(workspace.out("retrieve", retrieval)), hash_path(workspace.root / ".kgnli/code/nli", "*.py")]
-    )
-    checkpoint = workspace.root / ".kgnli/checkpoints" / name / f"{key[:32]}.safetensors"
     live_folder = workspace.metrics("train", name).with_suffix("")
     live = _Live(str(live_folder), dvcyaml=None, save_dvc_exp=False, report=None, monitor_system=False)
 
@@ -39,17 +34,39 @@ def run(workspace: Workspace, name: str) -> None:
             live.log_metric(metric, point[metric])
 
     with atomic_folder(workspace.out("train", name)) as folder:
-        files = workspace.splits("retrieve", retrieval)
-        metrics = train_run(options, files, embeddings, folder, checkpoint, report, word_pairs)
-    live.summary = dict(metrics)
+        live.summary = train_planned(
+            workspace, name, plan, workspace.splits("retrieve", plan["retrieval"]), folder, report
+        )
     live.make_summary()
+
+
+def materials(workspace: Workspace, retrieval: str, options: RunOptions) -> tuple[Path | None, WordPairs | None]:
+    """The folder of KG vectors and the WordNet features, where the model takes them."""
+    embeddings = workspace.out("embed", retrieval) if options.needs_vectors else None
+    return embeddings, WordPairs(
+        Graph(workspace.out("kg", options.wordnet), options.wordnet)
+    ) if options.wordnet else None
+
+
+def train_planned(
+    workspace: Workspace,
+    name: str,
+    plan: dict[str, Any],
+    files: dict[str, Path],
+    folder: Path,
+    report: Callable[[Point], object] = dict,
+) -> dict[str, Any]:
+    options, retrieval = RunOptions(**plan["options"]), plan["retrieval"]
+    embeddings, word_pairs = materials(workspace, retrieval, options)
+    # DVC deletes outputs before a rerun, so the checkpoint is kept elsewhere, under a name that only equal work has.
+    key = hash_value(
+        [plan, hash_path(workspace.out("retrieve", retrieval)), hash_path(workspace.root / ".kgnli/code/nli", "*.py")]
+    )
+    checkpoint = workspace.root / ".kgnli/checkpoints" / name / f"{key[:32]}.safetensors"
+    metrics = train_run(options, files, embeddings, folder, checkpoint, report, word_pairs)
     shutil.rmtree(checkpoint.parent, ignore_errors=True)
     for split, scores in metrics.items():
         if scores["pairs"]:
-            log.info(
-                "%s/%s: accuracy %.1f%% (majority class %.1f%%)",
-                name,
-                split,
-                100 * scores["accuracy"],
-                100 * scores["majority"],
-            )
+            shares = 100 * scores["accuracy"], 100 * scores["majority"]
+            log.info("%s/%s: accuracy %.1f%% (majority class %.1f%%)", name, split, *shares)
+    return metrics

@@ -119,6 +119,7 @@ stages:
         - .kgnli/code/nli/models
         - .kgnli/code/nli/dropout.py
         - .kgnli/code/nli/examples.py
+        - .kgnli/code/nli/links.py
         - .kgnli/code/nli/options.py
         - .kgnli/code/nli/run.py
         - .kgnli/code/nli/scoring.py

@@ -20,7 +20,7 @@ class Meaning:
         sides = [(side if len(side) else vectors).sum(dim=0) for side in (vectors[: self._cut], vectors[self._cut :])]
         self._size = min(_WINDOW, len(vectors))
         self._queries = normalize(torch.cat((torch.stack(sides), vectors.unfold(0, self._size, 1).sum(dim=2))), dim=1)
-        self.whole = pieces.whole.cpu()
+        self.pieces = pieces
 
     def signals(self, facts: torch.Tensor) -> Floats:
         """(facts, `OF_MEANING`). `phrase` is 0 for a fact that is some window's nearest, and below that for others."""

@@ -58,19 +58,18 @@ class Method(BaseMethod):
 
     def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
         swaps, found = Swaps(self.lexicon, self.analyser), {}
-        for pair, candidates, meaning in self.candidates(pairs):
-            places, scores = (part[: self.options.k].tolist() for part in self.rank(candidates))
-            found[pair] = [
-                self._hit(pair, int(candidates.facts[at]), score, int(candidates.leads_to[at]), meaning)
-                for at, score in zip(places, scores, strict=True)
-            ]
-        lists = []
-        for pair in pairs:
-            hits = found.get(pair, [])
+
+        def with_swaps(pair: Pair, hits: list[Hit]) -> list[Hit]:
             first = swaps.hits(pair, 1 + max([0, *(hit.score or 0 for hit in hits)]))
             taken = {hit.fact for hit in first}
-            lists.append([*first, *(hit for hit in hits if hit.fact not in taken)][: self.options.k])
-        return lists
+            return [*first, *(hit for hit in hits if hit.fact not in taken)][: self.options.k]
+
+        # All of a pair's work is done in this loop, while the encoder reads later pairs on other cores.
+        for pair, candidates, meaning in self.candidates(pairs):
+            places, scores = (part[: self.options.k] for part in self.rank(candidates))
+            best = (column.tolist() for column in (candidates.facts[places], scores, candidates.leads_to[places]))
+            found[pair] = with_swaps(pair, [self._hit(pair, *each, meaning) for each in zip(*best, strict=True)])
+        return [found[pair] if pair in found else with_swaps(pair, []) for pair in pairs]
 
     def candidates(self, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Candidates, Meaning]]:
         """All signals for the shortlist of each distinct pair that shares a word with the KG."""
@@ -109,7 +108,9 @@ class Method(BaseMethod):
             return Candidates(facts, match.signals(facts), match.leads_to(facts))
 
     def _nearest(self, meaning: Meaning) -> Ids:
-        facts, cosines = self.vectors.search(meaning.whole[None], (self.options.shortlist + 1) // 2, exact=True)
+        facts, cosines = self.vectors.search(
+            meaning.pieces.whole.cpu()[None], (self.options.shortlist + 1) // 2, exact=True
+        )
         return np.compress(cosines[0] >= _LEAST_COSINE, facts[0])
 
     def _weigh(self, facts: Ids, signals: Floats) -> Floats:

@@ -3,6 +3,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import faiss
@@ -143,6 +144,17 @@ def test_the_index_searches_only_candidates_and_survives_saving(tmp_path, monkey
     by_faiss = faiss.IndexFlatIP(40)
     by_faiss.add(axes[[1, 0, 39]])
     assert (tmp_path / "facts.faiss").read_bytes() == faiss.serialize_index(by_faiss).tobytes()
+
+
+def test_reading_a_few_vectors_leaves_the_others_on_disk(tmp_path):
+    index, facts = FactIndex(10_000), np.arange(10_000)
+    index.assign(facts, index.add(np.ones((10_000, 100), np.float32)))
+    index.save(tmp_path, {})
+    for each in (index, FactIndex.open(tmp_path)[0]):
+        tracemalloc.start()
+        total, (_, peak) = each.vectors(facts[:3]).sum(), tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        assert (total, peak < 100_000) == (300, True)
 
 
 @pytest.mark.parametrize("real", [False, pytest.param(True, marks=needs_faiss_gpu)])

@@ -28,7 +28,7 @@ def augment(name, pairs, **options):
 
 
 @pytest.mark.parametrize("knowledge", ["retrieved", "none", "shuffled"])
-@pytest.mark.parametrize("model", ["biecam", "bidcam", "exbert"])
+@pytest.mark.parametrize("model", ["biecam", "bidcam", "exbert", "aligned_esim", "aligned_bert"])
 def test_only_the_retrieved_facts_solve_the_made_up_task(model, knowledge, task, tiny_encoder, tmp_path):
     accuracy = train_run(small(model, tiny_encoder, knowledge=knowledge), *task, tmp_path)["test"]["accuracy"]
     assert accuracy > 0.9 if knowledge == "retrieved" else 0.4 < accuracy < 0.6

@@ -8,12 +8,13 @@ const short = (name) => (name.length > 26 ? `${name.slice(0, 25)}…` : name);
 export function graph({ row, graph: { nodes, edges }, kgs }, column) {
   if (!nodes.length) return h("section", {}, row.knowledge.length > 0 && note("These facts are sentences, so there is no graph."));
   const width = innerWidth < 600 ? 400 : 640;
+  const dense = edges.length > 20;
   const height = (Math.min(620, 140 + 22 * nodes.length) * 640) / width;
   const boxes = new Map(nodes.map((node) => [node.name, { ...node, half: 8 + LETTER * short(node.name).length }]));
   for (const box of boxes.values()) [box.x, box.y] = [40 + box.at[0] * (width - 80), 20 + box.at[1] * (height - 40)];
   const joined = Map.groupBy(edges, (at) => JSON.stringify([row.knowledge[at].head, row.knowledge[at].tail]));
   const linked = (one, other) => joined.has(JSON.stringify([one.name, other.name]));
-  separate([...boxes.values()], width, height, (one, other) => edges.length <= 20 && (linked(one, other) || linked(other, one)));
+  separate([...boxes.values()], width, height, (one, other) => !dense && (linked(one, other) || linked(other, one)));
 
   const lines = [...joined].map(([key, places]) => {
     const [head, tail] = JSON.parse(key);
@@ -51,7 +52,7 @@ export function graph({ row, graph: { nodes, edges }, kgs }, column) {
       Object.entries(SIDES).map(([side, text]) => h("span", { class: `key ${side}` }, text)),
       edges.length < triples && `${edges.length} of ${number(triples)} edges, paths between the sides first`,
     ),
-    h("div", { class: "wide" }, h("svg", { viewBox: `0 0 ${width} ${height}`, class: edges.length > 20 && "dense" }, h("defs", {}, arrow), lines, concepts)),
+    h("div", { class: "wide" }, h("svg", { viewBox: `0 0 ${width} ${height}`, class: dense && "dense" }, h("defs", {}, arrow), lines, concepts)),
   );
 }
 

@@ -6,7 +6,7 @@ import { h, later, link, note, percent, table, tag } from "./dom.js";
 export function predictions(runs, row, stored, view, params) {
   if (!runs.length) return null;
   const pairs = [{ premise: row.premise, hypothesis: row.hypothesis }];
-  const asked = runs.some((run) => run.name === params.run) && post("predict", { run: params.run, pairs, attention: true });
+  const asked = runs.some((run) => run.name === params.run) && post("predict", { run: params.run, pairs, attention: true, explain: true });
   const rows = runs.map((run) => [
     run.name,
     [run.model, run.knowledge && ` · ${{ retrieved: "facts from", shuffled: "shuffled facts from", none: "no facts," }[run.knowledge]} ${run.retrieval}`],
@@ -33,9 +33,18 @@ function seen(run, result, label) {
   return [
     h("h3", {}, `${run}: `, verdict(result, label)),
     note(Object.entries(result.probabilities).map(([name, share]) => `${name} ${percent(share)}`).join(" · ")),
-    result.attention ? heatMap(result.attention) : h("ul", {}, result.knowledge.map((fact) => h("li", {}, fact.sentence))),
+    result.attention && heatMap(result.attention),
+    result.effects.length > 0 && moved(result),
     concepts.map((side) => h("p", {}, h("b", {}, `The ${side}'s concepts: `), listed(result[`${side}_concepts`]))),
     !result.knowledge.length && !concepts.length && h("p", {}, "It saw only the text."),
+  ];
+}
+
+function moved({ effects, prediction }) {
+  const points = (effect) => `${effect < 0 ? "−" : "+"}${Math.abs(100 * effect).toFixed(1)}`;
+  return [
+    table(["Effect", "Fact"], effects.map(({ facts, effect }) => [points(effect), facts])),
+    note(`An effect is how many points of probability "${prediction}" loses when the run does not see that fact.`),
   ];
 }
 

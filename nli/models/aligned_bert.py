@@ -1,0 +1,50 @@
+"""A BERT-like encoder with each fact at its words: added to their embeddings, and drawing their attention together."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from nli.examples import Example
+from nli.models.aligning import Kinds, Units, common_kinds, summed
+from nli.models.base import Batch, Materials
+from nli.models.bert import Bert
+from nli.options import RunOptions
+
+# Adam moves every weight by about the learning rate, which is set low for pretrained ones. These start from nothing.
+_MARK_GAIN, _PULL_GAIN = 10.0, 200.0
+
+
+class AlignedBert(Bert):
+    def build(self, size: int) -> None:
+        super().build(size)
+        self._kinds = Kinds(self.blueprint.tables["kinds"])
+        width, heads = self.encoder.get_input_embeddings().embedding_dim, self.encoder.config.num_attention_heads
+        self.marked = nn.Parameter(torch.zeros(2, len(self._kinds), width))
+        self.pull = nn.Parameter(torch.zeros(2, len(self._kinds), heads))
+
+    @classmethod
+    def tables(cls, options: RunOptions, materials: Materials) -> dict[str, Any]:
+        return {"kinds": common_kinds(materials.examples())}
+
+    def collate(self, examples: Sequence[Example]) -> Batch:
+        tokens = self.tokenised(examples)
+        return self.as_batch(tokens) | self._kinds.collate(examples, map(_units, tokens.encodings))
+
+    def forward(self, batch: Batch) -> Tensor:
+        embedded, mask = self.encoder.get_input_embeddings()(batch["ids"]), batch["mask"]
+        holder, side, position, mark = batch["marks"].T
+        embedded = embedded + _MARK_GAIN * summed(mask, (holder, position), self.marked[side, mark])
+        example, ours, theirs, kind = batch["joins"].T
+        seen = mask[:, None].expand(-1, mask.shape[1], -1)
+        places = example.repeat(2), torch.cat((ours, theirs)), torch.cat((theirs, ours))
+        pulls = _PULL_GAIN * summed(seen, places, self.pull[:, kind].flatten(0, 1))
+        bias = pulls.permute(0, 3, 1, 2).masked_fill(~seen[:, None], -1e4)
+        logits: Tensor = self.classifier(self.pair_states(batch | {"mask": bias}, embedded)[:, 0])
+        return logits
+
+
+def _units(encoding: Any) -> list[Units]:
+    pieces = list(zip(enumerate(encoding.offsets), encoding.sequence_ids, strict=True))
+    return [[unit for unit, owner in pieces if owner == side] for side in (0, 1)]

@@ -1,0 +1,78 @@
+import random
+
+import pytest
+
+from kg.text import WORD
+from kgnli import Retriever
+from nli.examples import Example, shuffler
+from nli.explaining import effects
+from nli.links import Link, links_of, moved
+from nli.models.aligning import Kinds
+from nli.run import start
+from tests.helpers import write
+from tests.nli import made_up
+
+KG = "dog\tIsA\tpet\ncat\tIsA\tpet\npet\tIsA\tanimal\nmouse\tIsA\trodent\n"
+
+
+def links(premise, hypothesis, method="paths", kg=KG, **options):
+    pair = premise, hypothesis
+    facts = Retriever(write("kg.tsv", kg), method, lemmas=True, **options).row(*pair)["knowledge"]
+    return [
+        (
+            link.kind,
+            *([text[a:b] for a, b in places] for text, places in zip(pair, link.places, strict=True)),
+            link.joins,
+        )
+        for link in links_of(pair, facts)
+    ]
+
+
+@pytest.mark.parametrize("method", ["paths", "heuristic", "bm25"])
+def test_an_edge_reads_from_the_premise(method):
+    assert links("Two mice", "A rodent", method) == [("isa>", ["mice"], ["rodent"], True)]
+    assert links("A rodent", "Two mice", method) == [("<isa", ["rodent"], ["mice"], True)]
+
+
+def test_siblings_and_chains(tiny_encoder):
+    assert links("a dog", "a cat") == [("isa> <isa", ["dog"], ["cat"], True)]
+    assert links("a dog", "an animal") == [("isa> isa>", ["dog"], ["animal"], True)]
+    assert links("an animal", "a dog") == [("<isa <isa", ["animal"], ["dog"], True)]
+    assert links("a dog", "a cat", "hybrid", encoder=tiny_encoder)[0] == ("isa> <isa", ["dog"], ["cat"], True)
+
+
+def test_other_facts_only_mark_their_words():
+    assert links("a dog", "a cat", k=1) == [("head of isa", ["dog"], [], False)]
+    assert links("a dog, a pet", "a pet") == [("shared isa>", ["dog"], ["pet"], False)]
+
+
+def test_the_shuffled_control_moves_another_pairs_links_to_random_words():
+    link = Link("isa>", (((0, 3),), ((4, 9),)), "says")
+    pair = ("one two three four", "five six")
+    drawn = [moved([link, link._replace(kind="other")], pair, random.Random(seed)) for seed in range(40)]
+    assert all(first.places == second.places for first, second in drawn)
+    for side, text in enumerate(pair):
+        assert {first.places[side] for first, _ in drawn} == {(word.span(),) for word in WORD.finditer(text)}
+    donor, own = Example("dog", "the puppy", None, links=[link]), Example("a", "b", None)
+    assert shuffler([donor, own], 0)(own).links == [Link("isa>", (((0, 1),), ((0, 1),)), "says")]
+
+
+def test_links_land_on_every_unit_of_their_words_and_never_beyond_the_cut():
+    known, cut = Link("isa>", (((2, 7),), ((0, 3),)), ""), Link("new", (((50, 55),), ((0, 3),)), "")
+    units = [[(1, (0, 1)), (2, (2, 5)), (3, (5, 7))], [(5, (0, 3))]]
+    batch = Kinds(["isa>"]).collate([Example("", "", None, links=[known, cut])], [units])
+    assert batch["joins"].tolist() == [[0, 2, 5, 1], [0, 3, 5, 1]]
+    assert batch["marks"].tolist() == [[0, 0, 2, 1], [0, 0, 3, 1], [0, 1, 5, 0], [0, 1, 5, 1]]
+
+
+def test_a_prediction_names_the_fact_that_moved_it(task):
+    trainer, splits = start(made_up.small("aligned_esim", None), *task)
+    trainer.fit()
+    examples = splits["test"].group(0)[:20]
+    idle = Link("head of isa", ((), ()), "marks nothing")
+    found = [effects(trainer.model, each._replace(links=[idle, *each.links])) for each in examples]
+    assert [[each["facts"] for each in both] for both in found] == [
+        [each.facts[0].sentence, idle.says] for each in examples
+    ]
+    assert sum(first["effect"] for first, _ in found) / len(found) > 0.3
+    assert max(abs(second["effect"]) for _, second in found) < 1e-5

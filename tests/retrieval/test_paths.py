@@ -1,0 +1,77 @@
+import pytest
+
+from retrieval.engine import Engine
+from retrieval.options import RetrievalOptions
+from tests.helpers import graph_of, read_graph, write
+
+
+@pytest.fixture
+def found():
+    triples = [
+        "red IsA colour",
+        "blue IsA colour",
+        "red RelatedTo blue",
+        "dog IsA pet",
+        "pet IsA animal",
+        "up Antonym down",
+    ]
+    triples += [
+        "dog AtLocation park",
+        "cat AtLocation park",
+        "hot_dog IsA food",
+        "big Antonym small",
+        "small Antonym big",
+    ]
+    graph = graph_of(*triples)
+
+    def facts(premise, hypothesis, **options):
+        (row,) = Engine([graph], RetrievalOptions(method="paths", **options)).rows([(premise, hypothesis)])
+        return [
+            (each["sentence"], [row[side][a:b] for side, a, b in map(dict.values, each["spans"])])
+            for each in row["knowledge"]
+        ]
+
+    return facts
+
+
+def test_edges_come_first_then_siblings_and_chains_then_vague_edges(found):
+    assert found("A red big dog", "A blue small animal") == [
+        ("big antonym small", ["big", "small"]),
+        ("red is a colour", ["red"]),
+        ("blue is a colour", ["blue"]),
+        ("dog is a pet", ["dog"]),
+        ("pet is a animal", ["animal"]),
+        ("red related to blue", ["red", "blue"]),
+    ]
+
+
+def test_paths_take_only_the_listed_relations(found):
+    assert found("a dog", "a cat") == []
+    assert len(found("a dog", "a cat", path_relations=["at_location"])) == 2
+
+
+def test_words_that_both_sides_have_get_no_paths_and_their_edges_come_last(found):
+    assert found("red and blue", "blue and red") == []
+    assert [sentence for sentence, _ in found("a dog, a pet, big", "a pet, small")] == [
+        "big antonym small",
+        "dog is a pet",
+    ]
+
+
+def test_lemmas_and_names_of_several_words(found):
+    assert found("Two dogs", "Some pets") == []
+    assert found("Two dogs", "Some pets", lemmas=True) == [("dog is a pet", ["dogs", "pets"])]
+    assert found("a hot dog", "food") == [("hot dog is a food", ["hot dog", "food"])]
+
+
+def test_stop_words_count_only_where_nothing_else_differs(found):
+    assert found("He goes up", "He goes down") == [("up antonym down", ["up", "down"])]
+    assert found("A dog goes up", "A cat goes down") == []
+
+
+def test_a_path_in_wordnet_keeps_to_one_sense():
+    synsets = ["01 oak 0 001 @ 00000003 n 0000", "01 mill 0 001 @ 00000004 n 0000", "01 plant 0 000", "01 plant 1 000"]
+    synsets.append("01 fern 0 001 @ 00000003 n 0000")
+    file = write("dict/data.noun", "".join(f"{at:08} 05 n {text} | gloss\n" for at, text in enumerate(synsets, 1)))
+    engine = Engine([read_graph(file.parent)], RetrievalOptions(method="paths"))
+    assert [len(row["knowledge"]) for row in engine.rows([("oak", "fern"), ("oak", "mill")])] == [2, 0]
