@@ -27,7 +27,8 @@ def draw(results: pd.DataFrame, path: Path) -> None:
                 for accuracy in rows.loc[rows["knowledge"] == condition, "accuracy"]
             ]
             if dots:
-                axes.scatter(*zip(*dots, strict=True), color=colour, marker=marker, s=20, alpha=0.8, label=condition)
+                across, down = zip(*dots, strict=True)
+                axes.scatter(across, down, color=colour, marker=marker, s=20, alpha=0.8, label=condition)
         axes.set_yticks(range(len(settings)), [title(rows.iloc[0]) for rows in settings])
         axes.set(xlabel=f"accuracy on {results['dataset'].iloc[0]}", ylim=(len(settings) - 0.5, -0.5))
         axes.xaxis.set_major_formatter(PercentFormatter(1))

@@ -15,7 +15,7 @@ from nli.options import RunOptions
 from pipeline.params import Params, RunParams
 from retrieval.options import RetrievalOptions
 
-_DEFAULTS = {"seed": [0, 1, 2], "knowledge": ["retrieved", "none", "shuffled"]}
+_DEFAULTS: dict[str, list[Any]] = {"seed": [0, 1, 2], "knowledge": ["retrieved", "none", "shuffled"]}
 _CHOOSING_PARTS = ("model", "text_model", "graph_model")
 _MOST_CELLS = 10_000
 

@@ -106,7 +106,8 @@ class Record:
         """By data set. Its own is scored on test, or on dev if that has no labels."""
         folder, metrics = self._workspace.out("cell", cell.name), self._run_record(cell)["metrics"]
         own = self._workspace.params.retrievals[cell.run.retrieval].dataset
-        found = {own: folder / f"{split}.parquet" for split in ("dev", "test") if metrics.get(split, {}).get("pairs")}
+        split = next((split for split in ("test", "dev") if metrics.get(split, {}).get("pairs")), None)
+        found = {own: folder / f"{split}.parquet"} if split else {}
         return found | {name: folder / f"test-{name}.parquet" for name in cell.tests}
 
     def _run_record(self, cell: Cell) -> Row:

@@ -66,9 +66,12 @@ class Method(BaseMethod):
 
         # All of a pair's work is done in this loop, while the encoder reads later pairs on other cores.
         for pair, candidates, meaning in self.candidates(pairs):
-            places, scores = (part[: self.options.k] for part in self.rank(candidates))
-            best = (column.tolist() for column in (candidates.facts[places], scores, candidates.leads_to[places]))
-            found[pair] = with_swaps(pair, [self._hit(pair, *each, meaning) for each in zip(*best, strict=True)])
+            best = zip(*(part[: self.options.k].tolist() for part in self.rank(candidates)), strict=True)
+            hits = [
+                self._hit(pair, int(candidates.facts[at]), score, int(candidates.leads_to[at]), meaning)
+                for at, score in best
+            ]
+            found[pair] = with_swaps(pair, hits)
         return [found[pair] if pair in found else with_swaps(pair, []) for pair in pairs]
 
     def candidates(self, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Candidates, Meaning]]:
