@@ -13,7 +13,7 @@ from pipeline.workspace import Workspace
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
-    preset: Annotated[str, typer.Option(help="sample, empty, scitail, snli, thesis or conseqnet.")] = "sample",
+    preset: Annotated[str, typer.Option(help="sample, empty, scitail, snli, thesis, conseqnet or study.")] = "sample",
 ) -> None:
     """Make a workspace, with git and DVC set up."""
     from pipeline.creating import create

@@ -57,3 +57,11 @@ class BaseMethod(ABC):
             return explain(pair, Hit(fact, side_of(spans), score, "", spans))
 
         return [[hit(pair, *each) for each in facts] for pair, facts in zip(pairs, ranked, strict=True)]
+
+
+def best_of(facts: Ids, scores: np.ndarray, count: int) -> Ids:
+    """Without sorting them. Among equals, the earlier are taken, and stay in order."""
+    if len(facts) <= count:
+        return facts
+    least = np.partition(scores, -count)[-count]
+    return np.concatenate((facts[scores > least], facts[scores == least]))[:count]

@@ -9,7 +9,7 @@ import numpy as np
 
 from kg.store import Ids
 from retrieval.facts import Hit, Pair
-from retrieval.methods.base import BaseMethod
+from retrieval.methods.base import BaseMethod, best_of
 from retrieval.reasons import shared_words
 
 _READ_AT_ONCE = 65_536
@@ -44,7 +44,8 @@ class Method(BaseMethod):
             return []
         scores = self._index.get_scores(known)
         matched = np.flatnonzero(scores > 0)
-        best = matched[np.argsort(-scores[matched], kind="stable")[: self.options.k]]
+        best = best_of(matched, scores[matched], self.options.k)
+        best = best[np.argsort(-scores[best], kind="stable")]
         return list(zip(self._facts[best].tolist(), scores[best].tolist(), strict=True))
 
     @staticmethod

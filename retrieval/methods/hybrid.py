@@ -16,7 +16,7 @@ from retrieval.hybrid.lexicon import Floats, Lexicon
 from retrieval.hybrid.matching import WordMatch
 from retrieval.hybrid.meaning import Meaning
 from retrieval.hybrid.swaps import Swaps
-from retrieval.methods.base import BaseMethod
+from retrieval.methods.base import BaseMethod, best_of
 from retrieval.options import RetrievalOptions
 from retrieval.reasons import place_of, quoted, shared_words, side_of, text_at, whole_words
 
@@ -106,7 +106,7 @@ class Method(BaseMethod):
         with match.against(terms):
             scores, plain = self._weigh(match.facts, match.signals()), self.lexicon.is_sentence(match.facts)
             # Without the signals of meaning, the two kinds' scores are not on one scale.
-            kept = (_best(match.facts[kind], scores[kind], self.options.shortlist) for kind in (~plain, plain))
+            kept = (best_of(match.facts[kind], scores[kind], self.options.shortlist) for kind in (~plain, plain))
             facts = distinct(*kept, also)
             return Candidates(facts, match.signals(facts), match.leads_to(facts))
 
@@ -137,14 +137,6 @@ class Method(BaseMethod):
             if leads_to >= 0 and not (head and tail):
                 reason += f'; its other end also links to "{self.lexicon.names[leads_to]}"'
         return Hit(fact, side_of(spans), score, reason, spans)
-
-
-def _best(facts: Ids, scores: Floats, count: int) -> Ids:
-    """In no order. Among equals, the earlier are taken."""
-    if len(facts) <= count:
-        return facts
-    least = np.partition(scores, -count)[-count]
-    return np.concatenate((facts[scores > least], facts[scores == least]))[:count]
 
 
 def _joining(pair: Pair, head: list[Span], tail: list[Span]) -> str:

@@ -13,6 +13,8 @@ import pytest
 
 from kgio.hashing import hash_path
 from kgnli import Classifier
+from pipeline.study.grid import cells_of
+from pipeline.workspace import Workspace
 from tests.helpers import SAMPLE, edit, repro, write
 
 
@@ -85,6 +87,13 @@ def test_presets_download_and_retrieve(init, preset, retrieval):
         "dog is a animal",
     )
     assert repro(f"retrieve@{retrieval}_rules").stages == set()
+
+
+def test_the_study_preset_has_every_cell(cli):
+    assert cli("init", ".", "--preset", "study").status == 0
+    cells = cells_of(Workspace(Path()).params, "knowledge")
+    assert len(cells) == 7 * 9 + 2 * 3 + 2 + 3 + 12
+    assert {cell.run.model for cell in cells if cell.tests} == {"aligned_esim", "aligned_bert", "biecam", "exbert"}
 
 
 def test_the_conseqnet_preset_trains_and_predicts(init, cli):

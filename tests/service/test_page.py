@@ -108,6 +108,7 @@ def test_search_open_point_and_compare(page, client):
     assert len(page.all(".runs .right, .runs .wrong")) == 2
     page.after(page.one("#run-exbert").click)
     assert page.texts(".heat th[scope=col]")[0] == "[CLS]"
+    assert "Effect" in page.texts("th")
 
 
 def test_a_typed_pair_its_graph_and_a_concepts_neighbours(page, client):
