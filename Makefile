@@ -1,23 +1,28 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: run test bench
+.PHONY: run test lint pytest bench
 
 run: .venv/installed
 	.venv/bin/dvc repro
 
-test: .venv/installed
+test: lint pytest
+
+lint: .venv/installed
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+pytest: .venv/installed
 	OMP_NUM_THREADS=1 .venv/bin/pytest -m 'not slow' --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 bench: .venv/installed
 	.venv/bin/python -m benchmarks
 
+# Most of these packages' modules are never imported, so Python compiles them on use.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --constraint constraints.txt torch
-	.venv/bin/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	.venv/bin/pip install --quiet --no-compile --constraint constraints.txt torch
+	.venv/bin/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
 	touch $@

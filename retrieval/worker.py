@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-import embeddings
+import embeddings.text
 import kg
 import retrieval
 from kg.store import Graph
@@ -43,7 +43,7 @@ _one_at_a_time = threading.Lock()  # An engine serves one thread, and uses the w
 
 @cache
 def code_hash() -> str:
-    return hash_value([hash_path(Path(package.__path__[0]), "*.py") for package in (retrieval, embeddings, kg)])
+    return hash_value([hash_path(Path(package.__path__[0]), "*.py") for package in (retrieval, embeddings.text, kg)])
 
 
 def perform(job: Job, task: Callable[[Engine, T], R], item: Parcel[T]) -> R:

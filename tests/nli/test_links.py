@@ -66,7 +66,11 @@ def test_links_land_on_every_unit_of_their_words_and_never_beyond_the_cut():
 
 
 def test_a_prediction_names_the_fact_that_moved_it(task):
-    trainer, splits = start(made_up.small("aligned_esim", None), *task)
+    files, vectors = task
+    # With a dev split, the first epoch that gets all of it right is kept, however unsure it is.
+    trainer, splits = start(
+        made_up.small("aligned_esim", None), {"train": files["train"], "test": files["test"]}, vectors
+    )
     trainer.fit()
     examples = splits["test"].group(0)[:20]
     idle = Link("head of isa", ((), ()), "marks nothing")
