@@ -1,7 +1,7 @@
 # SciTail (27,026 pairs) with ConceptNet 5.7 (3.4 million English edges) and Aristo Tuple KB v4.
 # Downloads: 498 MB for ConceptNet, two archives of unrecorded size, and the encoder (about 90 MB).
-# Projected for 2 cores: about 2 million facts to encode, about an hour with bfloat16 hardware and two without;
-# about 8 GB of memory and 12 GB of disk.
+# Projected for 2 cores: up to a million facts to encode and 27,026 pairs to rank them for, about an hour;
+# about 2 GB of memory and 8 GB of disk.
 downloads:
   conceptnet:
     url: https://s3.amazonaws.com/conceptnet/downloads/2019/edges/conceptnet-assertions-5.7.0.csv.gz

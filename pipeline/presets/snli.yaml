@@ -1,7 +1,7 @@
 # SNLI (570,152 pairs) with ConceptNet 5.7 (3.4 million English edges).
 # Downloads: 498 MB for ConceptNet, SNLI's archive of unrecorded size, and the encoder (about 90 MB).
-# Projected for 2 cores: about 2 million facts to encode and 650,000 sentences to rank them for, 5 hours or more;
-# about 8 GB of memory and 14 GB of disk.
+# Projected for 2 cores: about 2 million facts to encode and 570,152 pairs to rank them for, 8 hours or more;
+# about 2 GB of memory and 14 GB of disk.
 downloads:
   conceptnet:
     url: https://s3.amazonaws.com/conceptnet/downloads/2019/edges/conceptnet-assertions-5.7.0.csv.gz

@@ -66,7 +66,9 @@ class TestEveryModel:
         assert not np.array_equal(first, other)
 
 
-@pytest.mark.parametrize("model", ["biecam", "exbert", "lstm", "lstm_cell", "match_lstm+gdecomp"])
+@pytest.mark.parametrize(
+    "model", ["biecam", "exbert", "lstm", "lstm_cell", "match_lstm+gdecomp", "aligned_esim", "aligned_bert"]
+)
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_mixed_precision_stays_near_float32(fit, model, device):
     if device == "cuda" and not torch.cuda.is_available():

@@ -86,7 +86,15 @@ def test_a_study_trains_resumes_and_keeps_its_tables_without_its_models(cli):
     create(Path(), "empty")
     params_with(
         BASE
-        | {"seed": 0, "epochs": 1, "hidden": 8, "word_dim": 8, "knowledge": ["retrieved", "none"], "tests": "other"}
+        | {
+            "seed": 0,
+            "epochs": 1,
+            "hidden": 8,
+            "word_dim": 8,
+            "precision": "float32",
+            "knowledge": ["retrieved", "none"],
+            "tests": "other",
+        }
     )
     assert "They have: retrieved, none" in cli("study", "mine", "--only", "knowledge=shuffled").err
     assert "1 of 1 runs to train: about" in cli("study", "mine", "--only", "knowledge=none").err
