@@ -88,7 +88,8 @@ def test_a_study_trains_resumes_and_keeps_its_tables_without_its_models(cli):
         BASE
         | {
             "seed": 0,
-            "epochs": 1,
+            "epochs": 8,
+            "lr": 0.02,
             "hidden": 8,
             "word_dim": 8,
             "precision": "float32",
@@ -117,6 +118,7 @@ def test_a_study_trains_resumes_and_keeps_its_tables_without_its_models(cli):
     assert other["gain"]["all pairs"] == pytest.approx(results["accuracy"][1] - results["accuracy"][3], abs=1e-4)
     assert other["pairs"]["a fact joins the sides"] + other["pairs"]["no fact joins the sides"] == 60
     assert "with isa>" in other.index
+    assert other["gain"]["all pairs"] > 0
 
     written = {path: path.read_bytes() for path in Path("studies/mine").iterdir()}
     assert {path.name for path in written} >= {"study.md", "study-sample.svg", "study-other.svg"}
