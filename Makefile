@@ -20,9 +20,8 @@ pytest: .venv/installed
 bench: .venv/installed
 	.venv/bin/python -m benchmarks
 
-# Most of these packages' modules are never imported, so Python compiles them on use.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --no-compile --constraint constraints.txt torch
-	.venv/bin/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	.venv/bin/pip install --quiet --constraint constraints.txt torch
+	.venv/bin/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
