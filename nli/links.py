@@ -33,13 +33,12 @@ class Link(NamedTuple):
 
 
 def links_of(pair: Pair, facts: Sequence[Row]) -> list[Link]:
-    links, at = [], 0
+    links: list[Link] = []
+    at = 0
     while at < len(facts):
-        if path := at + 1 < len(facts) and _path(facts[at], facts[at + 1]):
-            links.append(path)
-        else:
-            links += _single(pair, facts[at])
-        at += 2 if path else 1
+        length = _path_length(facts, at)
+        links += [_path(facts[at : at + length])] if length > 1 else _single(pair, facts[at])
+        at += length
     return links
 
 
@@ -54,13 +53,26 @@ def moved(links: Sequence[Link], pair: Pair, chance: random.Random) -> list[Link
     return [link._replace(places=(new(0, link.places[0]), new(1, link.places[1]))) for link in links]
 
 
-def _path(first: Row, second: Row) -> Link | None:
-    if first["reason"] != second["reason"] or (first["side"], second["side"]) != SIDES:
-        return None
-    middle = first["tail"] if first["tail"] in (second["head"], second["tail"]) else first["head"]
-    kind = f"{_step(first, first['tail'] == middle)} {_step(second, second['head'] == middle)}"
-    places = _places(first["spans"], 0), _places(second["spans"], 1)
-    return Link(kind, places, f"{first['sentence']}; {second['sentence']}")
+def _path_length(facts: Sequence[Row], first: int) -> int:
+    """A path's facts share a reason, and run from the premise to the hypothesis. One cut short by k is none."""
+    for last in range(first + 1, len(facts)) if facts[first]["side"] == SIDES[0] else ():
+        fact, before = facts[last], facts[last - 1]
+        meets = {fact["head"], fact["tail"]} & {before["head"], before["tail"]} - {None}
+        if not meets or fact["reason"] != before["reason"] or fact["side"] == SIDES[0]:
+            break
+        if fact["side"] == SIDES[1]:
+            return last - first + 1
+    return 1
+
+
+def _path(facts: Sequence[Row]) -> Link:
+    steps, reached = [], facts[0]["head" if facts[0]["tail"] in (facts[1]["head"], facts[1]["tail"]) else "tail"]
+    for fact in facts:
+        forward = fact["head"] == reached
+        steps.append(_step(fact, forward))
+        reached = fact["tail" if forward else "head"]
+    places = _places(facts[0]["spans"], 0), _places(facts[-1]["spans"], 1)
+    return Link(" ".join(steps), places, "; ".join(fact["sentence"] for fact in facts))
 
 
 def _single(pair: Pair, fact: Row) -> Iterator[Link]:

@@ -16,7 +16,7 @@ Rate = Annotated[float, Field(ge=0, lt=1)]
 GROUPS = {
     "words": ("word_vectors", "word_vectors_member", "word_dim", "hidden", "freeze_vectors"),
     "facts": ("knowledge", "k"),
-    "links": (),
+    "links": ("vote_weight", "link_kinds"),
     "triples": ("fact_encoder", "filters", "fusion", "fusion_layers", "fusion_units", "factors", "fusion_dim"),
     "concepts": ("knowledge", "hidden", "freeze_vectors"),
     "wrapper": ("text_model",),
@@ -54,6 +54,9 @@ class RunOptions(Settings):
 
     knowledge: Literal["retrieved", "none", "shuffled"] = "retrieved"
     k: int | None = Field(default=None, ge=1)
+
+    vote_weight: float = Field(default=1.0, ge=0, allow_inf_nan=False)
+    link_kinds: bool = True
 
     text_model: str = "cam"
     fact_encoder: Literal["cnn", "lstm"] = "cnn"

@@ -1,9 +1,13 @@
 """An augmented parquet file, streamed as examples and batches."""
 
+import os
+import pickle
 import random
+import tempfile
+import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from kgio.errors import InputError
@@ -16,12 +20,30 @@ _POOL_ROWS = 8192  # Shuffled and sorted together. This, not the file's size, se
 SortKey = Callable[[Example], tuple[int, ...]]
 
 
+class _Shelf:
+    """Finding a row group's links costs half as much as training on it, so they wait on disk for the next epoch."""
+
+    def __init__(self) -> None:
+        self._file, self._starts = tempfile.TemporaryFile(), dict[int, int]()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def get(self, index: int, read: Callable[[], list[Example]]) -> list[Example]:
+        if index in self._starts:
+            self._file.seek(self._starts[index])
+            examples: list[Example] = pickle.load(self._file)
+        else:
+            examples, self._starts[index] = read(), self._file.seek(0, os.SEEK_END)
+            pickle.dump(examples, self._file)
+        return examples
+
+
 class Split:
     """With `training`, only the labelled rows within the run's `train_share` count."""
 
     def __init__(self, path: Path, options: RunOptions, training: bool = False) -> None:
         self.path, self._options, self._training = path, options, training
         self.file, self.metadata = open_augmented(path)
+        self._linked = _Shelf() if training and options.has("links") and options.reads_facts else None
         if not self.metadata:
             raise InputError("this file has lost its kgnli metadata", "Write it again with kgnli.", file=path)
         try:
@@ -42,11 +64,11 @@ class Split:
     def examples(self) -> Iterator[Example]:
         """With their own facts, whatever the control."""
         for group in range(self.file.num_row_groups):
-            yield from self._read(group, columns_for(self._options))
+            yield from self._with_facts(group)
 
     def group(self, index: int) -> list[Example]:
         """One row group, in order."""
-        examples = self._read(index, columns_for(self._options))
+        examples = self._with_facts(index)
         return list(map(self._shuffled, examples)) if self._options.knowledge == "shuffled" else examples
 
     def batches(self, epoch: int, key: SortKey | None) -> Iterator[list[Example]]:
@@ -67,6 +89,10 @@ class Split:
     @cached_property
     def _shuffled(self) -> Callable[[Example], Example]:
         return shuffler(self.examples(), self._options.seed)
+
+    def _with_facts(self, index: int) -> list[Example]:
+        read = partial(self._read, index, columns_for(self._options))
+        return self._linked.get(index, read) if self._linked else read()
 
     def _read(self, index: int, columns: list[str]) -> list[Example]:
         options, rows = self._options, self.file.read_row_group(index, columns, use_threads=False)

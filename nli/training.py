@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import torch
@@ -45,8 +46,9 @@ class Trainer:
         self._options, self._train, self._dev = model.options, train, dev if dev and dev.labels else None
         device = resolve_device(self._options.device)
         self.model, self.precision = model.to(device), resolve_precision(self._options.precision, device)
-        self._trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-        self._optimiser = torch.optim.AdamW(self._trained, weight_decay=self._options.weight_decay, fused=True)
+        groups = _by_learning_rate(model)
+        self._trained = [parameter for group in groups for parameter in group["params"]]
+        self._optimiser = torch.optim.AdamW(groups, weight_decay=self._options.weight_decay, fused=True)
         self._epoch_steps = math.ceil(train.labels.total() / self._options.batch_size)
         self._steps = self._epoch_steps * self._options.epochs
         self._label_ids = {label: at for at, label in enumerate(model.labels)}
@@ -88,7 +90,8 @@ class Trainer:
         model, state = self.model.train(), self.state
         rising = max(1, round(self._options.warmup * self._steps))
         share = min((state.step + 1) / rising, (self._steps - state.step) / (self._steps - rising + 1))
-        self._optimiser.param_groups[0]["lr"] = self._options.lr * share
+        for group in self._optimiser.param_groups:
+            group["lr"] = group["peak"] * share
         targets = torch.tensor([self._label_ids[each.label or ""] for each in examples], device=model.device)
         with mixed(model, self.precision):
             loss = torch.nn.functional.cross_entropy(model(model.inputs(examples)).float(), targets)
@@ -160,3 +163,14 @@ class Trainer:
         if "random/cuda" in tensors and self.model.device.type == "cuda":
             torch.cuda.set_rng_state(tensors["random/cuda"])
         log.info("Resuming at step %d of %d", self.state.step, self._steps)
+
+
+def _by_learning_rate(model: Model) -> list[dict[str, Any]]:
+    """A part with a `learning_rate` of its own is trained at that."""
+    parts = [part for part in model.modules() if hasattr(part, "learning_rate")]
+    own = {parameter: part.learning_rate for part in parts for parameter in part.parameters()}
+    groups: dict[object, list[Tensor]] = {}
+    for parameter in model.parameters():
+        if parameter.requires_grad:
+            groups.setdefault(own.get(parameter, model.options.lr), []).append(parameter)
+    return [{"params": parameters, "peak": rate} for rate, parameters in groups.items()]

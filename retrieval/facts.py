@@ -51,4 +51,4 @@ class Hit(NamedTuple):
     score: float | None
     reason: str
     spans: list[Span]
-    continues: bool = False  # The second step of a path.
+    continues: bool = False  # A later step of a path.

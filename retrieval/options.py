@@ -24,6 +24,7 @@ class RetrievalOptions(Settings):
     limited_relations: list[str] = Field(default=["RelatedTo"])
     fallback_relations: list[str] = Field(default=["Entails", "Synonym", "Antonym"])
     path_relations: list[str] = Field(default=["IsA", "InstanceOf", "PartOf", "Synonym", "SimilarTo", "Antonym"])
+    broader_relations: list[str] = Field(default=["IsA", "InstanceOf"])
 
     encoder: str = Field(default=DEFAULT_ENCODER, min_length=1)
     revision: str | None = None

@@ -10,6 +10,7 @@ from nli.examples import Example
 from nli.models.aligning import Kinds, Units, common_kinds, summed
 from nli.models.base import Batch, Materials
 from nli.models.bert import Bert
+from nli.models.voting import Votes
 from nli.options import RunOptions
 
 # Adam moves every weight by about the learning rate, which is set low for pretrained ones. These start from nothing.
@@ -23,25 +24,28 @@ class AlignedBert(Bert):
         width, heads = self.encoder.get_input_embeddings().embedding_dim, self.encoder.config.num_attention_heads
         self.marked = nn.Parameter(torch.zeros(2, len(self._kinds), width))
         self.pull = nn.Parameter(torch.zeros(2, len(self._kinds), heads))
+        self.votes = Votes(self._kinds, len(self.labels), self.options.vote_weight)
 
     @classmethod
     def tables(cls, options: RunOptions, materials: Materials) -> dict[str, Any]:
-        return {"kinds": common_kinds(materials.examples())}
+        return {"kinds": common_kinds(options, materials)}
 
     def collate(self, examples: Sequence[Example]) -> Batch:
         tokens = self.tokenised(examples)
-        return self.as_batch(tokens) | self._kinds.collate(examples, map(_units, tokens.encodings))
+        units = list(map(_units, tokens.encodings))
+        return self.as_batch(tokens) | self._kinds.collate(examples, units) | self.votes.collate(examples, units)
 
     def forward(self, batch: Batch) -> Tensor:
-        embedded, mask = self.encoder.get_input_embeddings()(batch["ids"]), batch["mask"]
+        pieces, mask = self.encoder.get_input_embeddings()(batch["ids"]), batch["mask"]
         holder, side, position, mark = batch["marks"].T
-        embedded = embedded + _MARK_GAIN * summed(mask, (holder, position), self.marked[side, mark])
+        embedded = pieces + _MARK_GAIN * summed(mask, (holder, position), self.marked[side, mark])
         example, ours, theirs, kind = batch["joins"].T
         seen = mask[:, None].expand(-1, mask.shape[1], -1)
         places = example.repeat(2), torch.cat((ours, theirs)), torch.cat((theirs, ours))
         pulls = _PULL_GAIN * summed(seen, places, self.pull[:, kind].flatten(0, 1))
         bias = pulls.permute(0, 3, 1, 2).masked_fill(~seen[:, None], -1e4)
-        logits: Tensor = self.classifier(self.pair_states(batch | {"mask": bias}, embedded)[:, 0])
+        by_text = self.classifier(self.pair_states(batch | {"mask": bias}, embedded)[:, 0])
+        logits: Tensor = self.votes(batch, by_text, (pieces, pieces))
         return logits
 
 

@@ -15,6 +15,7 @@ from nli.models.aligning import Kinds, common_kinds, summed
 from nli.models.base import Batch, Materials
 from nli.models.esim import ESIM
 from nli.models.layers import compared, masked_softmax, mean_and_max
+from nli.models.voting import Votes
 from nli.options import RunOptions
 from retrieval.facts import SIDES
 
@@ -28,10 +29,11 @@ class AlignedESIM(ESIM):
         self._kinds = Kinds(self.blueprint.tables["kinds"])
         self.pull = nn.Parameter(torch.zeros(len(self._kinds), 1))
         self.attended, self.marked = (nn.Parameter(torch.zeros(2, len(self._kinds), hidden)) for _ in range(2))
+        self.votes = Votes(self._kinds, len(self.labels), self.options.vote_weight)
 
     @classmethod
     def tables(cls, options: RunOptions, materials: Materials) -> dict[str, Any]:
-        return super().tables(options, materials) | {"kinds": common_kinds(materials.examples())}
+        return super().tables(options, materials) | {"kinds": common_kinds(options, materials)}
 
     def collate(self, examples: Sequence[Example]) -> Batch:
         batch = super().collate(examples)
@@ -41,7 +43,12 @@ class AlignedESIM(ESIM):
             spans = ((word.span() for word in WORD.finditer(text)) for text in example[:2] if example.links)
             return [list(zip(range(width), own, strict=False)) for width, own in zip(widths, spans, strict=False)]
 
-        return batch | self._kinds.collate(examples, map(units, examples))
+        places = list(map(units, examples))
+        return batch | self._kinds.collate(examples, places) | self.votes.collate(examples, places)
+
+    def forward(self, batch: Batch) -> Tensor:
+        logits: Tensor = self.votes(batch, super().forward(batch), [self.embedding(batch[side]) for side in SIDES])
+        return logits
 
     def side_vectors(self, batch: Batch) -> list[Tensor]:
         sides, masks = self.embedded(batch)

@@ -8,7 +8,8 @@ from torch import Tensor
 
 from nli.examples import Example
 from nli.links import Places
-from nli.models.base import Batch
+from nli.models.base import Batch, Materials
+from nli.options import RunOptions
 
 _FEWEST = 3  # A kind that training has seen less often shares row 0 with the unseen ones.
 
@@ -16,7 +17,8 @@ _FEWEST = 3  # A kind that training has seen less often shares row 0 with the un
 Units = Sequence[tuple[int, tuple[int, int]]]
 
 
-def common_kinds(examples: Iterable[Example]) -> list[str]:
+def common_kinds(options: RunOptions, materials: Materials) -> list[str]:
+    examples = materials.examples() if options.link_kinds else ()
     seen = Counter(link.kind for example in examples for link in example.links)
     return sorted(kind for kind, times in seen.items() if times >= _FEWEST)
 
@@ -28,12 +30,15 @@ class Kinds:
     def __len__(self) -> int:
         return len(self._rows) + 1
 
+    def row(self, kind: str) -> int:
+        return self._rows.get(kind, 0)
+
     def collate(self, examples: Sequence[Example], units: Iterable[Sequence[Units]]) -> Batch:
         """`marks` has rows of (example, side, position, kind), and `joins` of (example, position, position, kind)."""
         marks, joins = set(), set()
         for at, (example, sides) in enumerate(zip(examples, units, strict=True)):
             for link in example.links:
-                kind, (ours, theirs) = self._rows.get(link.kind, 0), map(_within, sides, link.places)
+                kind, (ours, theirs) = self.row(link.kind), map(within, sides, link.places)
                 marks |= {(at, side, position, kind) for side, own in enumerate((ours, theirs)) for position in own}
                 joins |= {(at, one, other, kind) for one in ours for other in theirs}
         return {name: _rows(rows) for name, rows in (("marks", marks), ("joins", joins))}
@@ -44,7 +49,7 @@ def summed(like: Tensor, places: tuple[Tensor, ...], values: Tensor) -> Tensor:
     return values.new_zeros(*like.shape, values.shape[1]).index_put(places, values, accumulate=True)
 
 
-def _within(units: Units, places: Places) -> list[int]:
+def within(units: Units, places: Places) -> list[int]:
     return [position for first, last in places for position, (start, end) in units if start < last and first < end]
 
 

@@ -1,4 +1,4 @@
-"""The edges and two-step paths that join a word of the premise to a word of the hypothesis."""
+"""The edges and short paths that join a word of the premise to a word of the hypothesis."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -13,7 +13,7 @@ from retrieval.linking import Linker
 from retrieval.methods.base import BaseMethod
 
 # The scores are ranks of kinds, no more.
-_EDGE, _PATH, _VAGUE_EDGE, _SHARED_WORD = 4.0, 3.0, 2.0, 1.0
+_EDGE, _PATH, _VAGUE_EDGE, _LONG_PATH, _SHARED_WORD = 5.0, 4.0, 3.0, 2.0, 1.0
 _MOST_CONCEPTS = 64  # Of a side. Every two are looked at.
 
 
@@ -30,7 +30,8 @@ class Method(BaseMethod):
 
     @cached_property
     def _routes(self) -> Routes:
-        return Routes(Network(self.graphs), set(map(relation_key, self.options.path_relations)))
+        relations = self.options.path_relations, self.options.broader_relations
+        return Routes(Network(self.graphs), *(set(map(relation_key, names)) for names in relations))
 
     @cached_property
     def _linker(self) -> Linker:
@@ -75,7 +76,9 @@ class Method(BaseMethod):
         for step in self._routes.edges(ours.concept, theirs.concept):
             score = _SHARED_WORD if not differ else _VAGUE_EDGE if step.relation in self._vague else _EDGE
             yield Hit(step.fact, "both", score, reason, ours.spans + theirs.spans)
-        for middle, first, second in self._routes.paths(ours.concept, theirs.concept) if differ else ():
+        for (first, *inner, last), middle in self._routes.paths(ours.concept, theirs.concept) if differ else ():
             through = f'a path through "{self._routes.network.names[middle]}" {reason}'
-            yield Hit(first.fact, SIDES[0], _PATH, through, ours.spans)
-            yield Hit(second.fact, SIDES[1], _PATH, through, theirs.spans, continues=True)
+            score = _LONG_PATH if inner else _PATH
+            yield Hit(first, SIDES[0], score, through, ours.spans)
+            yield from (Hit(fact, "both", score, through, [], continues=True) for fact in inner)
+            yield Hit(last, SIDES[1], score, through, theirs.spans, continues=True)

@@ -1,6 +1,8 @@
+import math
 import random
 
 import pytest
+import torch
 
 from kg.text import WORD
 from kgnli import Retriever
@@ -8,7 +10,9 @@ from nli.examples import Example, shuffler
 from nli.explaining import effects
 from nli.links import Link, links_of, moved
 from nli.models.aligning import Kinds
-from nli.run import start
+from nli.models.voting import Votes
+from nli.run import start, train_run
+from nli.splits import Split
 from tests.helpers import write
 from tests.nli import made_up
 
@@ -41,6 +45,16 @@ def test_siblings_and_chains(tiny_encoder):
     assert links("a dog", "a cat", "hybrid", encoder=tiny_encoder)[0] == ("isa> <isa", ["dog"], ["cat"], True)
 
 
+def test_long_paths_read_from_the_premise_and_one_cut_short_joins_nothing():
+    kg = KG + "rodent\tIsA\tanimal\npug\tIsA\tdog\n"
+    assert links("a dog", "a mouse", kg=kg) == [("isa> isa> <isa <isa", ["dog"], ["mouse"], True)]
+    assert links("a rodent", "a cat", kg=kg) == [("isa> <isa <isa", ["rodent"], ["cat"], True)]
+    assert links("a pug", "an animal", kg=kg) == [("isa> isa> isa>", ["pug"], ["animal"], True)]
+    assert links("an animal", "a pug", kg=kg) == [("<isa <isa <isa", ["animal"], ["pug"], True)]
+    assert links("a dog", "a mouse", kg=kg, k=3) == [("head of isa", ["dog"], [], False)]
+    assert links("a dog", "a mouse", kg=kg, broader_relations=["PartOf"]) == []
+
+
 def test_other_facts_only_mark_their_words():
     assert links("a dog", "a cat", k=1) == [("head of isa", ["dog"], [], False)]
     assert links("a dog, a pet", "a pet") == [("shared isa>", ["dog"], ["pet"], False)]
@@ -63,6 +77,44 @@ def test_links_land_on_every_unit_of_their_words_and_never_beyond_the_cut():
     batch = Kinds(["isa>"]).collate([Example("", "", None, links=[known, cut])], [units])
     assert batch["joins"].tolist() == [[0, 2, 5, 1], [0, 3, 5, 1]]
     assert batch["marks"].tolist() == [[0, 0, 2, 1], [0, 0, 3, 1], [0, 1, 5, 0], [0, 1, 5, 1]]
+
+
+def voters(votes):
+    """One pair with no links, and one where `red` and `blue` have two kinds of link and `car` a mark."""
+    pair, words = ("A red car stops", "A blue car waits here"), (((2, 5),), ((2, 6),))
+    own = [Link("antonym>", words, ""), Link("isa> <isa", words, ""), Link("head of isa", (((6, 9),), ((7, 10),)), "")]
+    units = [list(enumerate(word.span() for word in WORD.finditer(text))) for text in pair]
+    return votes.collate([Example(*pair, None), Example(*pair, None, links=own)], [units, units])
+
+
+def test_two_linked_words_are_one_voter_that_knows_its_setting():
+    batch = voters(Votes(Kinds(["isa> <isa"]), 3, 1))
+    assert batch["voters"].tolist() == [[1, 1, 1]]
+    assert batch["voter_kinds"].tolist() == [[0, 0], [0, 1]]
+    assert batch["voter_settings"].tolist() == [pytest.approx([1, 1, 1, 0, math.log(3), math.log(4)])]
+
+
+@pytest.mark.parametrize(("weight", "training", "share"), [(1, False, 1 / 3), (5, False, 5 / 7), (5, True, 1 / 3)])
+def test_votes_count_however_sure_the_text_is_and_only_for_their_pair(weight, training, share):
+    votes = Votes(Kinds([]), 2, weight).train(training)
+    with torch.no_grad():
+        votes.score[1].weight.zero_()
+        votes.score[1].bias.copy_(torch.tensor([-50, 3 + math.log(0.5)]))
+        logits = votes(voters(votes), torch.tensor([[1.0, 0.0], [100.0, 0.0]]), [torch.ones(2, 5, 4)] * 2)
+    assert logits.softmax(dim=-1)[:, 1].tolist() == pytest.approx([1 / (1 + math.e), share], abs=1e-5)
+
+
+def test_without_kinds_a_model_cannot_tell_relations_apart(task, tmp_path):
+    options = made_up.small("aligned_esim", None, link_kinds=False)
+    assert 0.4 < train_run(options, *task, tmp_path)["test"]["accuracy"] < 0.6
+
+
+def test_every_epoch_reads_the_same_links(task):
+    options = made_up.small("aligned_esim", None)
+    training, plain = (Split(task[0]["train"], options, training) for training in (True, False))
+    expected = list(plain.examples())
+    assert all(each.links for each in expected)
+    assert list(training.examples()) == list(training.examples()) == expected
 
 
 def test_a_prediction_names_the_fact_that_moved_it(task):

@@ -45,6 +45,23 @@ def test_edges_come_first_then_siblings_and_chains_then_vague_edges(found):
     ]
 
 
+def test_an_edge_leaves_no_room_for_a_path_and_a_short_path_none_for_a_long_one():
+    def facts(*triples):
+        (row,) = Engine([graph_of(*triples)], RetrievalOptions(method="paths")).rows([("gin", "tea")])
+        return [(each["sentence"], each["side"], len(each["spans"])) for each in row["knowledge"]]
+
+    cousins = "gin IsA spirit", "spirit IsA drink", "brew IsA drink", "tea IsA brew"
+    assert facts(*cousins) == [
+        ("gin is a spirit", "premise", 1),
+        ("spirit is a drink", "both", 0),
+        ("brew is a drink", "both", 0),
+        ("tea is a brew", "hypothesis", 1),
+    ]
+    siblings = *cousins, "tea IsA spirit"
+    assert facts(*siblings) == [("gin is a spirit", "premise", 1), ("tea is a spirit", "hypothesis", 1)]
+    assert facts(*siblings, "gin Antonym tea") == [("gin antonym tea", "both", 2)]
+
+
 def test_paths_take_only_the_listed_relations(found):
     assert found("a dog", "a cat") == []
     assert len(found("a dog", "a cat", path_relations=["at_location"])) == 2
@@ -75,3 +92,11 @@ def test_a_path_in_wordnet_keeps_to_one_sense():
     file = write("dict/data.noun", "".join(f"{at:08} 05 n {text} | gloss\n" for at, text in enumerate(synsets, 1)))
     engine = Engine([read_graph(file.parent)], RetrievalOptions(method="paths"))
     assert [len(row["knowledge"]) for row in engine.rows([("oak", "fern"), ("oak", "mill")])] == [2, 0]
+
+
+def test_a_chain_in_wordnet_keeps_to_one_sense():
+    parents = [("oak", 2), ("tree", 3), ("plant", 6), ("plant", 5), ("building", 0), ("organism", 0)]
+    lines = [f"01 {word} 0 " + (f"001 @ {up:08} n 0000" if up else "000") for word, up in parents]
+    file = write("dict/data.noun", "".join(f"{at:08} 05 n {text} | gloss\n" for at, text in enumerate(lines, 1)))
+    engine = Engine([read_graph(file.parent)], RetrievalOptions(method="paths"))
+    assert [len(row["knowledge"]) for row in engine.rows([("oak", "organism"), ("oak", "building")])] == [3, 0]
