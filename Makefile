@@ -20,8 +20,10 @@ pytest: .venv/installed
 bench: .venv/installed
 	.venv/bin/python -m benchmarks
 
+# pip would compile on one core, libraries' own tests too. Some libraries hold files that do not compile.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --constraint constraints.txt torch
-	.venv/bin/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	.venv/bin/pip install --quiet --no-compile --constraint constraints.txt torch
+	.venv/bin/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	.venv/bin/python -W ignore -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
 	touch $@

@@ -68,5 +68,5 @@ def train_planned(
     for split, scores in metrics.items():
         if scores["pairs"]:
             shares = 100 * scores["accuracy"], 100 * scores["majority"]
-            log.info("%s/%s: accuracy %.1f%% (majority class %.1f%%)", name, split, *shares)
+            log.info("%s/%s: accuracy %.1f%% (the commonest training label: %.1f%%)", name, split, *shares)
     return metrics

@@ -74,10 +74,14 @@ def variants(cells: Sequence[Cell]) -> dict[str, str]:
         name: ", ".join(
             f"{key}={value}"
             for key, value in own.items()
-            if value is not None and len(seen[own["model"], own["retrieval"], key]) > 1
+            if not _goes_without_saying(key, value) and len(seen[own["model"], own["retrieval"], key]) > 1
         )
         for name, own in values.items()
     }
+
+
+def _goes_without_saying(key: str, value: Any) -> bool:
+    return value is None or (isinstance(value, bool) and value == RunParams.model_fields[key].default)
 
 
 def _settings(grid: Mapping[str, Any]) -> Iterator[dict[str, Any]]:

@@ -54,6 +54,11 @@ def test_each_model_takes_its_own_params_and_equal_cells_are_one():
     assert list(all_cells(params).values()) == cells
 
 
+def test_a_switch_is_named_only_where_it_is_thrown():
+    cells = cells_of(params_with(BASE | {"link_kinds": [True, False], "seed": 0, "knowledge": "retrieved"}), "mine")
+    assert list(variants(cells).values()) == ["", "link_kinds=False"]
+
+
 def test_a_list_of_dropout_settings_is_an_axis():
     grid = BASE | {"dropout": ["table_5_1_model_2", ["mlp", "recurrent"]], "train_share": [0.5, 1], "seed": 0}
     assert len(cells_of(params_with(grid), "mine")) == 2 * 2 * 3
