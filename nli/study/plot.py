@@ -29,10 +29,11 @@ def draw(results: pd.DataFrame, path: Path) -> None:
             if dots:
                 across, down = zip(*dots, strict=True)
                 axes.scatter(across, down, color=colour, marker=marker, s=20, alpha=0.8, label=condition)
+        axes.axvline(results["majority"].iloc[0], color="black", linestyle=":", linewidth=1, label="majority class")
         axes.set_yticks(range(len(settings)), [title(rows.iloc[0]) for rows in settings])
         axes.set(xlabel=f"accuracy on {results['dataset'].iloc[0]}", ylim=(len(settings) - 0.5, -0.5))
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(axis="x", alpha=0.25)
-        figure.legend(loc="outside upper right", ncols=3, frameon=False)
+        figure.legend(loc="outside upper right", ncols=4, frameon=False)
         figure.savefig(path, format="svg", metadata={"Date": None})
