@@ -13,8 +13,9 @@ from nli.models.bert import Bert
 from nli.models.voting import Votes
 from nli.options import RunOptions
 
-# Adam moves every weight by about the learning rate, which is set low for pretrained ones. These start from nothing.
-_MARK_GAIN, _PULL_GAIN = 10.0, 200.0
+# Adam moves every weight by about the learning rate, which is set for embeddings, and attention scores are far larger.
+# With more gain here, or any on the marks, the many idle links become noise that costs a point on SNLI dev.
+_PULL_GAIN = 40.0
 
 
 class AlignedBert(Bert):
@@ -38,13 +39,13 @@ class AlignedBert(Bert):
     def forward(self, batch: Batch) -> Tensor:
         pieces, mask = self.encoder.get_input_embeddings()(batch["ids"]), batch["mask"]
         holder, side, position, mark = batch["marks"].T
-        embedded = pieces + _MARK_GAIN * summed(mask, (holder, position), self.marked[side, mark])
+        embedded = pieces + summed(mask, (holder, position), self.marked[side, mark])
         example, ours, theirs, kind = batch["joins"].T
         seen = mask[:, None].expand(-1, mask.shape[1], -1)
         places = example.repeat(2), torch.cat((ours, theirs)), torch.cat((theirs, ours))
         pulls = _PULL_GAIN * summed(seen, places, self.pull[:, kind].flatten(0, 1))
         bias = pulls.permute(0, 3, 1, 2).masked_fill(~seen[:, None], -1e4)
-        by_text = self.classifier(self.pair_states(batch | {"mask": bias}, embedded)[:, 0])
+        by_text = self.classifier(self.first_state(batch | {"mask": bias}, embedded))
         logits: Tensor = self.votes(batch, by_text, (pieces, pieces))
         return logits
 

@@ -15,6 +15,7 @@ from nli.models.layers import classifier, padded
 
 # The names under which BERT, RoBERTa and DistilBERT keep their dropout rates.
 _DROPOUT_SETTINGS = ("hidden_dropout_prob", "attention_probs_dropout_prob", "dropout", "attention_dropout")
+_BERT_LAYERS = ("bert", "roberta", "xlm-roberta")  # Their attention adds its own residual.
 
 
 class Bert(Model):
@@ -46,10 +47,16 @@ class Bert(Model):
         return {"ids": ids, "mask": mask, **types}
 
     def forward(self, batch: Batch) -> Tensor:
-        logits: Tensor = self.classifier(
-            self.pair_states(batch, self.encoder.get_input_embeddings()(batch["ids"]))[:, 0]
-        )
+        logits: Tensor = self.classifier(self.first_state(batch, self.encoder.get_input_embeddings()(batch["ids"])))
         return logits
+
+    def first_state(self, batch: Batch, embedded: Tensor) -> Tensor:
+        """That of [CLS]. No other token's last feed-forward step bears on it, and they are a tenth of MiniLM's work."""
+        if self.encoder.config.model_type not in _BERT_LAYERS:
+            return self.pair_states(batch, embedded)[:, 0]
+        last = self.encoder.encoder.layer[-1].attention
+        with last.register_forward_hook(lambda _module, _inputs, outputs: (outputs[0][:, :1], *outputs[1:])):
+            return self.pair_states(batch, embedded)[:, 0]
 
     def pair_states(self, batch: Batch, embedded: Tensor) -> Tensor:
         types = {name: batch[name] for name in ("token_type_ids",) if name in batch}

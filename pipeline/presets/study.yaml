@@ -48,7 +48,7 @@ studies:
       batch_size: 64
       lr: 0.00015
       dropout: [[mlp]]
-      vote_weight: 5
+      vote_weight: 2
     - {retrieval: scitail_paths, model: aligned_esim, word_vectors: *glove, epochs: 3}
     - {retrieval: scitail_paths, model: aligned_bert, epochs: 1, lr: 0.0001}
     - &biecam {retrieval: scitail_rules, model: biecam, word_vectors: *glove, epochs: 3}

@@ -135,16 +135,28 @@ def test_exberts_gate_is_shut_without_facts(fit):
     assert max(model.attention(examples[0]._replace(facts=()))["gate"]) == 0
 
 
-@pytest.mark.parametrize("family", ["Roberta", "DistilBert"])
-def test_exbert_takes_other_encoders(fit, tiny_encoder, tmp_path, family):
+def encoder_of(family, like, folder):
     import transformers
 
-    tokenizer = transformers.AutoTokenizer.from_pretrained(
-        tiny_encoder, model_input_names=["input_ids", "attention_mask"]
-    )
-    tokenizer.save_pretrained(tmp_path)
-    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "pad_token_id": 0}
+    tokenizer = transformers.AutoTokenizer.from_pretrained(like, model_input_names=["input_ids", "attention_mask"])
+    tokenizer.save_pretrained(folder)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "pad_token_id": 0}
     config = getattr(transformers, f"{family}Config")(vocab_size=len(tokenizer), **sizes)
-    transformers.AutoModel.from_config(config).save_pretrained(tmp_path)
-    model, examples = fit("exbert", encoder=str(tmp_path))
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.mark.parametrize("family", ["Roberta", "DistilBert"])
+def test_exbert_takes_other_encoders(fit, tiny_encoder, tmp_path, family):
+    model, examples = fit("exbert", encoder=encoder_of(family, tiny_encoder, tmp_path))
     np.testing.assert_allclose(probabilities(model, examples)[:1], probabilities(model, examples[:1]), atol=1e-5)
+
+
+@pytest.mark.parametrize("family", ["Bert", "Roberta", "XLMRoberta", "DistilBert"])
+def test_the_first_state_is_that_of_a_whole_pass(fit, tiny_encoder, tmp_path, family):
+    model, examples = fit("aligned_bert", encoder=encoder_of(family, tiny_encoder, tmp_path))
+    batch = model.eval().inputs(examples)
+    embedded = model.encoder.get_input_embeddings()(batch["ids"])
+    first, whole = model.first_state(batch, embedded), model.pair_states(batch, embedded)
+    assert whole.shape[:2] == batch["ids"].shape
+    torch.testing.assert_close(first, whole[:, 0])
