@@ -52,9 +52,6 @@ class Encoder:
     def describe(self) -> dict[str, str]:
         return {"name": self.model.name, "revision": self.model.revision, "precision": self.precision}
 
-    def load(self) -> None:
-        _ = self._network
-
     def encode(self, sentences: Sequence[str], max_tokens: int) -> Vectors:
         """A row for each sentence: the mean over all its tokens, scaled to length 1."""
         places, sums = [], []

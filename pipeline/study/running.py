@@ -44,7 +44,8 @@ def unfinished(workspace: Workspace, cells: Sequence[Cell]) -> list[Cell]:
 
 
 def train(workspace: Workspace, cell: Cell) -> None:
-    _dvc(workspace, "repro", "--single-item", _address(cell))
+    """Progress and errors come on stderr. DVC's stdout would repeat its advice about git after every cell."""
+    _dvc(workspace, "repro", "--single-item", _address(cell), capture=True)
 
 
 def _address(cell: Cell) -> str:

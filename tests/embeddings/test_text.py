@@ -72,7 +72,7 @@ def test_other_models_run_through_the_library(changed, file, settings):
 def test_damaged_weights_are_named(changed):
     write(f"{changed('config.json')}/model.safetensors", "rubbish")
     with pytest.raises(InputError, match="'changed' cannot be loaded"):
-        Encoder(pin("changed")).load()
+        Encoder(pin("changed")).encode(["a dog"], 8)
 
 
 def test_a_query_does_not_wait_for_transformers(tiny_encoder):
