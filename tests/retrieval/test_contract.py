@@ -38,7 +38,8 @@ def stems(text):
 def test_facts_have_reasons_and_spans_on_their_words(make, method):
     # Few of the sample's edges lie within one sentence. One hop has those and the outer ones.
     retriever, found = make(**{"hops": "one_hop"} if method == "subgraph" else {}), 0
-    for premise, hypothesis in [("😀 The cafe\u0301's DOG drinks water.", "An animal."), *PAIRS]:
+    unusual = [("😀 The cafe\u0301's DOG drinks water.", "An animal."), ("A dog and a cow.", "A cat and a horse.")]
+    for premise, hypothesis in [*unusual, *PAIRS]:
         texts = {"premise": premise, "hypothesis": hypothesis}
         for fact in retriever.query(premise, hypothesis):
             found += 1
@@ -46,6 +47,8 @@ def test_facts_have_reasons_and_spans_on_their_words(make, method):
             marked = [texts[side][start:end] for side, start, end in fact.spans]
             if fact.reason.startswith("near in meaning"):  # The one reason that claims no shared word.
                 assert all(marked)
+            elif fact.reason.startswith("a path through") and fact.side == "both":  # Between two steps, at no word.
+                assert marked == []
             else:
                 assert marked
                 assert all(stems(each) & stems(fact.sentence) for each in marked)
