@@ -63,7 +63,8 @@ def test_a_large_kg_has_only_the_shortlist_encoded(tiny_encoder):
 
 
 @pytest.mark.parametrize(
-    ("name", "file", "least"), [("openbookqa", "facts.txt", 0.91), ("explagraphs", "triples.tsv", 0.55)]
+    ("name", "file", "least"),
+    [("openbookqa", "facts.txt", 0.91), pytest.param("explagraphs", "triples.tsv", 0.55, marks=pytest.mark.slow)],
 )
 def test_recall_on_real_gold_facts(name, file, least, real_data):
     retriever = Retriever(real_data / "gold" / name / file, precision="float32")
