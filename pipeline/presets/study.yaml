@@ -43,7 +43,7 @@ studies:
     - retrieval: snli_paths
       model: aligned_bert
       tests: [breaking-nli]
-      train_share: [1, 0.33]
+      train_share: 0.33
       epochs: 1
       batch_size: 64
       lr: 0.00015

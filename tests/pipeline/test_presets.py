@@ -92,7 +92,7 @@ def test_presets_download_and_retrieve(init, preset, retrieval):
 def test_the_study_preset_has_every_cell(cli):
     assert cli("init", ".", "--preset", "study").status == 0
     cells = cells_of(Workspace(Path()).params, "knowledge")
-    assert len(cells) == 8 * 9 + 1 + 2 * 3 + 2 + 3 + 12
+    assert len(cells) == 7 * 9 + 1 + 2 * 3 + 2 + 3 + 12
     assert {cell.run.model for cell in cells if cell.tests} == {"aligned_esim", "aligned_bert", "biecam", "exbert"}
 
 
