@@ -21,7 +21,8 @@ def init(
     for line in create(folder, preset).splitlines():
         say(line)
     say()
-    say(f"Made the workspace {folder}. Next: cd {shlex.quote(str(folder))} && dvc repro")
+    command = next((f"kgnli study {name}" for name in Workspace(folder).params.studies), "dvc repro")
+    say(f"Made the workspace {folder}. Next: cd {shlex.quote(str(folder))} && {command}")
 
 
 def check() -> None:

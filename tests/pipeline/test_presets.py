@@ -89,6 +89,11 @@ def test_presets_download_and_retrieve(init, preset, retrieval):
     assert repro(f"retrieve@{retrieval}_rules").stages == set()
 
 
+@pytest.mark.parametrize(("preset", "command"), [("sample", "dvc repro"), ("study", "kgnli study knowledge")])
+def test_init_names_the_command_that_runs_the_preset(cli, preset, command):
+    assert cli("init", "new", "--preset", preset).out.endswith(f"Next: cd new && {command}\n")
+
+
 def test_the_study_preset_has_every_cell(cli):
     assert cli("init", ".", "--preset", "study").status == 0
     cells = cells_of(Workspace(Path()).params, "knowledge")
