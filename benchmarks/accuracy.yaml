@@ -41,6 +41,4 @@ runs:
   text: {model: match_lstm, <<: &text {<<: [*glove, *small], retrieval: concepts}}
   text_wordnet: {<<: *text, model: match_lstm, wordnet: wordnet}
   joint: {<<: *text, model: conseqnet}
-  joint_none: {<<: *text, model: conseqnet, knowledge: none}
-  joint_shuffled: {<<: *text, model: conseqnet, knowledge: shuffled}
   joint_wordnet: {<<: *text, model: conseqnet, retrieval: wordnet}

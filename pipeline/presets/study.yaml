@@ -1,7 +1,7 @@
 # Did the facts help? Our own study: five models on SciTail and two on SNLI and Breaking NLI, each with both controls.
 # It downloads only the encoder (about 90 MB). Link `data` to the folder that docs/benchmarks.md describes, install
 # WordNet 3.0 (Debian's wordnet-base), and run `kgnli study knowledge`.
-# It takes about six hours of one core with bfloat16 hardware, and ten without.
+# It takes about six hours of one core with bfloat16 hardware, and about twice that without.
 downloads: {}
 kgs:
   conceptnet: {source: data/conceptnet/assertions-en-subset.csv.gz}
