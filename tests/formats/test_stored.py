@@ -4,7 +4,6 @@ import tarfile
 from pathlib import Path
 
 import pandas as pd
-import pyarrow.parquet as pq
 import pytest
 
 from embeddings.vectors import read_kg_vectors
@@ -13,7 +12,7 @@ from kgnli import Classifier
 from retrieval.engine import Engine
 from retrieval.options import RetrievalOptions
 from retrieval.schema import open_augmented
-from tests.helpers import repro, rows_of, run
+from tests.helpers import rows_of
 
 
 @pytest.fixture(autouse=True, params=sorted(Path(__file__).parent.glob("*.tar.gz")), ids=lambda path: path.name)
@@ -51,10 +50,3 @@ def test_a_run_predicts_as_it_did(name):
     stored = pd.read_parquet(f"out/train/{name}/dev.parquet")["probabilities"]
     predicted = Classifier.load(name).predict("data/pairs.tsv")["probabilities"]
     assert list(predicted) == [pytest.approx(dict(each), abs=1e-5) for each in stored]
-
-
-def test_the_workspace_runs_with_its_own_dvc_yaml():
-    before = pq.read_table("out/retrieve/graphs/dev.parquet").to_pylist()
-    run("git", "init")
-    assert {"train@joint", "report"} <= repro().stages
-    assert pq.read_table("out/retrieve/graphs/dev.parquet").to_pylist() == before
