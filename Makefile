@@ -16,7 +16,7 @@ lint: .venv/installed
 
 # The tests start hundreds of processes. Where Python may not write bytecode, each would compile our modules anew.
 pytest: .venv/installed
-	.venv/bin/python -m compileall -qq embeddings kg kgio kgnli nli pipeline retrieval
+	.venv/bin/python -m compileall -qq embeddings kg kgnli pipeline retrieval
 	OMP_NUM_THREADS=1 .venv/bin/pytest -m 'not slow' --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 bench: .venv/installed

@@ -23,7 +23,7 @@ stages:
         - ${item.source}
         - .kgnli/code/pipeline/stages/ingest.py
         - .kgnli/code/kg
-        - .kgnli/code/kgio
+        - .kgnli/code/io
       params: ["kgs.${key}"]
       outs: ["out/kg/${key}"]
       metrics: ["metrics/ingest/${key}.json"]
@@ -38,10 +38,10 @@ stages:
         - ${item.test}
         - .kgnli/code/pipeline/stages/prepare.py
         - .kgnli/code/nli/pairs.py
-        - .kgnli/code/retrieval/schema.py
+        - .kgnli/code/retrieval/augmented/schema.py
         - .kgnli/code/retrieval/evaluation/gold.py
         - .kgnli/code/kg
-        - .kgnli/code/kgio
+        - .kgnli/code/io
       params: ["datasets.${key}"]
       outs: ["out/data/${key}"]
   # DVC cannot take a list of dependencies from params. So `plan` writes a small file for each later stage, with
@@ -59,7 +59,7 @@ stages:
       - .kgnli/code/retrieval
       - .kgnli/code/embeddings
       - .kgnli/code/kg
-      - .kgnli/code/kgio
+      - .kgnli/code/io
     params: [{params.yaml: }]
     outs: [{out/plan: {cache: false}}]
   index:
@@ -74,7 +74,7 @@ stages:
         - .kgnli/code/embeddings/hardware.py
         - .kgnli/code/embeddings/text
         - .kgnli/code/kg
-        - .kgnli/code/kgio
+        - .kgnli/code/io
       outs: ["out/index/${key}"]
   retrieve:
     foreach: ${retrievals}
@@ -89,7 +89,7 @@ stages:
         - .kgnli/code/embeddings/hardware.py
         - .kgnli/code/embeddings/text
         - .kgnli/code/kg
-        - .kgnli/code/kgio
+        - .kgnli/code/io
       outs: ["out/retrieve/${key}"]
       metrics: ["metrics/retrieve/${key}.json"]
   embed:
@@ -104,7 +104,7 @@ stages:
         - .kgnli/code/retrieval
         - .kgnli/code/embeddings
         - .kgnli/code/kg
-        - .kgnli/code/kgio
+        - .kgnli/code/io
       outs: ["out/embed/${key}"]
       metrics: ["metrics/embed/${key}.json"]
   train:
@@ -122,13 +122,13 @@ stages:
         - .kgnli/code/nli/links.py
         - .kgnli/code/nli/options.py
         - .kgnli/code/nli/run.py
-        - .kgnli/code/nli/scoring.py
+        - .kgnli/code/nli/predictions.py
         - .kgnli/code/nli/splits.py
-        - .kgnli/code/nli/training.py
+        - .kgnli/code/nli/trainer.py
         - .kgnli/code/retrieval
         - .kgnli/code/embeddings
         - .kgnli/code/kg
-        - .kgnli/code/kgio
+        - .kgnli/code/io
       outs: ["out/train/${key}"]
       metrics: ["metrics/train/${key}/metrics.json"]
       plots: [{"metrics/train/${key}/plots/metrics": {x: step}}]
@@ -140,5 +140,5 @@ stages:
       - .kgnli/code/pipeline/stages/report.py
       - .kgnli/code/nli/report
       - .kgnli/code/kg/text.py
-      - .kgnli/code/kgio
+      - .kgnli/code/io
     outs: [out/report.html]

@@ -7,10 +7,10 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.encoding import library_model, random_facts
-from benchmarks.measuring import CONCEPTNET, KGNLI, SCITAIL_DEV, Result, best_seconds, cost, graph
+from benchmarks.measures import CONCEPTNET, KGNLI, SCITAIL_DEV, Result, best_seconds, cost, graph
 from kgnli import Retriever
 from kgnli.inputs import read_pairs
-from retrieval.engine import pairs_of
+from kgnli.retrieval.engine import pairs_of
 
 PROJECTED_FROM = 10_000
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import CONCEPTNET, Result, best_seconds, graph
+from benchmarks.measures import CONCEPTNET, Result, best_seconds, graph
 from kgnli.inputs import read_pairs
-from retrieval.engine import Engine, pairs_of
-from retrieval.options import RetrievalOptions
+from kgnli.retrieval.engine import Engine, pairs_of
+from kgnli.retrieval.options import RetrievalOptions
 
 
 def run(data: Path) -> Iterator[Result]:

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
 
-from benchmarks.measuring import CONCEPTNET, Result, best_seconds, graph
-from embeddings.hardware import resolve_precision
-from embeddings.text.encoder import Encoder
-from embeddings.text.hub import DEFAULT_ENCODER, loading, pin
+from benchmarks.measures import CONCEPTNET, Result, best_seconds, graph
+from kgnli.embeddings.hardware import resolve_precision
+from kgnli.embeddings.text.encoder import Encoder
+from kgnli.embeddings.text.hub import DEFAULT_ENCODER, loading, pin
 
 SAMPLES = {DEFAULT_ENCODER: 4000, "google-bert/bert-base-uncased": 800}
 TARGETS = {"float32": 1.5, "bfloat16": 2.5}

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import synthetic
-from benchmarks.measuring import KGNLI, Cost, Result, cost
+from benchmarks.measures import KGNLI, Cost, Result, cost
 
 PAIRS = 550_000
 SNLI = "snli/train-partial.jsonl.gz"

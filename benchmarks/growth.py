@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import synthetic
-from benchmarks.measuring import SCITAIL_DEV, Cost, Result
+from benchmarks.measures import SCITAIL_DEV, Cost, Result
 from benchmarks.stages import workspace
-from pipeline.params import NO_SPLIT
+from kgnli.pipeline.params import NO_SPLIT
 
 PAIRS = 1304
 METHODS = ("heuristic", "contextual", "hybrid", "bm25", "subgraph")

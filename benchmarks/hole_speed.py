@@ -9,10 +9,10 @@ from pykeen.models import HolE
 from pykeen.training import SLCWATrainingLoop
 from pykeen.triples import CoreTriplesFactory
 
-from benchmarks.measuring import CONCEPTNET, Result, best_seconds, graph
-from embeddings.graph.options import EmbeddingOptions
-from embeddings.graph.training import Trainer
-from embeddings.graph.triples import named, split
+from benchmarks.measures import CONCEPTNET, Result, best_seconds, graph
+from kgnli.embeddings.graph.options import EmbeddingOptions
+from kgnli.embeddings.graph.trainer import Trainer
+from kgnli.embeddings.graph.triples import named, split
 
 STOCK_TRIPLES = 10_000  # A whole epoch would take PyKEEN a quarter of an hour. Its table keeps every entity.
 

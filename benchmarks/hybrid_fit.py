@@ -10,15 +10,15 @@ from scipy.optimize import brentq, minimize
 from scipy.special import expit
 
 from benchmarks.hybrid_transfer import questions_on_relations
-from benchmarks.measuring import GOLD_SETS, Result
+from benchmarks.measures import GOLD_SETS, Result
 from kgnli.graphs import locate
 from kgnli.inputs import read_pairs
-from retrieval.crew import Crew
-from retrieval.engine import Engine
-from retrieval.evaluation.gold import find_gold
-from retrieval.evaluation.scoring import Scorer, questions_of
-from retrieval.hybrid.weights import KINDS, SIGNALS, as_matrix
-from retrieval.options import RetrievalOptions
+from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.evaluation.gold import find_gold
+from kgnli.retrieval.evaluation.scorer import Scorer, questions_of
+from kgnli.retrieval.execution.executor import Executor
+from kgnli.retrieval.methods.hybrid.weights import KINDS, SIGNALS, as_matrix
+from kgnli.retrieval.options import RetrievalOptions
 
 Weights = NDArray[np.floating]
 
@@ -37,7 +37,7 @@ class Lists:
         self.method = engine.method
         self.scorer = Scorer(engine.graphs, questions_of(read_pairs(rows).batches(2048)), None)
         pairs = [question.pair for question in self.scorer.questions]
-        Crew(engine).prepare([pairs], len(pairs))
+        Executor(engine).prepare([pairs], len(pairs))
         found = {pair: candidates for pair, candidates, _ in self.method.candidates(pairs)}
         self.candidates = [found.get(pair) for pair in pairs]
         keys_of = find_gold(engine.graphs, {key for each in self.scorer.questions for key in each.gold})
@@ -84,7 +84,7 @@ def run(data: Path) -> Iterator[Result]:
     for name, kind in (("explagraphs", "triple"), ("openbookqa", "sentence")):
         kg, folder = data / GOLD_SETS[name], data / "gold" / name
         train, devs[name] = [Lists(kg, folder / "train.jsonl")], Lists(kg, folder / "dev.jsonl")
-        if kind == "triple":  # Alone, ExplaGraphs teaches that a relation's meaning is worth nothing.
+        if kind == "triple":  # Alone, ExplaGraphs teaches that a relation's dense is worth nothing.
             train.append(Lists(*questions_on_relations(data, for_fitting=True)))
         fitted[name] = weights = fit(train, kind)
         listed = ", ".join(f"{each} {weight:.1f}" for each, weight in zip((*SIGNALS, "offset"), weights, strict=True))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.measuring import CONCEPTNET, Result, graph
+from benchmarks.measures import CONCEPTNET, Result, graph
 from kgnli import Retriever
 from kgnli.inputs import read_pairs
 

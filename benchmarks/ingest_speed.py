@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import synthetic
-from benchmarks.measuring import Result, cost
+from benchmarks.measures import Result, cost
 from benchmarks.stages import workspace
 
 

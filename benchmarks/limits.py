@@ -10,7 +10,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import Result
+from benchmarks.measures import Result
 
 CAP = 2 * 1024**3
 

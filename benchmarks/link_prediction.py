@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import Result, graph
-from embeddings.graph.evaluation import evaluate
-from embeddings.graph.geometries import GEOMETRIES
-from embeddings.graph.models import ranking_model
-from embeddings.graph.options import TITLES, EmbeddingOptions
-from embeddings.graph.training import Trainer
-from embeddings.graph.triples import named, split
+from benchmarks.measures import Result, graph
+from kgnli.embeddings.graph.evaluation import evaluate
+from kgnli.embeddings.graph.interactions import INTERACTIONS
+from kgnli.embeddings.graph.models import ranking_model
+from kgnli.embeddings.graph.options import TITLES, EmbeddingOptions
+from kgnli.embeddings.graph.trainer import Trainer
+from kgnli.embeddings.graph.triples import named, split
 
 
 def run(data: Path) -> Iterator[Result]:
     train, dev, test = (named(graph(data, f"wn18rr/{part}.tsv.gz")) for part in ("train", "valid", "test"))
     triples = split([train], seed=0, given=(dev, test))
     ranked = len(triples.test)
-    for model in GEOMETRIES:
+    for model in INTERACTIONS:
         trainer = Trainer(triples, EmbeddingOptions(model=model))
         before = evaluate(ranking_model(model, *trainer.vectors()), triples, 256, seed=0)
         trainer.fit()

@@ -9,10 +9,10 @@ from statistics import median
 import numpy as np
 import pyarrow.parquet as pq
 
-from benchmarks.measuring import CONCEPTNET, Result
+from benchmarks.measures import CONCEPTNET, Result
 from benchmarks.service import Client, served
 from kgnli import Retriever
-from retrieval.augmenting import BATCH_ROWS
+from kgnli.retrieval.execution.writer import BATCH_ROWS
 
 
 def run(data: Path) -> Iterator[Result]:

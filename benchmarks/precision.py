@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import CONCEPTNET, GOLD_SETS, SCITAIL_DEV, Result
+from benchmarks.measures import CONCEPTNET, GOLD_SETS, SCITAIL_DEV, Result
 from kgnli import Retriever
 from kgnli.inputs import read_pairs
-from retrieval.engine import pairs_of
+from kgnli.retrieval.engine import pairs_of
 
 EVERY = 32  # Of SciTail dev's pairs.
 PRECISIONS = ("float32", "bfloat16")

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from benchmarks.measuring import CONCEPTNET, graph
-from embeddings.graph.embedding import embed
-from embeddings.graph.options import EmbeddingOptions
-from embeddings.graph.triples import named, split
+from benchmarks.measures import CONCEPTNET, graph
 from kgnli import Retriever
+from kgnli.embeddings.graph.options import EmbeddingOptions
+from kgnli.embeddings.graph.trained import embed
+from kgnli.embeddings.graph.triples import named, split
 
 GLOVE = "vectors/glove.6B.50d-subset.txt.gz"
 

@@ -17,12 +17,12 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks.measuring import CONCEPTNET, Result
+from benchmarks.measures import CONCEPTNET, Result
 from kgnli import Retriever
 from kgnli.inputs import read_pairs
-from pipeline.creating import create
-from retrieval.engine import pairs_of
-from retrieval.facts import Pair
+from kgnli.pipeline.scaffold import create
+from kgnli.retrieval.engine import pairs_of
+from kgnli.retrieval.facts import Pair
 
 DISTINCT, CLIENTS, ENDURANCE = 320, 16, 10_000
 BIN = Path(sys.executable).parent

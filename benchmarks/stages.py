@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.measuring import KGNLI, Cost, cost
-from pipeline.creating import create
-from pipeline.params import NOUNS
+from benchmarks.measures import KGNLI, Cost, cost
+from kgnli.pipeline.params import NOUNS
+from kgnli.pipeline.scaffold import create
 
 
 @contextmanager

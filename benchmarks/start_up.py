@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measuring import CONCEPTNET, KGNLI, SCITAIL_DEV, Result, best_seconds
+from benchmarks.measures import CONCEPTNET, KGNLI, SCITAIL_DEV, Result, best_seconds
 from kgnli import Retriever
 
 

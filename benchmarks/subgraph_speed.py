@@ -14,17 +14,17 @@ from pathlib import Path
 import networkx
 import numpy as np
 
-from benchmarks.measuring import CONCEPTNET, Result, graph
-from kg.network import Network
-from kg.store import Graph
-from kg.union import GraphUnion
+from benchmarks.measures import CONCEPTNET, Result, graph
 from kgnli.inputs import read_pairs
-from retrieval.analysis import Analyser
-from retrieval.engine import pairs_of
-from retrieval.facts import Pair
-from retrieval.linking import Linker
-from retrieval.methods.subgraph import Method
-from retrieval.options import RetrievalOptions
+from kgnli.kg.network import Network
+from kgnli.kg.store import Graph
+from kgnli.kg.union import GraphUnion
+from kgnli.retrieval.engine import pairs_of
+from kgnli.retrieval.facts import Pair
+from kgnli.retrieval.methods.subgraph import Method
+from kgnli.retrieval.options import RetrievalOptions
+from kgnli.retrieval.text.analyser import Analyser
+from kgnli.retrieval.text.linker import Linker
 
 
 def with_arrays(store: Graph, pairs: list[Pair]) -> int:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import CONCEPTNET, Result, graph
-from kg.text import words
+from benchmarks.measures import CONCEPTNET, Result, graph
 from kgnli import Retriever
 from kgnli.inputs import read_pairs
-from retrieval.engine import pairs_of
-from retrieval.facts import Pair
+from kgnli.kg.text import words
+from kgnli.retrieval.engine import pairs_of
+from kgnli.retrieval.facts import Pair
 
 ARTICLES = {"a", "an", "the"}
 

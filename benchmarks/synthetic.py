@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 from bm25s.stopwords import STOPWORDS_EN_PLUS
 
-from benchmarks.measuring import CONCEPTNET
-from embeddings.text.hub import DEFAULT_ENCODER
-from kgio.atomic import atomic_file, atomic_folder
+from benchmarks.measures import CONCEPTNET
+from kgnli.embeddings.text.hub import DEFAULT_ENCODER
 from kgnli.inputs import read_pairs
+from kgnli.io.atomic import atomic_file, atomic_folder
 
 FOLDER = Path(tempfile.gettempdir(), "kgnli-synthetic")
 
@@ -39,17 +39,17 @@ def conceptnet(data: Path, copies: int, foreign: bool = False) -> Path:
         edges, infos = _columns(data / CONCEPTNET), _columns(data / "conceptnet/assertions-multilingual.csv.gz")["info"]
         edges["head"], edges["tail"] = (edges[end].str.split("/").str[3] for end in ("head", "tail"))
         uses = Counter(word for end in ("head", "tail") for name in edges[end] for word in name.split("_"))
-        rare, chance = {word for word, times in uses.items() if times <= _RARE_UP_TO}, np.random.default_rng(0)
+        rare, rng = {word for word, times in uses.items() if times <= _RARE_UP_TO}, np.random.default_rng(0)
 
         def packed(copy: int, language: str) -> bytes:
-            tails = edges.groupby("relation")["tail"].transform(chance.permutation) if copy else edges["tail"]
+            tails = edges.groupby("relation")["tail"].transform(rng.permutation) if copy else edges["tail"]
             ending = "x" + "abcdefghijklmnopqrstuvwxyz"[copy - 1] if copy else ""
             uris = {
                 name: f"/c/{language}/" + "_".join(word + ending * (word in rare) for word in name.split("_"))
                 for name in {*edges["head"], *edges["tail"]}
             }
             about = np.repeat(
-                chance.choice(infos.to_numpy(), len(edges) // _LINES_WITH_ONE_SOURCE + 1), _LINES_WITH_ONE_SOURCE
+                rng.choice(infos.to_numpy(), len(edges) // _LINES_WITH_ONE_SOURCE + 1), _LINES_WITH_ONE_SOURCE
             )
             lines = zip(edges["relation"], map(uris.get, edges["head"]), map(uris.get, tails), about, strict=False)
             text = "".join(f"/a/[{r}/,{h}/,{t}/]\t{r}\t{h}\t{t}\t{info}\n" for r, h, t, info in lines)
@@ -72,11 +72,11 @@ def pairs(data: Path, source: str, total: int) -> Path:
 
     def lines() -> Iterator[str]:
         pool = [word for text in dict.fromkeys(texts) for word in re.findall(r"\w+", text.lower()) if word not in stop]
-        chance = random.Random(0)
+        rng = random.Random(0)
 
         def swap(word: re.Match[str]) -> str:
-            swapped = word[0].lower() not in stop and chance.random() < _SHARE_OF_WORDS_SWAPPED
-            return chance.choice(pool) if swapped else word[0]
+            swapped = word[0].lower() not in stop and rng.random() < _SHARE_OF_WORDS_SWAPPED
+            return rng.choice(pool) if swapped else word[0]
 
         for copy in count():
             new = {text: re.sub(r"\w+", swap, text) if copy else text for text in dict.fromkeys(texts)}

@@ -14,11 +14,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.measuring import Result
+from benchmarks.measures import Result
 from benchmarks.scitail import prepare
-from nli.options import RunOptions
-from nli.run import start
-from retrieval.augmenting import BATCH_ROWS
+from kgnli.nli.options import RunOptions
+from kgnli.nli.run import start
+from kgnli.retrieval.execution.writer import BATCH_ROWS
 
 
 def run(data: Path) -> Iterator[Result]:

@@ -4,10 +4,10 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.measuring import Result, best_seconds
+from benchmarks.measures import Result, best_seconds
 from benchmarks.scitail import GLOVE, prepare
-from nli.options import RunOptions
-from nli.run import start
+from kgnli.nli.options import RunOptions
+from kgnli.nli.run import start
 
 # Batches that are timed, taken evenly from an epoch in order of length, so that both contenders get a fair sample.
 BATCHES = {"cam": 60, "biecam": 60, "bidcam": 100, "exbert": 12}

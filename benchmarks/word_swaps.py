@@ -14,13 +14,13 @@ from pathlib import Path
 
 import numpy as np
 
-from embeddings.vectors import read_word_vectors
-from kg.ingest import load
-from kg.options import GraphOptions
-from kg.text import WORD, words
-from kgio.sources import Source
+from kgnli.embeddings.vectors import read_word_vectors
 from kgnli.inputs import read_pairs
-from retrieval.analysis import Analyser
+from kgnli.io.sources import Source
+from kgnli.kg.ingest import load
+from kgnli.kg.options import GraphOptions
+from kgnli.kg.text import WORD, words
+from kgnli.retrieval.text.analyser import Analyser
 
 # Two words have the first of these kinds that fits them.
 LABELS = {
@@ -86,17 +86,17 @@ def main(source: Path, vectors: Path, output: Path, wordnet: Path = Path("/usr/s
     seen = {word for row in rows for word in words(f"{row['premise']} {row['hypothesis']}") if len(word) > 2}
     table = read_word_vectors(Source(vectors), seen)
     unit = dict(zip(table.names, table.values / np.linalg.norm(table.values, axis=1, keepdims=True), strict=True))
-    chance, lines = random.Random(0), []
+    rng, lines = random.Random(0), []
     places = [(text, word) for text in sorted({row["premise"] for row in rows}) for word in WORD.finditer(text)]
     for kind, options in swaps(wordnet, seen.intersection(unit) - Analyser(["en"]).stop_words).items():
         used: Counter[str] = Counter()
-        for text, place in chance.sample(places, len(places)):
+        for text, place in rng.sample(places, len(places)):
             word = place[0].lower()
             if used[word] < _USES_OF_A_WORD and used.total() < EACH:
                 others = options.get(word, set()) - set(words(text))
                 if new := sorted(other for other in others if unit[other] @ unit[word] >= _LEAST_COSINE):
                     used[word] += 1
-                    swapped = text[: place.start()] + chance.choice(new) + text[place.end() :]
+                    swapped = text[: place.start()] + rng.choice(new) + text[place.end() :]
                     lines.append({"premise": text, "hypothesis": swapped, "label": LABELS[kind], "synthetic": kind})
     output.write_text("".join(json.dumps(line) + "\n" for line in lines), encoding="utf-8")
 

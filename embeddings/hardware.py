@@ -2,8 +2,8 @@
 
 from typing import Literal, get_args
 
-from kgio.errors import InputError
-from kgio.settings import one_of
+from kgnli.io.errors import InputError
+from kgnli.io.settings import one_of
 
 Device = Literal["auto", "cpu", "cuda"]
 Precision = Literal["auto", "float32", "bfloat16"]

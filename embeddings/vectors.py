@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from kg.text import normal
-from kgio.errors import InputError, excerpt
-from kgio.sources import Source
+from kgnli.io.errors import InputError, excerpt
+from kgnli.io.sources import Source
+from kgnli.kg.text import normal
 
 COMMON_WORDS = 50_000  # The start of a file is kept too, for the words of text that is met later.
 

@@ -2,110 +2,23 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from importlib.metadata import entry_points
-from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import pyarrow as pa
-
-import kg
-import kgio
-from kg.building import write_arrays
-from kg.cleaning import clean, clean_batches
-from kg.formats.base import Edge, Reading
-from kg.formats.graphml import network_edges
-from kg.formats.registry import ENTRY_POINTS, files_by_format
-from kg.formats.table import table_edges
-from kg.options import GraphOptions
-from kg.store import FORMAT_VERSION, MANIFEST, Graph, content_hash, is_whole, read_manifest
-from kg.text import relation_key, sentence
-from kgio.atomic import atomic_folder, write_json
-from kgio.cache import cache_root
-from kgio.errors import InputError, suggest
-from kgio.hashing import hash_path, hash_value
-from kgio.progress import log
-from kgio.tables.keyed import read_frame
-
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Preview:
-    format: str
-    notes: list[str]
-    facts: list[dict[str, str | None]]
-
-
-@dataclass(frozen=True)
-class Edges:
-    """A KG on its way in."""
-
-    origin: str
-    format: str
-    licence: str | None
-    reading: Reading
-    stream: Iterable[Edge]
-
-    @classmethod
-    def of_file(cls, path: Path, options: GraphOptions, preview: bool = False) -> "Edges":
-        source, reading = options.source_at(path), Reading(options, preview)
-        groups = files_by_format(source, reading)
-        stream = (edge for known, files in groups.items() for edge in known.read(files, reading))
-        licences = ", ".join(known.licence for known in groups if known.licence)
-        return cls(str(source), "+".join(known.name for known in groups), licences or None, reading, stream)
-
-    @classmethod
-    def of_object(cls, source: Any, options: GraphOptions) -> "Edges":
-        """A DataFrame or a networkx graph."""
-        reading = Reading(options)
-        if hasattr(source, "itertuples"):
-            stream = table_edges(lambda layout: read_frame(source, layout.with_columns(options.columns)), reading)
-            return cls("the DataFrame", "table", None, reading, stream)
-        if hasattr(source, "is_multigraph"):
-            return cls("the graph", "networkx", None, reading, network_edges(source, "the graph", reading))
-        remedy = "Give a path, a DataFrame or a networkx graph."
-        raise InputError(f"a KG cannot be read from a {type(source).__name__}", remedy)
-
-    @property
-    def notes(self) -> list[str]:
-        return list(dict.fromkeys(self.reading.notes))
-
-    @property
-    def templates(self) -> dict[str, str]:
-        """By relation key. The format's are known only as far as the edges have been read."""
-        both = (*sorted(self.reading.templates.items()), *self.reading.options.templates.items())
-        return {relation_key(name): text for name, text in both}
-
-    def cleaned(self) -> Iterator[Edge]:
-        return self._not_empty(clean(self.stream, self.reading.dropped))
-
-    def cleaned_batches(self) -> Iterator[pa.RecordBatch]:
-        return self._not_empty(clean_batches(self.stream, self.reading.dropped))
-
-    def _not_empty(self, edges: Iterator[T]) -> Iterator[T]:
-        first = next(edges, None)
-        if first is None:
-            dropped = describe_dropped(+self.reading.dropped)
-            remedy = "Check the file, and the `language` option (--language)." if dropped else "Check the file."
-            raise InputError(f"no facts were found{dropped and f' (dropped: {dropped})'}", remedy, file=self.origin)
-        yield first
-        yield from edges
-
-
-def preview(path: Path, options: GraphOptions, count: int = 5) -> Preview:
-    """How a source is read, and its first facts. Reads far enough to meet most faults of layout."""
-    edges = Edges.of_file(path, options, preview=True)
-    first, templates = list(islice(edges.cleaned(), 20_000))[:count], edges.templates
-    facts: list[dict[str, str | None]] = [
-        {"head": None, "relation": None, "tail": None, "sentence": spelling}
-        if relation is None or tail is None
-        else {"head": head, "relation": relation, "tail": tail, "sentence": sentence(head, relation, tail, templates)}
-        for head, relation, tail, _, spelling, _ in first
-    ]
-    return Preview(edges.format, edges.notes, facts)
+from kgnli import io, kg
+from kgnli.io.atomic import atomic_folder, write_json
+from kgnli.io.cache import cache_root
+from kgnli.io.errors import InputError, suggest
+from kgnli.io.hashes import hash_path, hash_value
+from kgnli.io.progress import log
+from kgnli.kg.builder import write_arrays
+from kgnli.kg.formats.registry import ENTRY_POINTS
+from kgnli.kg.options import GraphOptions
+from kgnli.kg.reader import Edges, describe_dropped
+from kgnli.kg.store import FORMAT_VERSION, MANIFEST, Graph, content_hash, is_whole, read_manifest
+from kgnli.kg.text import relation_key
 
 
 def ingest(path: Path, options: GraphOptions, folder: Path) -> dict[str, Any]:
@@ -147,14 +60,8 @@ def summary(manifest: Mapping[str, Any]) -> str:
     return f"{kept}; dropped: {describe_dropped(manifest['dropped']) or 'none'}"
 
 
-def describe_dropped(dropped: dict[str, int]) -> str:
-    return ", ".join(
-        f"{count:,} {cause}" for cause, count in sorted(dropped.items(), key=lambda item: (-item[1], item[0]))
-    )
-
-
 def _source_key(path: Path, options: GraphOptions) -> str:
-    code = [hash_path(Path(package.__path__[0]), "*.py") for package in (kg, kgio)]
+    code = [hash_path(Path(package.__path__[0]), "*.py") for package in (kg, io)]
     plugins = sorted((entry.value, entry.dist and entry.dist.version) for entry in entry_points(group=ENTRY_POINTS))
     return hash_value([hash_path(path), path.name, options.model_dump(), code, plugins])
 

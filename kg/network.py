@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from kg.store import Ids, slices
-from kg.union import GraphUnion
+from kgnli.kg.store import Ids, slices
+from kgnli.kg.union import GraphUnion
 
 
 class Network:

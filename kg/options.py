@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pydantic import Field, field_validator
 
-from kgio.errors import InputError
-from kgio.sources import Source
-from kgio.tables.layout import TableOptions
+from kgnli.io.errors import InputError
+from kgnli.io.sources import Source
+from kgnli.io.tables.layout import TableOptions
 
 
 class GraphOptions(TableOptions):

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from kg.store import NO_ID, Graph, Ids
-from kg.text import words
+from kgnli.kg.store import NO_ID, Graph, Ids
+from kgnli.kg.text import words
 
 
 def describe(graph: Graph, top: int) -> dict[str, Any]:

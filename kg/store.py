@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from kg.text import relation_key, sentence
-from kgio.errors import InputError
-from kgio.hashing import hash_path, hash_value
+from kgnli.io.errors import InputError
+from kgnli.io.hashes import hash_path, hash_value
+from kgnli.kg.text import relation_key, sentence
 
 FORMAT_VERSION = 1
 MANIFEST = "graph.json"

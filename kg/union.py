@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from kg.store import NO_ID, Graph, Ids, distinct
+from kgnli.kg.store import NO_ID, Graph, Ids, distinct
 
 
 class GraphUnion:

@@ -4,14 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kg.formats.base import Edge, Format, Reading
-    from kgio.errors import InputError
-    from kgio.sources import Source
     from kgnli.classifier import Classifier
     from kgnli.graphs import KG
+    from kgnli.inspection.graph import to_networkx
+    from kgnli.io.errors import InputError
+    from kgnli.io.sources import Source
+    from kgnli.kg.edges import Edge
+    from kgnli.kg.formats.base import Format, Reading
+    from kgnli.retrieval.facts import Fact, Span
     from kgnli.retriever import Retriever
-    from retrieval.facts import Fact, Span
-    from retrieval.graphing import to_networkx
 
 __all__ = [
     "KG",
@@ -32,14 +33,14 @@ _HOMES = {
     "KG": "kgnli.graphs",
     "Retriever": "kgnli.retriever",
     "Classifier": "kgnli.classifier",
-    "Fact": "retrieval.facts",
-    "Span": "retrieval.facts",
-    "to_networkx": "retrieval.graphing",
-    "InputError": "kgio.errors",
-    "Format": "kg.formats.base",
-    "Edge": "kg.formats.base",
-    "Reading": "kg.formats.base",
-    "Source": "kgio.sources",
+    "Fact": "kgnli.retrieval.facts",
+    "Span": "kgnli.retrieval.facts",
+    "to_networkx": "kgnli.inspection.graph",
+    "InputError": "kgnli.io.errors",
+    "Format": "kgnli.kg.formats.base",
+    "Edge": "kgnli.kg.edges",
+    "Reading": "kgnli.kg.formats.base",
+    "Source": "kgnli.io.sources",
 }
 
 

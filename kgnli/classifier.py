@@ -7,22 +7,22 @@ from typing import Any
 
 import pyarrow as pa
 
-from embeddings.hardware import Device
-from kgio.atomic import atomic_file
-from kgio.errors import InputError
-from kgio.progress import progress
+from kgnli.embeddings.hardware import Device
 from kgnli.inputs import read_pairs
+from kgnli.io.atomic import atomic_file
+from kgnli.io.errors import InputError
+from kgnli.io.progress import progress
+from kgnli.nli.effects import EFFECTS, effects
+from kgnli.nli.examples import examples_of, shuffler
+from kgnli.nli.models.base import Model
+from kgnli.nli.pairs import Pairs
+from kgnli.nli.predictions import probabilities, with_predictions
+from kgnli.pipeline.workspace import Workspace
+from kgnli.retrieval.augmented.schema import KNOWLEDGE, PAIR_COLUMNS
+from kgnli.retrieval.engine import Engine, pairs_of
+from kgnli.retrieval.execution.executor import Executor
+from kgnli.retrieval.execution.writer import BATCH_ROWS, augmented, write_batches
 from kgnli.runs import open_run
-from nli.examples import examples_of, shuffler
-from nli.explaining import EFFECTS, effects
-from nli.models.base import Model
-from nli.pairs import Pairs
-from nli.scoring import probabilities, with_predictions
-from pipeline.workspace import Workspace
-from retrieval.augmenting import BATCH_ROWS, augmented, write_batches
-from retrieval.crew import Crew
-from retrieval.engine import Engine, pairs_of
-from retrieval.schema import KNOWLEDGE, PAIR_COLUMNS
 
 
 class Classifier:
@@ -73,9 +73,9 @@ class Classifier:
 
     def _with_facts(self, pairs: Pairs) -> Iterator[pa.RecordBatch]:
         if self._engine:
-            crew = Crew(self._engine)
-            crew.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)), pairs.count)
-            yield from augmented(crew, pairs.batches(BATCH_ROWS), pairs.count)
+            executor = Executor(self._engine)
+            executor.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)), pairs.count)
+            yield from augmented(executor, pairs.batches(BATCH_ROWS), pairs.count)
             return
         with progress("Predicting", pairs.count, "pairs") as bar:
             for batch in pairs.batches(BATCH_ROWS):

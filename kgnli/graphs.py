@@ -4,13 +4,14 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kg.ingest import Edges, from_memory, load
-from kg.options import GraphOptions
-from kg.store import Graph
-from kgio.errors import InputError
-from kgio.sources import split_member
-from pipeline.editing import free_name
-from pipeline.workspace import Workspace
+from kgnli.io.errors import InputError
+from kgnli.io.sources import split_member
+from kgnli.kg.ingest import from_memory, load
+from kgnli.kg.options import GraphOptions
+from kgnli.kg.reader import Edges
+from kgnli.kg.store import Graph
+from kgnli.pipeline.edits import free_name
+from kgnli.pipeline.workspace import Workspace
 
 
 class KG:

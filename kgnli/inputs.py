@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from kgio.errors import InputError, excerpt
-from kgio.sources import split_member
-from kgio.tables.keyed import keyed_table, read_frame
-from kgio.tables.layout import TableOptions
-from nli.pairs import PAIRS, Pairs, open_pairs
+from kgnli.io.errors import InputError, excerpt
+from kgnli.io.sources import split_member
+from kgnli.io.tables.layout import TableOptions
+from kgnli.io.tables.records import keyed_table, read_frame
+from kgnli.nli.pairs import PAIRS, Pairs, open_pairs
 
 
 def read_pairs(pairs: Any, **options: Any) -> Pairs:

@@ -9,20 +9,21 @@ from typing import Any
 
 import pyarrow as pa
 
-from embeddings.hardware import resolve_device
-from embeddings.text.hub import pin, suited_to
-from kgio.atomic import atomic_file
+from kgnli.embeddings.hardware import resolve_device
+from kgnli.embeddings.text.hub import pin, suited_to
 from kgnli.graphs import locate
 from kgnli.inputs import read_pairs
-from nli.pairs import Pairs
-from retrieval.augmenting import BATCH_ROWS, augmented, write_augmented
-from retrieval.crew import Crew, crew_for
-from retrieval.engine import Engine, pairs_of
-from retrieval.evaluation.scoring import Scorer, questions_of
-from retrieval.facts import Fact
-from retrieval.graphing import to_networkx
-from retrieval.methods.registry import DEFAULT_METHOD
-from retrieval.options import RetrievalOptions, ScaleOptions
+from kgnli.inspection.graph import to_networkx
+from kgnli.io.atomic import atomic_file
+from kgnli.nli.pairs import Pairs
+from kgnli.retrieval.engine import Engine, pairs_of
+from kgnli.retrieval.evaluation.scorer import Scorer, questions_of
+from kgnli.retrieval.execution.executor import Executor
+from kgnli.retrieval.execution.factory import open_executor
+from kgnli.retrieval.execution.writer import BATCH_ROWS, augmented, write_augmented
+from kgnli.retrieval.facts import Fact
+from kgnli.retrieval.methods.registry import DEFAULT_METHOD
+from kgnli.retrieval.options import RetrievalOptions, ScaleOptions
 
 
 class Retriever:
@@ -66,20 +67,20 @@ class Retriever:
         it, such as `columns` or `encoding`.
         """
         read = read_pairs(pairs, **options)
-        with self._crew() as crew:
-            return pa.Table.from_batches(augmented(crew, _prepared(crew, read), read.count)).to_pandas()
+        with self._executor() as executor:
+            return pa.Table.from_batches(augmented(executor, _prepared(executor, read), read.count)).to_pandas()
 
     def write(self, pairs: Any, path: str | os.PathLike[str], **options: Any) -> dict[str, Any]:
         """As `augment`, but streamed into a parquet file. Returns the retrieval's metrics."""
         read = read_pairs(pairs, **options)
-        with atomic_file(Path(path)) as scratch, self._crew() as crew:
-            return write_augmented(crew, _prepared(crew, read), read.count, scratch).metrics()
+        with atomic_file(Path(path)) as scratch, self._executor() as executor:
+            return write_augmented(executor, _prepared(executor, read), read.count, scratch).metrics()
 
     def estimate(self, pairs: Any, **options: Any) -> dict[str, Any]:
         """What `augment` would first have to encode: `facts`, `to_encode`, `seconds`, `cache_bytes`, `index_bytes`."""
         read = read_pairs(pairs, **options)
-        with self._crew() as crew:
-            return crew.estimate(map(pairs_of, read.batches(BATCH_ROWS)), read.count)._asdict()
+        with self._executor() as executor:
+            return executor.estimate(map(pairs_of, read.batches(BATCH_ROWS)), read.count)._asdict()
 
     def evaluate(self, pairs: Any, misses: int = 3, **options: Any) -> dict[str, Any]:
         """Recall, MRR and nDCG against the pairs' `gold` column, with the worst `misses`."""
@@ -93,12 +94,12 @@ class Retriever:
     def _engine(self) -> Engine:
         return Engine(self._graphs, self._options)
 
-    def _crew(self) -> AbstractContextManager[Crew]:
+    def _executor(self) -> AbstractContextManager[Executor]:
         if self._scale.is_spread:
-            return crew_for(self._graphs, self._options, self._scale)
-        return nullcontext(Crew(self._engine))
+            return open_executor(self._graphs, self._options, self._scale)
+        return nullcontext(Executor(self._engine))
 
 
-def _prepared(crew: Crew, pairs: Pairs) -> Iterable[pa.RecordBatch]:
-    crew.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)), pairs.count)
+def _prepared(executor: Executor, pairs: Pairs) -> Iterable[pa.RecordBatch]:
+    executor.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)), pairs.count)
     return pairs.batches(BATCH_ROWS)

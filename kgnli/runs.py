@@ -4,14 +4,14 @@ import json
 from pathlib import Path
 from typing import Any
 
-from embeddings.hardware import Device, resolve_device
-from kg.store import Graph
-from kgio.errors import InputError
-from nli.models.base import Model, load_model
-from pipeline.workspace import Workspace
-from retrieval.engine import Engine
-from retrieval.options import RetrievalOptions
-from retrieval.word_pairs import WordPairs
+from kgnli.embeddings.hardware import Device, resolve_device
+from kgnli.io.errors import InputError
+from kgnli.kg.store import Graph
+from kgnli.nli.models.base import Model, load_model
+from kgnli.pipeline.workspace import Workspace
+from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.options import RetrievalOptions
+from kgnli.retrieval.text.word_pairs import WordPairs
 
 
 def open_run(folder: Path, device: Device, encoders: dict[Any, Any] | None = None) -> tuple[Model, Engine | None]:

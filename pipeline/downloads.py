@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
-from kgio.atomic import atomic_file, write_json
-from kgio.errors import InputError
-from kgio.hashing import hash_path
-from kgio.progress import log
+from kgnli.io.atomic import atomic_file, write_json
+from kgnli.io.errors import InputError
+from kgnli.io.hashes import hash_path
+from kgnli.io.progress import log
 
 CHECKSUMS = "checksums.json"
 

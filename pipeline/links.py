@@ -5,10 +5,11 @@ import shutil
 import sysconfig
 from pathlib import Path
 
-from pipeline.params import NO_SPLIT
-from pipeline.workspace import Workspace
+from kgnli import io
+from kgnli.pipeline.params import NO_SPLIT
+from kgnli.pipeline.workspace import Workspace
 
-_INSTALLED = Path(__file__).resolve().parent.parent
+_INSTALLED = Path(io.__file__).resolve().parent.parent
 
 
 def link(workspace: Workspace) -> None:
@@ -31,14 +32,14 @@ def link_inputs(workspace: Workspace, files: list[Path]) -> None:
 
 
 def are_current(workspace: Workspace) -> bool:
-    return (workspace.root / ".kgnli/code/pipeline").resolve() == _INSTALLED / "pipeline"
+    return (workspace.root / ".kgnli/code/pipeline").resolve() == (_INSTALLED / "pipeline").resolve()
 
 
 def _links(workspace: Workspace) -> dict[Path, Path]:
     folder = workspace.root / ".kgnli"
-    packages = ("pipeline", "nli", "retrieval", "embeddings", "kg", "kgio")
+    packages = ("pipeline", "nli", "retrieval", "embeddings", "kg", "io")
     return {
         **{folder / "code" / package: _INSTALLED / package for package in packages},
         folder / "bin/kgnli": Path(sysconfig.get_path("scripts")) / "kgnli",
-        folder / "installed": _INSTALLED / "kgio/__init__.py",
+        folder / "installed": _INSTALLED / "io/__init__.py",
     }

@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from embeddings.graph.options import EmbeddingOptions
-from embeddings.text.hub import suited_to
-from kg.options import GraphOptions
-from kgio.errors import InputError, suggest
-from kgio.settings import Location, Settings
-from kgio.tables.layout import TableOptions
-from nli.options import RunOptions
-from retrieval.options import RetrievalOptions, ScaleOptions
+from kgnli.embeddings.graph.options import EmbeddingOptions
+from kgnli.embeddings.text.hub import suited_to
+from kgnli.io.errors import InputError, suggest
+from kgnli.io.settings import Location, Settings
+from kgnli.io.tables.layout import TableOptions
+from kgnli.kg.options import GraphOptions
+from kgnli.nli.options import RunOptions
+from kgnli.retrieval.options import RetrievalOptions, ScaleOptions
 
 # DVC needs a file for every split. This empty one stands for a split that a data set lacks.
 NO_SPLIT = ".kgnli/none"

@@ -10,12 +10,12 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from kgio.atomic import atomic_file
-from kgio.errors import InputError
-from kgio.settings import Location
-from kgio.sources import Source
-from pipeline.params import NOUNS, Params
-from pipeline.study.grid import cells_of
+from kgnli.io.atomic import atomic_file
+from kgnli.io.errors import InputError
+from kgnli.io.settings import Location
+from kgnli.io.sources import Source
+from kgnli.pipeline.params import NOUNS, Params
+from kgnli.pipeline.study.grid import cells_of
 
 
 class ParamsFile:

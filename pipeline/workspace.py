@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kgio.errors import InputError
+from kgnli.io.errors import InputError
 
 if TYPE_CHECKING:
-    from pipeline.params import Params
-    from pipeline.paramsfile import ParamsFile
+    from kgnli.pipeline.params import Params
+    from kgnli.pipeline.paramsfile import ParamsFile
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Workspace:
 
     @cached_property
     def file(self) -> "ParamsFile":
-        from pipeline.paramsfile import ParamsFile
+        from kgnli.pipeline.paramsfile import ParamsFile
 
         return ParamsFile(self.root / "params.yaml")
 

@@ -1,22 +1,22 @@
 """The one retriever behind the stages, the commands and the Python API."""
 
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import pyarrow as pa
 
-from embeddings.hardware import resolve_device
-from kg.store import Graph
-from kg.union import GraphUnion
-from retrieval.analysis import Analyser
-from retrieval.facts import SIDES, Hit, Pair
-from retrieval.listing import Listing
-from retrieval.methods.base import BaseMethod
-from retrieval.methods.registry import METHODS
-from retrieval.options import RetrievalOptions
-from retrieval.schema import FORMAT_VERSION
+from kgnli.embeddings.hardware import resolve_device
+from kgnli.kg.store import Graph
+from kgnli.kg.union import GraphUnion
+from kgnli.retrieval.augmented.hit_table import HitTable
+from kgnli.retrieval.augmented.schema import FORMAT_VERSION
+from kgnli.retrieval.facts import SIDES, Hit, Pair
+from kgnli.retrieval.methods.base import RetrievalMethod
+from kgnli.retrieval.methods.registry import METHODS
+from kgnli.retrieval.options import RetrievalOptions
+from kgnli.retrieval.text.analyser import Analyser
 
 
 def make_analyser(graphs: Sequence[Graph], options: RetrievalOptions) -> Analyser:
@@ -43,16 +43,17 @@ class Engine:
         if options.device == "cuda":
             resolve_device("cuda")  # An error where there is none, though the method might not have used it.
         self.graphs, self.options = GraphUnion(graphs), options
-        module = import_module(METHODS[options.method].module)
         asked, self._reranker = options, None
         if options.reranker:
-            from retrieval.reranking import Reranker
+            from kgnli.retrieval.reranker import Reranker
 
             asked = options.model_copy(update={"k": options.rerank_depth})
             self._reranker = Reranker(options.reranker, self.graphs, options)
-        self.method: BaseMethod = module.Method(self.graphs, make_analyser(graphs, options), asked)
+        self.method: RetrievalMethod = resolve_name(METHODS[options.method].path)(
+            self.graphs, make_analyser(graphs, options), asked
+        )
         if options.needs_encoder:
-            from retrieval.vectors import FactVectors
+            from kgnli.retrieval.index.vectors import FactVectors
 
             self.method.vectors = FactVectors(self.graphs, options, index, encoders)
 
@@ -70,9 +71,9 @@ class Engine:
     def columns(self, pairs: Sequence[Pair]) -> pa.RecordBatch:
         """`knowledge` for these pairs, and any columns of the method's own."""
         if self._reranker:
-            return Listing.of(self.hits(pairs)).columns(self.graphs)
+            return HitTable.of(self.hits(pairs)).columns(self.graphs)
         self._encode_for(pairs)
-        return self.method.listing(pairs).columns(self.graphs)
+        return self.method.hit_table(pairs).columns(self.graphs)
 
     def rows(self, pairs: Sequence[Pair]) -> list[dict[str, Any]]:
         """Each pair's text with its columns."""

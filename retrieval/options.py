@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from embeddings.hardware import Device, Precision
-from embeddings.text.hub import DEFAULT_ENCODER
-from kgio import limits
-from kgio.errors import InputError
-from kgio.settings import Settings, one_of
-from retrieval.analysis import STOP_LISTS
-from retrieval.methods.registry import DEFAULT_METHOD, METHODS
+from kgnli.embeddings.hardware import Device, Precision
+from kgnli.embeddings.text.hub import DEFAULT_ENCODER
+from kgnli.io import limits
+from kgnli.io.errors import InputError
+from kgnli.io.settings import Settings, one_of
+from kgnli.retrieval.methods.registry import DEFAULT_METHOD, METHODS
+from kgnli.retrieval.text.analyser import STOP_LISTS
 
 
 class RetrievalOptions(Settings):

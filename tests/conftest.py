@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from kg.ingest import load
-from kg.options import GraphOptions
-from kg.text import words
 from kgnli.cli.app import main
-from pipeline.creating import create
+from kgnli.kg.ingest import load
+from kgnli.kg.options import GraphOptions
+from kgnli.kg.text import words
+from kgnli.pipeline.scaffold import create
 from tests.helpers import SAMPLE, Result, edit, repro
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)

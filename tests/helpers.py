@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from ruamel.yaml import YAML
 
-from kg.ingest import ingest
-from kg.options import GraphOptions
-from kg.store import Graph
+from kgnli.kg.ingest import ingest
+from kgnli.kg.options import GraphOptions
+from kgnli.kg.store import Graph
 
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "pipeline/presets/sample"

@@ -7,9 +7,9 @@ import torch
 from numpy.typing import NDArray
 from pykeen.evaluation import RankBasedEvaluator
 
-from embeddings.graph.triples import Triples, is_among
-from kg.store import Ids
-from kgio.progress import progress
+from kgnli.embeddings.graph.triples import Triples, is_among
+from kgnli.io.progress import progress
+from kgnli.kg.store import Ids
 
 RANK_METRICS = {
     "mrr": "inverse_harmonic_mean_rank",

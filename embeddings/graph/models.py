@@ -7,7 +7,7 @@ from pykeen.models import ComplEx, HolE, TransH
 from pykeen.triples import KGInfo
 from torch import Tensor
 
-from embeddings.graph.geometries import GEOMETRIES
+from kgnli.embeddings.graph.interactions import INTERACTIONS
 
 _STOCK = {"hole": HolE, "complex": ComplEx, "transh": TransH}
 
@@ -29,14 +29,17 @@ def stock_model(name: str, entities: Tensor, relations: Tensor) -> Any:
 
 def ranking_model(name: str, entities: Tensor, relations: Tensor) -> Any:
     """The same, but scoring all entities with matrix products, where PyKEEN makes a vector for each candidate."""
-    model, geometry = stock_model(name, entities, relations), GEOMETRIES[name](entities.shape[1], entities.device.type)
-    entities, relations = geometry.from_vectors(entities), geometry.from_vectors(relations)
+    model, interaction = (
+        stock_model(name, entities, relations),
+        INTERACTIONS[name](entities.shape[1], entities.device.type),
+    )
+    entities, relations = interaction.from_vectors(entities), interaction.from_vectors(relations)
 
     def score_t(hr_batch: Tensor, **_: Any) -> Tensor:
-        return geometry.all_tails(entities[hr_batch[:, 0]], relations[hr_batch[:, 1]], entities)
+        return interaction.all_tails(entities[hr_batch[:, 0]], relations[hr_batch[:, 1]], entities)
 
     def score_h(rt_batch: Tensor, **_: Any) -> Tensor:
-        return geometry.all_heads(relations[rt_batch[:, 0]], entities[rt_batch[:, 1]], entities)
+        return interaction.all_heads(relations[rt_batch[:, 0]], entities[rt_batch[:, 1]], entities)
 
     model.score_t, model.score_h = score_t, score_h
     return model

@@ -4,8 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from kgio.errors import InputError
-from kgio.settings import Settings
+from kgnli.io.errors import InputError
+from kgnli.io.settings import Settings
 
 TITLES = {"hole": "HolE", "transh": "TransH", "complex": "ComplEx", "ppmi": "PPMI", "pretrained": "pretrained vectors"}
 _TRAINING = ("dim", "seed", "loss", "margin", "negatives", "lr", "batch_size", "epochs", "eval_triples", "held_out")

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from embeddings.graph.triples import Triples
-from embeddings.vectors import NamedVectors
+from kgnli.embeddings.graph.triples import Triples
+from kgnli.embeddings.vectors import NamedVectors
 
 _SMOOTHING = 0.75
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from embeddings.vectors import NamedVectors, read_text_vectors
-from kg.text import concept_name
-from kgio.errors import InputError
-from kgio.sources import Source
+from kgnli.embeddings.vectors import NamedVectors, read_text_vectors
+from kgnli.io.errors import InputError
+from kgnli.io.sources import Source
+from kgnli.kg.text import concept_name
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 _ROWS_AT_ONCE = 50_000

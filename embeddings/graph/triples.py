@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from kg.store import NO_ID, Graph, Ids
-from kgio.hashing import hash_value
+from kgnli.io.hashes import hash_value
+from kgnli.kg.store import NO_ID, Graph, Ids
 
 SMALLEST_PART = 10  # Fewer dev or test triples than this measure nothing.
 

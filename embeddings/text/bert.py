@@ -16,7 +16,7 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
-from embeddings.text.hub import Pinned
+from kgnli.embeddings.text.hub import Pinned
 
 Step = Callable[[Tensor], Tensor]
 

@@ -10,11 +10,11 @@ from contextlib import closing, contextmanager
 import numpy as np
 from numpy.typing import NDArray
 
-from embeddings.text.encoder import Vectors
-from kg.store import Ids
-from kgio.cache import cache_root
-from kgio.errors import InputError
-from kgio.hashing import hash_value
+from kgnli.embeddings.text.encoder import Vectors
+from kgnli.io.cache import cache_root
+from kgnli.io.errors import InputError
+from kgnli.io.hashes import hash_value
+from kgnli.kg.store import Ids
 
 Keys = NDArray[np.void]
 

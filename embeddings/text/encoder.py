@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from tokenizers import Encoding
 from torch.nn.functional import normalize
 
-from embeddings.hardware import Device, Precision, resolve_device, resolve_precision
-from embeddings.text.bert import PackedBert, is_plain_bert
-from embeddings.text.cores import on_each_core
-from embeddings.text.hub import Pinned, blaming
-from kgio.progress import log
+from kgnli.embeddings.hardware import Device, Precision, resolve_device, resolve_precision
+from kgnli.embeddings.text.bert import PackedBert, is_plain_bert
+from kgnli.embeddings.text.hub import Pinned, blaming
+from kgnli.embeddings.text.threads import on_each_core
+from kgnli.io.progress import log
 
 if TYPE_CHECKING:
-    from embeddings.text.library_model import LibraryModel
+    from kgnli.embeddings.text.library_model import LibraryModel
 
 Vectors = NDArray[np.float32]
 
@@ -81,7 +81,7 @@ class Encoder:
         with blaming(self.model.name):
             if is_plain_bert(self.model):
                 return PackedBert(*arguments)
-        from embeddings.text.library_model import LibraryModel
+        from kgnli.embeddings.text.library_model import LibraryModel
 
         return LibraryModel(*arguments)
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from kgio.errors import InputError
-from kgio.hashing import hash_path
-from kgio.settings import Settings
+from kgnli.io.errors import InputError
+from kgnli.io.hashes import hash_path
+from kgnli.io.settings import Settings
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 

@@ -11,11 +11,11 @@ import faiss
 import numpy as np
 import torch
 
-from embeddings.text.encoder import Vectors
-from kg.store import Ids
-from kgio.atomic import write_json
-from kgio.cache import cache_root
-from kgio.errors import InputError
+from kgnli.embeddings.text.encoder import Vectors
+from kgnli.io.atomic import write_json
+from kgnli.io.cache import cache_root
+from kgnli.io.errors import InputError
+from kgnli.kg.store import Ids
 
 FORMAT_VERSION = 1
 MANIFEST = "index.json"

@@ -6,7 +6,7 @@ import torch
 from sentence_transformers import SentenceTransformer
 from torch.nn.utils.rnn import pad_sequence
 
-from embeddings.text.hub import Pinned, loading
+from kgnli.embeddings.text.hub import Pinned, loading
 
 
 class LibraryModel:

@@ -1,9 +1,9 @@
 """Aristo Tuple KB: a table whose triple is `Arg1`, `Pred`, `Arg2`, weighted by `Score`."""
 
-from kg.formats.base import Format
-from kg.formats.table import read_tables
-from kgio.sources import Source
-from kgio.tables.opening import is_binary_table
+from kgnli.io.sources import Source
+from kgnli.io.tables.readers import is_binary_table
+from kgnli.kg.formats.base import Format
+from kgnli.kg.formats.table import read_tables
 
 
 def _recognises(source: Source) -> bool:

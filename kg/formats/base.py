@@ -4,31 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-import pyarrow as pa
-
-from kg.options import GraphOptions
-from kgio.sources import Source
+from kgnli.io.sources import Source
+from kgnli.kg.edges import Edge
+from kgnli.kg.options import GraphOptions
 
 T = TypeVar("T")
 
 _PREVIEW_LOOKS_AHEAD = 200_000
-
-
-class Edge(NamedTuple):
-    """A fact as its source has it; ingest normalises the names. For a plain sentence, `head` alone holds it."""
-
-    head: str
-    relation: str | None = None
-    tail: str | None = None
-    weight: float = 1.0
-    head_id: str | None = None  # The source's IRI or id, where that is not just `head`.
-    tail_id: str | None = None
-
-
-# Edges as columns, which a built-in reader of large dumps may give in their place, except in a preview.
-EDGES = pa.schema((name, pa.float32() if name == "weight" else pa.string()) for name in Edge._fields)
 
 
 @dataclass

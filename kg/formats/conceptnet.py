@@ -8,13 +8,14 @@ from itertools import islice
 
 import pyarrow as pa
 
-from kg.formats.base import Edge, Format, Reading
-from kg.formats.conceptnet_columns import read_regular
-from kg.formats.table import parse_weight
-from kg.identifiers import conceptnet_term as term
-from kgio.errors import InputError, excerpt
-from kgio.sources import Source
-from kgio.tables.opening import is_binary_table
+from kgnli.io.errors import InputError, excerpt
+from kgnli.io.sources import Source
+from kgnli.io.tables.readers import is_binary_table
+from kgnli.kg.edges import Edge
+from kgnli.kg.formats.base import Format, Reading
+from kgnli.kg.formats.conceptnet_columns import read_regular
+from kgnli.kg.formats.table import parse_weight
+from kgnli.kg.identifiers import conceptnet_term as term
 
 _WEIGHT = re.compile(r'"weight":\s*([-+.\deE]+)\s*\}$')
 

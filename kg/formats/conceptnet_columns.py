@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from kg.cleaning import for_each_distinct
-from kg.formats.base import EDGES
-from kgio import limits
-from kgio.ahead import in_order
-from kgio.errors import InputError
-from kgio.sources import Source
+from kgnli.io import limits
+from kgnli.io.errors import InputError
+from kgnli.io.prefetch import prefetched
+from kgnli.io.sources import Source
+from kgnli.kg.edges import EDGES
+from kgnli.kg.normalisation import for_each_distinct
 
 _BLOCK_BYTES = 1 << 22
 _THREADS = 3  # More would only wait for the one that unpacks.
@@ -36,7 +36,7 @@ def read_regular(
         return 0
     done = 0
     with source.open() as stream, ThreadPoolExecutor(_THREADS) as pool:
-        results = in_order(
+        results = prefetched(
             lambda block: pool.submit(_parse, block, prefix, weigh), _blocks(stream), lambda: 2 * _THREADS
         )
         with closing(results):

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
-from kg.formats.base import Edge, Format, Reading
-from kg.formats.table import TRIPLES, parse_weight
-from kgio import limits
-from kgio.errors import InputError, excerpt, suggest
-from kgio.progress import log
-from kgio.settings import one_of
-from kgio.sources import Source
-from kgio.tables.keyed import as_cell
-from kgio.tables.layout import fold
+from kgnli.io import limits
+from kgnli.io.errors import InputError, excerpt, suggest
+from kgnli.io.progress import log
+from kgnli.io.settings import one_of
+from kgnli.io.sources import Source
+from kgnli.io.tables.layout import fold
+from kgnli.io.tables.records import as_cell
+from kgnli.kg.edges import Edge
+from kgnli.kg.formats.base import Format, Reading
+from kgnli.kg.formats.table import TRIPLES, parse_weight
 
 UNNAMED = "RelatedTo"
 _ATTRIBUTES = {

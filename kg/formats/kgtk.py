@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from kg import identifiers
-from kg.formats.base import Edge, Format, Reading
-from kg.formats.table import ENDS, TRIPLES, parse_weight, text_cell
-from kg.identifiers import Labels, is_opaque, language_rank, node_name, relation_name
-from kgio.sources import Source
-from kgio.tables.layout import Record, Table
-from kgio.tables.opening import is_binary_table, open_table
+from kgnli.io.sources import Source
+from kgnli.io.tables.layout import Record, Table
+from kgnli.io.tables.readers import is_binary_table, open_table
+from kgnli.kg import identifiers
+from kgnli.kg.edges import Edge
+from kgnli.kg.formats.base import Format, Reading
+from kgnli.kg.formats.table import ENDS, TRIPLES, parse_weight, text_cell
+from kgnli.kg.identifiers import Labels, is_opaque, language_rank, node_name, relation_name
 
 _LIFTED = {
     "head_name": ("node1;label",),

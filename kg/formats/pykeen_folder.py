@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from kg.formats.base import Edge, Format, Reading
-from kg.formats.table import ENDS, TRIPLES
-from kgio.errors import InputError
-from kgio.sources import Source
-from kgio.tables.layout import Layout, TableOptions
-from kgio.tables.opening import open_table
+from kgnli.io.errors import InputError
+from kgnli.io.sources import Source
+from kgnli.io.tables.layout import Layout, TableOptions
+from kgnli.io.tables.readers import open_table
+from kgnli.kg.edges import Edge
+from kgnli.kg.formats.base import Format, Reading
+from kgnli.kg.formats.table import ENDS, TRIPLES
 
 _TRIPLES, _ENTITIES, _RELATIONS = "numeric_triples.tsv", "entity_to_id.tsv", "relation_to_id.tsv"
 _LABELS = Layout({"id": ("id",), "label": ("label",)}, required=("id", "label"), positional=lambda _: None)

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from kg import identifiers
-from kg.formats.base import Edge, Format, Reading
-from kg.identifiers import Labels, iri_name, language_rank, local_name
-from kgio.errors import InputError
-from kgio.sources import Source
-from kgio.tables.opening import is_binary_table
+from kgnli.io.errors import InputError
+from kgnli.io.sources import Source
+from kgnli.io.tables.readers import is_binary_table
+from kgnli.kg import identifiers
+from kgnli.kg.edges import Edge
+from kgnli.kg.formats.base import Format, Reading
+from kgnli.kg.identifiers import Labels, iri_name, language_rank, local_name
 
 _SUFFIXES = (".nt", ".nq", ".tql", ".ttl", ".trig", ".n3", ".ntriples", ".nquads", ".turtle")
 _NODE = r"(?:<[^<>]*>|_:\S+)"

@@ -3,11 +3,11 @@
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
-from kg.formats import aristo, conceptnet, graphml, kgtk, pykeen_folder, rdf, sentences, table, wordnet
-from kg.formats.base import Format, Reading
-from kgio.errors import InputError
-from kgio.settings import one_of
-from kgio.sources import Source
+from kgnli.io.errors import InputError
+from kgnli.io.settings import one_of
+from kgnli.io.sources import Source
+from kgnli.kg.formats import aristo, conceptnet, graphml, kgtk, pykeen_folder, rdf, sentences, table, wordnet
+from kgnli.kg.formats.base import Format, Reading
 
 ENTRY_POINTS = "kgnli.formats"
 BUILT_IN = tuple(

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from kg.formats.base import Edge, Format, Reading
-from kg.formats.table import TRIPLES
-from kgio.sources import Source
-from kgio.tables.opening import is_binary_table
+from kgnli.io.sources import Source
+from kgnli.io.tables.readers import is_binary_table
+from kgnli.kg.edges import Edge
+from kgnli.kg.formats.base import Format, Reading
+from kgnli.kg.formats.table import TRIPLES
 
 
 def _recognises(source: Source) -> bool:

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-from kg.formats.base import Edge, Format, Reading
-from kg.identifiers import names_things_by_id, node_name, relation_name
-from kgio.errors import InputError, excerpt
-from kgio.sources import Source
-from kgio.tables.layout import Layout, Table, fold
-from kgio.tables.opening import open_table
+from kgnli.io.errors import InputError, excerpt
+from kgnli.io.sources import Source
+from kgnli.io.tables.layout import Layout, Table, fold
+from kgnli.io.tables.readers import open_table
+from kgnli.kg.edges import Edge
+from kgnli.kg.formats.base import Format, Reading
+from kgnli.kg.identifiers import names_things_by_id, node_name, relation_name
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _NAMES = {

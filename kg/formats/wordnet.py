@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations, product
 from typing import NamedTuple
 
-from kg.formats.base import Edge, Format, Reading
-from kgio.errors import InputError, excerpt
-from kgio.sources import Source
+from kgnli.io.errors import InputError, excerpt
+from kgnli.io.sources import Source
+from kgnli.kg.edges import Edge
+from kgnli.kg.formats.base import Format, Reading
 
 # Hyponyms, and the other pointers not listed, only mirror one of these.
 RELATIONS = {

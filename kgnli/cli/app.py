@@ -7,41 +7,41 @@ import sys
 
 import typer
 
-from kgio.errors import InputError
 from kgnli.cli import (
-    caching,
-    comparing,
-    describing,
-    evaluating,
-    inspecting,
-    predicting,
-    retrieving,
+    cache,
+    diff,
+    evaluate,
+    predict,
+    retrieve,
     sections,
-    serving,
-    studying,
+    serve,
+    show,
+    stats,
+    study,
     workspaces,
 )
 from kgnli.cli.options import ManyKGs, group
 from kgnli.cli.output import printable
+from kgnli.io.errors import InputError
 
 app = group("Give language models facts from a knowledge graph (KG).")
 app.command()(workspaces.init)
 app.command()(workspaces.check)
 app.command(hidden=True)(workspaces.stage)
-app.command(cls=ManyKGs)(retrieving.augment)
-app.command(cls=ManyKGs)(retrieving.query)
-app.command()(inspecting.show)
-app.command()(comparing.diff)
-app.command(cls=evaluating.ManyMethods)(evaluating.evaluate)
-app.command()(predicting.predict)
-app.command()(studying.study)
-app.command()(serving.serve)
-sections.kg.command()(describing.stats)
+app.command(cls=ManyKGs)(retrieve.augment)
+app.command(cls=ManyKGs)(retrieve.query)
+app.command()(show.show)
+app.command()(diff.diff)
+app.command(cls=evaluate.ManyMethods)(evaluate.evaluate)
+app.command()(predict.predict)
+app.command()(study.study)
+app.command()(serve.serve)
+sections.kg.command()(stats.stats)
 app.add_typer(sections.kg, name="kg")
 app.add_typer(sections.data, name="data")
 app.add_typer(sections.retrieval, name="retrieval")
 app.add_typer(sections.run, name="run")
-app.add_typer(caching.cache, name="cache")
+app.add_typer(cache.cache, name="cache")
 
 
 def main() -> None:

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from kgio.errors import InputError
-from retrieval.methods.registry import DEFAULT_METHOD, METHODS
+from kgnli.io.errors import InputError
+from kgnli.retrieval.methods.registry import DEFAULT_METHOD, METHODS
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Pairs = Annotated[str, typer.Argument(help="A file of pairs, or ARCHIVE::MEMBER.")]
@@ -55,7 +55,7 @@ def given(**options: Any) -> dict[str, Any]:
 
 
 def check_output(output: Path, *sources: str) -> None:
-    from kgio.sources import split_member
+    from kgnli.io.sources import split_member
 
     if output.resolve() in [Path(split_member(source)[0]).resolve() for source in sources]:
         raise InputError("the output would overwrite an input", "Choose another name for it.", file=output)

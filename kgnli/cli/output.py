@@ -12,8 +12,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from retrieval.facts import SIDES
-from retrieval.graphing import linked_concepts, paths_between
+from kgnli.inspection.graph import linked_concepts, paths_between
+from kgnli.retrieval.facts import SIDES
 
 _EDGES_SHOWN, _PATHS_SHOWN = 20, 8
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

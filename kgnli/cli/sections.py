@@ -6,11 +6,11 @@ import typer
 
 from kgnli.cli import options as opt
 from kgnli.cli.output import print_json, print_table, read_as, say
-from nli.models.registry import MODELS
-from pipeline.workspace import Workspace
+from kgnli.nli.models.registry import MODELS
+from kgnli.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
-    from pipeline.paramsfile import ParamsFile
+    from kgnli.pipeline.paramsfile import ParamsFile
 
 Retrievals = Annotated[bool, typer.Option("--retrieval/--no-retrieval", help="Add a retrieval for each new pairing.")]
 SplitFile = Annotated[str | None, typer.Option(metavar="FILE", help="A file, a URL or ARCHIVE::MEMBER.")]
@@ -39,9 +39,9 @@ def add_kg(
     as_json: opt.Json = False,
 ) -> None:
     """Check a KG's source, preview it, and add it."""
-    from kg.ingest import preview
-    from pipeline.editing import check_free, with_location, with_source
-    from pipeline.params import GraphParams
+    from kgnli.kg.reader import preview
+    from kgnli.pipeline.edits import check_free, with_location, with_source
+    from kgnli.pipeline.params import GraphParams
 
     workspace = Workspace.current()
     check_free(workspace.file, "kgs", name, replace)
@@ -75,9 +75,9 @@ def add_data(
     as_json: opt.Json = False,
 ) -> None:
     """Check files of pairs, preview them, and add them as a data set."""
-    from nli.pairs import Pairs, open_pairs
-    from pipeline.editing import check_free, with_location, with_source
-    from pipeline.params import NO_SPLIT, SPLITS, DatasetParams
+    from kgnli.nli.pairs import Pairs, open_pairs
+    from kgnli.pipeline.edits import check_free, with_location, with_source
+    from kgnli.pipeline.params import NO_SPLIT, SPLITS, DatasetParams
 
     workspace = Workspace.current()
     file, paths, members = workspace.file, dict.fromkeys(SPLITS, NO_SPLIT), {}
@@ -120,8 +120,8 @@ def add_retrieval(
     as_json: opt.Json = False,
 ) -> None:
     """Add a retrieval."""
-    from pipeline.editing import check_free
-    from retrieval.methods.registry import DEFAULT_METHOD
+    from kgnli.pipeline.edits import check_free
+    from kgnli.retrieval.methods.registry import DEFAULT_METHOD
 
     workspace = Workspace.current()
     check_free(workspace.file, "retrievals", name, replace)
@@ -149,9 +149,9 @@ def add_run(
     as_json: opt.Json = False,
 ) -> None:
     """Add a run."""
-    from kgio.sources import Source
-    from pipeline.editing import check_free, with_location
-    from pipeline.paramsfile import parse_value
+    from kgnli.io.sources import Source
+    from kgnli.pipeline.edits import check_free, with_location
+    from kgnli.pipeline.paramsfile import parse_value
 
     workspace = Workspace.current()
     file, member = workspace.file, None
@@ -168,14 +168,14 @@ def add_run(
 
 
 def _stored_encoder(workspace: Workspace, encoder: str | None) -> str | None:
-    from embeddings.text.hub import pin
+    from kgnli.embeddings.text.hub import pin
 
     return workspace.stored_path(encoder) if encoder and pin(encoder).hub_revision is None else encoder
 
 
 def _save(workspace: Workspace, edited: "ParamsFile", as_json: bool, preview: dict[str, Any] | None = None) -> None:
     """Save the file, and say what changed in it."""
-    from pipeline.params import NOUNS
+    from kgnli.pipeline.params import NOUNS
 
     edited.save()
     changes = []
@@ -215,14 +215,14 @@ def _add_list_and_remove(commands: typer.Typer, section: str, stage: str) -> Non
         as_json: opt.Json = False,
     ) -> None:
         """Remove one from params.yaml. No file is deleted."""
-        from pipeline.editing import without
+        from kgnli.pipeline.edits import without
 
         workspace = Workspace.current()
         _save(workspace, without(workspace.file, section, name, force), as_json)
 
 
 def _in_a_line(entry: dict[str, Any]) -> str:
-    from pipeline.params import NO_SPLIT
+    from kgnli.pipeline.params import NO_SPLIT
 
     shown = {key: "+".join(map(str, value)) if isinstance(value, list) else value for key, value in entry.items()}
     return "  ".join(f"{key}={value}" for key, value in shown.items() if value != NO_SPLIT)

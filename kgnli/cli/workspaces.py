@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from kgnli.cli.output import say
-from pipeline.workspace import Workspace
+from kgnli.pipeline.workspace import Workspace
 
 
 def init(
@@ -16,7 +16,7 @@ def init(
     preset: Annotated[str, typer.Option(help="sample, empty, scitail, snli, thesis, conseqnet or study.")] = "sample",
 ) -> None:
     """Make a workspace, with git and DVC set up."""
-    from pipeline.creating import create
+    from kgnli.pipeline.scaffold import create
 
     for line in create(folder, preset).splitlines():
         say(line)
@@ -30,8 +30,8 @@ def check() -> None:
 
     Also links the workspace to this installation of kgnli.
     """
-    from pipeline.links import link
-    from pipeline.stages.check import validate
+    from kgnli.pipeline.links import link
+    from kgnli.pipeline.stages.check import validate
 
     workspace = Workspace.current()
     link(workspace)
@@ -41,6 +41,6 @@ def check() -> None:
 
 def stage() -> None:
     """Run the stage that DVC names in DVC_STAGE."""
-    from pipeline.stages.running import run_stage
+    from kgnli.pipeline.stages.dispatch import run_stage
 
     run_stage(Workspace.current(), os.environ.get("DVC_STAGE", ""))

@@ -10,11 +10,11 @@ from fastapi import FastAPI
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from embeddings.hardware import Device
-from kgio.errors import InputError
-from kgio.progress import log
-from kgnli.service import browsing, computing
-from kgnli.service.batching import Batcher
+from kgnli.embeddings.hardware import Device
+from kgnli.io.errors import InputError
+from kgnli.io.progress import log
+from kgnli.service import browse_routes, model_routes
+from kgnli.service.batcher import Batcher
 from kgnli.service.catalogue import Catalogue, LoneFile
 from kgnli.service.errors import handle_errors
 from kgnli.service.guard import Access, Guard
@@ -62,8 +62,8 @@ def create_app(catalogue: Catalogue, access: Access, device: Device = "auto") ->
     async def page() -> FileResponse:
         return FileResponse(PAGE / "index.html")
 
-    app.include_router(computing.routes(catalogue, models, batcher))
-    app.include_router(browsing.routes(catalogue))
+    app.include_router(model_routes.routes(catalogue, models, batcher))
+    app.include_router(browse_routes.routes(catalogue))
     app.mount("/page", StaticFiles(directory=PAGE))
     app.add_middleware(Guard, access=access)
     handle_errors(app)

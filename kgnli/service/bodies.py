@@ -5,8 +5,8 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictInt
 
-from kgio import limits
-from retrieval.facts import Pair
+from kgnli.io import limits
+from kgnli.retrieval.facts import Pair
 
 T = TypeVar("T")
 

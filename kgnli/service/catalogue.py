@@ -8,14 +8,14 @@ from typing import Any, NamedTuple, TypeVar
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from embeddings.vectors import read_kg_vectors
-from kg.store import MANIFEST, Graph
-from kgio.errors import InputError, excerpt, suggest
-from kgio.progress import log
+from kgnli.embeddings.vectors import read_kg_vectors
+from kgnli.inspection.pages import Examples
+from kgnli.io.errors import InputError, excerpt, suggest
+from kgnli.io.progress import log
+from kgnli.kg.store import MANIFEST, Graph
+from kgnli.pipeline.params import NOUNS, SPLITS, Params
+from kgnli.pipeline.workspace import Workspace
 from kgnli.service.errors import Refusal
-from pipeline.params import NOUNS, SPLITS, Params
-from pipeline.workspace import Workspace
-from retrieval.paging import Examples
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from kgio.errors import InputError
+from kgnli.io.errors import InputError
 
 
 class Refusal(InputError):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from kgio import limits
-from kgio.errors import InputError
+from kgnli.io import limits
+from kgnli.io.errors import InputError
 from kgnli.service.errors import Refusal, response_to
 
 _HEADERS = {

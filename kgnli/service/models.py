@@ -3,16 +3,16 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from embeddings.hardware import Device
-from kg.store import Graph
-from kgio.errors import InputError
+from kgnli.embeddings.hardware import Device
+from kgnli.io.errors import InputError
+from kgnli.kg.store import Graph
+from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.facts import SIDES, Pair
+from kgnli.retrieval.options import RetrievalOptions
 from kgnli.service.catalogue import Catalogue, Retrieval, Run
-from retrieval.engine import Engine
-from retrieval.facts import SIDES, Pair
-from retrieval.options import RetrievalOptions
 
 if TYPE_CHECKING:
-    from kgnli.service.predicting import Predictor
+    from kgnli.service.predictor import Predictor
 
 T = TypeVar("T")
 
@@ -64,7 +64,7 @@ class Models:
 
     def predict(self, run: Run, pairs: list[Pair], attention: bool, explain: bool) -> list[dict[str, Any]]:
         from kgnli.runs import open_run
-        from kgnli.service.predicting import Predictor
+        from kgnli.service.predictor import Predictor
 
         def load() -> Predictor:
             stored = self._catalogue.retrieval(run.retrieval).splits

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from kgio.atomic import atomic_folder
-from nli.options import RunOptions
-from nli.study.outcomes import add_links
-from pipeline.stages import inputs
-from pipeline.stages.train import train_planned
-from pipeline.workspace import Workspace
-from retrieval.augmenting import write_augmented
-from retrieval.engine import pairs_of
+from kgnli.io.atomic import atomic_folder
+from kgnli.nli.options import RunOptions
+from kgnli.nli.study.outcomes import add_links
+from kgnli.pipeline.stages import inputs
+from kgnli.pipeline.stages.train import train_planned
+from kgnli.pipeline.workspace import Workspace
+from kgnli.retrieval.engine import pairs_of
+from kgnli.retrieval.execution.writer import write_augmented
 
 
 def run(workspace: Workspace, name: str) -> None:
@@ -22,9 +22,9 @@ def run(workspace: Workspace, name: str) -> None:
         for dataset in plan["tests"]:
             source, augmented = workspace.splits("data", dataset)["test"], Path(scratch, f"{dataset}.parquet")
             total = pq.read_metadata(source).num_rows
-            with inputs.crew(workspace, plan["retrieval"], plan["retrieving"]) as crew:
-                crew.prepare(map(pairs_of, inputs.batches(source)), total)
-                write_augmented(crew, inputs.batches(source), total, augmented)
+            with inputs.executor(workspace, plan["retrieval"], plan["retrieving"]) as executor:
+                executor.prepare(map(pairs_of, inputs.batches(source)), total)
+                write_augmented(executor, inputs.batches(source), total, augmented)
             files[f"test-{dataset}"] = augmented
         train_planned(workspace, name, plan, files, folder)
         for split in files.keys() - {"train"} if options.reads_facts and options.knowledge == "retrieved" else ():

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from embeddings.graph.pretrained import is_hdf5
-from embeddings.hardware import resolve_device
-from embeddings.text.hub import pin
-from kg.ingest import preview
-from kgio.errors import InputError
-from kgio.settings import Location
-from kgio.sources import Source
-from nli.pairs import Pairs, open_pairs
-from pipeline.links import link, link_inputs
-from pipeline.params import Params, RetrievalParams, RunParams
-from pipeline.study.grid import cells_of
-from pipeline.workspace import Workspace
+from kgnli.embeddings.graph.pretrained import is_hdf5
+from kgnli.embeddings.hardware import resolve_device
+from kgnli.embeddings.text.hub import pin
+from kgnli.io.errors import InputError
+from kgnli.io.settings import Location
+from kgnli.io.sources import Source
+from kgnli.kg.reader import preview
+from kgnli.nli.pairs import Pairs, open_pairs
+from kgnli.pipeline.links import link, link_inputs
+from kgnli.pipeline.params import Params, RetrievalParams, RunParams
+from kgnli.pipeline.study.grid import cells_of
+from kgnli.pipeline.workspace import Workspace
 
 
 def run(workspace: Workspace, _: str) -> None:

@@ -1,7 +1,7 @@
 """A URL to `downloads/NAME`."""
 
-from pipeline.downloads import fetch
-from pipeline.workspace import Workspace
+from kgnli.pipeline.downloads import fetch
+from kgnli.pipeline.workspace import Workspace
 
 
 def run(workspace: Workspace, name: str) -> None:

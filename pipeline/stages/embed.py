@@ -6,18 +6,18 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from embeddings.graph.export import write_vectors
-from embeddings.graph.options import EmbeddingOptions
-from embeddings.graph.pretrained import read_concept_vectors
-from embeddings.graph.triples import named, split
-from kgio.atomic import atomic_folder, write_json
-from kgio.progress import log
-from kgio.sources import Source
-from pipeline.stages import inputs
-from pipeline.workspace import Workspace
-from retrieval.engine import make_analyser
-from retrieval.footprint import footprint
-from retrieval.options import RetrievalOptions
+from kgnli.embeddings.graph.export import write_vectors
+from kgnli.embeddings.graph.options import EmbeddingOptions
+from kgnli.embeddings.graph.pretrained import read_concept_vectors
+from kgnli.embeddings.graph.triples import named, split
+from kgnli.io.atomic import atomic_folder, write_json
+from kgnli.io.progress import log
+from kgnli.io.sources import Source
+from kgnli.pipeline.stages import inputs
+from kgnli.pipeline.stages.embedded_triples import triples_to_embed
+from kgnli.pipeline.workspace import Workspace
+from kgnli.retrieval.engine import make_analyser
+from kgnli.retrieval.options import RetrievalOptions
 
 
 def run(workspace: Workspace, name: str) -> None:
@@ -33,7 +33,7 @@ def _embed(workspace: Workspace, name: str, plan: dict[str, Any], folder: Path) 
     retrieval, options = RetrievalOptions(**plan["options"]), EmbeddingOptions(**plan["embed"])
     graphs = inputs.graphs(workspace, plan["kgs"])
     analyser = make_analyser(graphs, retrieval)
-    rows, concepts = footprint(graphs, analyser, workspace.splits("retrieve", name).values())
+    rows, concepts = triples_to_embed(graphs, analyser, workspace.splits("retrieve", name).values())
     tables = list(map(named, graphs, rows))
     if not any(map(len, tables)):
         log.warning("%s: no triple has a word of the data set in its head, so there is nothing to embed", name)
@@ -47,7 +47,7 @@ def _embed(workspace: Workspace, name: str, plan: dict[str, Any], folder: Path) 
             source = Source(workspace.root / options.source, options.member)
             vectors = read_concept_vectors(source, set(triples.entities), analyser.languages)
         else:
-            from embeddings.graph.ppmi import ppmi_vectors
+            from kgnli.embeddings.graph.ppmi import ppmi_vectors
 
             vectors = ppmi_vectors(triples, options.dim, options.seed)
         if not vectors.names:
@@ -70,7 +70,7 @@ def _train(
     retrieval: RetrievalOptions,
     folder: Path,
 ) -> dict[str, Any]:
-    from embeddings.graph.embedding import embed
+    from kgnli.embeddings.graph.trained import embed
 
     triples = split(tables, options.seed, (held_out[0], held_out[1]) if held_out else None)
     metrics = embed(triples, options, folder, retrieval.device)

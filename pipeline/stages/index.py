@@ -2,11 +2,11 @@
 
 import pyarrow.parquet as pq
 
-from kgio.atomic import atomic_folder, write_json
-from kgio.progress import log
-from pipeline.stages import inputs
-from pipeline.workspace import Workspace
-from retrieval.engine import pairs_of
+from kgnli.io.atomic import atomic_folder, write_json
+from kgnli.io.progress import log
+from kgnli.pipeline.stages import inputs
+from kgnli.pipeline.workspace import Workspace
+from kgnli.retrieval.engine import pairs_of
 
 
 def run(workspace: Workspace, name: str) -> None:
@@ -17,9 +17,9 @@ def run(workspace: Workspace, name: str) -> None:
             return
         files = workspace.splits("data", plan["dataset"]).values()
         total = sum(pq.read_metadata(file).num_rows for file in files)
-        with inputs.crew(workspace, name, plan) as crew:
-            crew.prepare(map(pairs_of, inputs.batches(*files, columns=["premise", "hypothesis"])), total)
-        vectors = crew.engine.method.vectors
+        with inputs.executor(workspace, name, plan) as executor:
+            executor.prepare(map(pairs_of, inputs.batches(*files, columns=["premise", "hypothesis"])), total)
+        vectors = executor.engine.method.vectors
         vectors.save(folder)
-    counts = (f"{count:,}" for count in (len(vectors.index), len(crew.engine.graphs), vectors.encoded))
+    counts = (f"{count:,}" for count in (len(vectors.index), len(executor.engine.graphs), vectors.encoded))
     log.info("%s: indexed the %s reachable facts of %s; encoded %s", name, *counts)

@@ -1,10 +1,10 @@
 """A KG's source to its graph store."""
 
-from kg.ingest import ingest, summary
-from kg.options import GraphOptions
-from kgio.atomic import write_json
-from kgio.progress import log
-from pipeline.workspace import Workspace
+from kgnli.io.atomic import write_json
+from kgnli.io.progress import log
+from kgnli.kg.ingest import ingest, summary
+from kgnli.kg.options import GraphOptions
+from kgnli.pipeline.workspace import Workspace
 
 
 def run(workspace: Workspace, name: str) -> None:

@@ -3,14 +3,14 @@
 from functools import cache
 from typing import Any
 
-from embeddings.text.hub import pin
-from kg.store import read_manifest
-from kgio.atomic import atomic_folder, write_json
-from kgio.hashing import hash_path
-from pipeline.params import EmbedParams, RetrievalParams, RunParams
-from pipeline.study.grid import all_cells
-from pipeline.workspace import Workspace
-from retrieval.options import RetrievalOptions
+from kgnli.embeddings.text.hub import pin
+from kgnli.io.atomic import atomic_folder, write_json
+from kgnli.io.hashes import hash_path
+from kgnli.kg.store import read_manifest
+from kgnli.pipeline.params import EmbedParams, RetrievalParams, RunParams
+from kgnli.pipeline.study.grid import all_cells
+from kgnli.pipeline.workspace import Workspace
+from kgnli.retrieval.options import RetrievalOptions
 
 IDLE: dict[str, Any] = {}
 _AFTER_INDEXING = ("k", "seed", "hops", "max_edges", "exact_up_to", "reranker", "reranker_revision", "rerank_depth")

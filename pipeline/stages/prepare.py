@@ -2,10 +2,10 @@
 
 import pyarrow.parquet as pq
 
-from kgio.atomic import atomic_folder
-from kgio.progress import log
-from nli.pairs import Pairs, open_pairs
-from pipeline.workspace import Workspace
+from kgnli.io.atomic import atomic_folder
+from kgnli.io.progress import log
+from kgnli.nli.pairs import Pairs, open_pairs
+from kgnli.pipeline.workspace import Workspace
 
 
 def run(workspace: Workspace, name: str) -> None:

@@ -1,10 +1,10 @@
 """The finished runs to `out/report.html`."""
 
-from kgio.atomic import atomic_file
-from kgio.progress import log
-from nli.report.analysis import Run
-from nli.report.page import render
-from pipeline.workspace import Workspace
+from kgnli.io.atomic import atomic_file
+from kgnli.io.progress import log
+from kgnli.nli.report.analysis import Run
+from kgnli.nli.report.page import render
+from kgnli.pipeline.workspace import Workspace
 
 
 def run(workspace: Workspace, _: str) -> None:

@@ -5,31 +5,31 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from kgio.atomic import atomic_folder, write_json
-from kgio.errors import InputError
-from kgio.progress import log
-from pipeline.stages import inputs
-from pipeline.workspace import Workspace
-from retrieval.augmenting import summary, write_augmented
-from retrieval.engine import Engine
-from retrieval.evaluation.gold import is_list
-from retrieval.evaluation.scoring import Scorer, questions_of
-from retrieval.schema import GOLD
+from kgnli.io.atomic import atomic_folder, write_json
+from kgnli.io.errors import InputError
+from kgnli.io.progress import log
+from kgnli.pipeline.stages import inputs
+from kgnli.pipeline.workspace import Workspace
+from kgnli.retrieval.augmented.schema import GOLD
+from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.evaluation.gold import is_list
+from kgnli.retrieval.evaluation.scorer import Scorer, questions_of
+from kgnli.retrieval.execution.writer import summary, write_augmented
 
 
 def run(workspace: Workspace, name: str) -> None:
     plan = workspace.plan("retrieve", name)
     metrics = {}
     with (
-        inputs.crew(workspace, name, plan, workspace.out("index", name)) as crew,
+        inputs.executor(workspace, name, plan, workspace.out("index", name)) as executor,
         atomic_folder(workspace.out("retrieve", name)) as folder,
     ):
         for split, file in workspace.splits("data", plan["dataset"]).items():
-            tally = write_augmented(crew, inputs.batches(file), pq.read_metadata(file).num_rows, folder / file.name)
+            tally = write_augmented(executor, inputs.batches(file), pq.read_metadata(file).num_rows, folder / file.name)
             metrics[split] = tally.metrics()
             log.info("%s/%s: %s", name, split, summary(metrics[split]))
             if GOLD in pq.read_schema(file).names:
-                metrics[split] |= _against_gold(crew.engine, folder / file.name, f"{name}/{split}")
+                metrics[split] |= _against_gold(executor.engine, folder / file.name, f"{name}/{split}")
     write_json(workspace.metrics("retrieve", name), metrics)
 
 

@@ -7,15 +7,15 @@ from typing import Any
 
 from dvclive import Live
 
-from kg.store import Graph
-from kgio.atomic import atomic_folder
-from kgio.hashing import hash_path, hash_value
-from kgio.progress import log
-from nli.options import RunOptions
-from nli.run import train_run
-from nli.training import Point
-from pipeline.workspace import Workspace
-from retrieval.word_pairs import WordPairs
+from kgnli.io.atomic import atomic_folder
+from kgnli.io.hashes import hash_path, hash_value
+from kgnli.io.progress import log
+from kgnli.kg.store import Graph
+from kgnli.nli.options import RunOptions
+from kgnli.nli.run import train_run
+from kgnli.nli.trainer import Point
+from kgnli.pipeline.workspace import Workspace
+from kgnli.retrieval.text.word_pairs import WordPairs
 
 
 class _Live(Live):  # type: ignore[misc]

@@ -7,13 +7,13 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from kgio.errors import InputError, suggest
-from kgio.hashing import hash_value
-from kgio.settings import one_of
-from nli.models.registry import MODELS
-from nli.options import RunOptions
-from pipeline.params import Params, RunParams
-from retrieval.options import RetrievalOptions
+from kgnli.io.errors import InputError, suggest
+from kgnli.io.hashes import hash_value
+from kgnli.io.settings import one_of
+from kgnli.nli.models.registry import MODELS
+from kgnli.nli.options import RunOptions
+from kgnli.pipeline.params import Params, RunParams
+from kgnli.retrieval.options import RetrievalOptions
 
 _DEFAULTS: dict[str, list[Any]] = {"seed": [0, 1, 2], "knowledge": ["retrieved", "none", "shuffled"]}
 _CHOOSING_PARTS = ("model", "text_model", "graph_model")

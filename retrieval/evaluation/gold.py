@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from kg.text import concept_name, relation_key
-from kg.union import GraphUnion
-from kgio.errors import InputError, excerpt
-from kgio.tables.keyed import as_cell, parse_json
+from kgnli.io.errors import InputError, excerpt
+from kgnli.io.tables.records import as_cell, parse_json
+from kgnli.kg.text import concept_name, relation_key
+from kgnli.kg.union import GraphUnion
 
 Key = tuple[str, ...]
 # A pair's gold facts, each under the form in which it is compared, with its text for people.

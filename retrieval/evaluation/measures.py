@@ -26,6 +26,6 @@ def per_pair(found: NDArray[np.int32], gold: NDArray[np.int32]) -> dict[str, Val
 
 def interval(values: Values) -> list[float]:
     """The 95% percentile interval of the mean. The resamples are the same for every method."""
-    chance = np.random.default_rng(0)
-    means = [values[chance.integers(len(values), size=len(values))].mean() for _ in range(_RESAMPLES)]
+    rng = np.random.default_rng(0)
+    means = [values[rng.integers(len(values), size=len(values))].mean() for _ in range(_RESAMPLES)]
     return [round(float(end), 4) for end in np.percentile(means, (2.5, 97.5))]

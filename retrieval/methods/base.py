@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kg.store import Ids
-from kg.union import GraphUnion
-from retrieval.analysis import Analyser
-from retrieval.facts import Hit, Pair
-from retrieval.listing import Listing
-from retrieval.options import RetrievalOptions
-from retrieval.reasons import side_of
+from kgnli.kg.store import Ids
+from kgnli.kg.union import GraphUnion
+from kgnli.retrieval.augmented.hit_table import HitTable
+from kgnli.retrieval.facts import Hit, Pair
+from kgnli.retrieval.options import RetrievalOptions
+from kgnli.retrieval.text.analyser import Analyser
+from kgnli.retrieval.text.reasons import side_of
 
 if TYPE_CHECKING:
-    from retrieval.vectors import FactVectors
+    from kgnli.retrieval.index.vectors import FactVectors
 
 
-class BaseMethod(ABC):
+class RetrievalMethod(ABC):
     """A pair's hits depend on that pair alone, and a smaller k gives a prefix of them."""
 
     vectors: "FactVectors"  # Set for the methods that are registered as needing the encoder.
@@ -42,8 +42,8 @@ class BaseMethod(ABC):
     def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
         """Each pair's facts, best first."""
 
-    def listing(self, pairs: Sequence[Pair]) -> Listing:
-        return Listing.of(self.retrieve(pairs))
+    def hit_table(self, pairs: Sequence[Pair]) -> HitTable:
+        return HitTable.of(self.retrieve(pairs))
 
     def with_shared_words(
         self, pairs: Sequence[Pair], ranked: Sequence[list[tuple[int, float]]], explain: Callable[[Pair, Hit], Hit]

@@ -7,15 +7,15 @@ from typing import Any
 import bm25s
 import numpy as np
 
-from kg.store import Ids
-from retrieval.facts import Hit, Pair
-from retrieval.methods.base import BaseMethod, best_of
-from retrieval.reasons import shared_words
+from kgnli.kg.store import Ids
+from kgnli.retrieval.facts import Hit, Pair
+from kgnli.retrieval.methods.base import RetrievalMethod, best_of
+from kgnli.retrieval.text.reasons import shared_words
 
 _READ_AT_ONCE = 65_536
 
 
-class Method(BaseMethod):
+class BM25Retriever(RetrievalMethod):
     def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
         return self.with_shared_words(pairs, [self._rank(pair) for pair in pairs], self._hit)
 

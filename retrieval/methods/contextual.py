@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from embeddings.text.encoder import Pieces
-from kg.store import Ids
-from kg.text import words
-from retrieval.facts import SIDES, Hit, Pair, Span
-from retrieval.methods.base import BaseMethod
-from retrieval.reasons import text_at, whole_words
+from kgnli.embeddings.text.encoder import Pieces
+from kgnli.kg.store import Ids
+from kgnli.kg.text import words
+from kgnli.retrieval.facts import SIDES, Hit, Pair, Span
+from kgnli.retrieval.methods.base import RetrievalMethod
+from kgnli.retrieval.text.reasons import text_at, whole_words
 
 Window = tuple[int, int]
 
@@ -22,7 +22,7 @@ class Win(NamedTuple):
     window: Window | None  # Offsets into the text; None for the whole of it.
 
 
-class Method(BaseMethod):
+class ContextualRetriever(RetrievalMethod):
     def reach(self, pairs: Sequence[Pair]) -> Ids:
         return self.graphs.reachable(self.analyser.vocabulary(text for pair in pairs for text in pair))
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from kg.store import Ids
-from retrieval.facts import Hit, Pair, joined
-from retrieval.methods.base import BaseMethod
-from retrieval.reasons import shared_words
+from kgnli.kg.store import Ids
+from kgnli.retrieval.facts import Hit, Pair, joined
+from kgnli.retrieval.methods.base import RetrievalMethod
+from kgnli.retrieval.text.reasons import shared_words
 
 
-class Method(BaseMethod):
+class DenseRetriever(RetrievalMethod):
     def reach(self, pairs: Sequence[Pair]) -> Ids:
         return np.flatnonzero(self.graphs.first)
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from kg.text import relation_key, words
-from retrieval.facts import SIDES, Hit, Pair
-from retrieval.methods.base import BaseMethod
+from kgnli.kg.text import relation_key, words
+from kgnli.retrieval.facts import SIDES, Hit, Pair
+from kgnli.retrieval.methods.base import RetrievalMethod
 
 T = TypeVar("T")
 
 
-class Method(BaseMethod):
+class HeuristicRetriever(RetrievalMethod):
     def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
         return [self._for_pair(pair) for pair in pairs]
 
@@ -27,13 +27,11 @@ class Method(BaseMethod):
         hits = []
         for side in (0, 1):
             # The choices are made before the cut to k, so that a smaller k gives a prefix.
-            chance = random.Random(f"{seed}|{side}")
-            hits += self._linked(pair, side, links, chance) or self._fallback(pair, side, chance)
+            rng = random.Random(f"{seed}|{side}")
+            hits += self._linked(pair, side, links, rng) or self._fallback(pair, side, rng)
         return hits
 
-    def _linked(
-        self, pair: Pair, side: int, links: list[tuple[str, str, int, str]], chance: random.Random
-    ) -> list[Hit]:
+    def _linked(self, pair: Pair, side: int, links: list[tuple[str, str, int, str]], rng: random.Random) -> list[Hit]:
         own, other = self.analyser.words(pair[side]), self.analyser.words(pair[1 - side])
         ranked = sorted(
             (tail not in own, own[head][0], (own.get(tail) or other[tail])[0], fact, head, tail, key)
@@ -43,7 +41,7 @@ class Method(BaseMethod):
         )
         for limited in self._limited:
             if rivals := [link for link in ranked if link[-1] == limited]:
-                kept = _pick(rivals, chance)
+                kept = _pick(rivals, rng)
                 ranked = [link for link in ranked if link[-1] != limited or link is kept]
         hits = []
         for crosses, _, _, fact, head, tail, _ in ranked[: self.options.k]:
@@ -57,17 +55,17 @@ class Method(BaseMethod):
             hits.append(Hit(fact, SIDES[side], None, reason, spans))
         return hits
 
-    def _fallback(self, pair: Pair, side: int, chance: random.Random) -> list[Hit]:
+    def _fallback(self, pair: Pair, side: int, rng: random.Random) -> list[Hit]:
         relations = [relation_key(name) for name in self.options.fallback_relations]
         heads = [(word, self.graphs.headed_by(word, relations)) for word in self.analyser.words(pair[side])]
         if not (heads := [(word, facts) for word, facts in heads if len(facts)]):
             return []
-        word, facts = _pick(heads, chance)
+        word, facts = _pick(heads, rng)
         reason = f'nothing joins the words of the {SIDES[side]}; a random fact about "{word}"'
         spans = self.analyser.spans(SIDES[side], pair[side], [word])
-        return [Hit(_pick(facts.tolist(), chance), SIDES[side], None, reason, spans)]
+        return [Hit(_pick(facts.tolist(), rng), SIDES[side], None, reason, spans)]
 
 
-def _pick(items: Sequence[T], chance: random.Random) -> T:
+def _pick(items: Sequence[T], rng: random.Random) -> T:
     """Of `Random`'s methods, Python promises the same sequence across versions only for `random`."""
-    return items[int(chance.random() * len(items))]
+    return items[int(rng.random() * len(items))]

@@ -5,12 +5,12 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from kg.network import Network
-from kg.routes import Routes
-from kg.text import WORD, normal, relation_key
-from retrieval.facts import SIDES, Hit, Pair, Span
-from retrieval.linking import Linker
-from retrieval.methods.base import BaseMethod
+from kgnli.kg.network import Network
+from kgnli.kg.paths import PathFinder
+from kgnli.kg.text import WORD, normal, relation_key
+from kgnli.retrieval.facts import SIDES, Hit, Pair, Span
+from kgnli.retrieval.methods.base import RetrievalMethod
+from kgnli.retrieval.text.linker import Linker
 
 # The scores are ranks of kinds, no more.
 _EDGE, _PATH, _VAGUE_EDGE, _LONG_PATH, _SHARED_WORD = 5.0, 4.0, 3.0, 2.0, 1.0
@@ -24,18 +24,18 @@ class End(NamedTuple):
     is_own: bool  # The other side does not say it too.
 
 
-class Method(BaseMethod):
+class PathRetriever(RetrievalMethod):
     def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
         return [self._for_pair(pair) for pair in pairs]
 
     @cached_property
-    def _routes(self) -> Routes:
+    def _finder(self) -> PathFinder:
         relations = self.options.path_relations, self.options.broader_relations
-        return Routes(Network(self.graphs), *(set(map(relation_key, names)) for names in relations))
+        return PathFinder(Network(self.graphs), *(set(map(relation_key, names)) for names in relations))
 
     @cached_property
     def _linker(self) -> Linker:
-        return Linker(self._routes.network, self.analyser)
+        return Linker(self._finder.network, self.analyser)
 
     @cached_property
     def _vague(self) -> set[str]:
@@ -65,7 +65,7 @@ class Method(BaseMethod):
             End(concept, word[0], [Span(SIDES[side], *word.span())], True)
             for word in WORD.finditer(pair[side])
             if normal(word[0]) not in other and not self.analyser.forms(word[0])
-            if (concept := self._routes.network.find(normal(word[0]))[0]) is not None
+            if (concept := self._finder.network.find(normal(word[0]))[0]) is not None
         ][:_MOST_CONCEPTS]
 
     def _hits(self, ours: End, theirs: End) -> Iterator[Hit]:
@@ -73,11 +73,11 @@ class Method(BaseMethod):
             return
         reason = f'joins "{ours.text}" in the premise to "{theirs.text}" in the hypothesis'
         differ = ours.is_own and theirs.is_own
-        for step in self._routes.edges(ours.concept, theirs.concept):
+        for step in self._finder.edges(ours.concept, theirs.concept):
             score = _SHARED_WORD if not differ else _VAGUE_EDGE if step.relation in self._vague else _EDGE
             yield Hit(step.fact, "both", score, reason, ours.spans + theirs.spans)
-        for (first, *inner, last), middle in self._routes.paths(ours.concept, theirs.concept) if differ else ():
-            through = f'a path through "{self._routes.network.names[middle]}" {reason}'
+        for (first, *inner, last), middle in self._finder.paths(ours.concept, theirs.concept) if differ else ():
+            through = f'a path through "{self._finder.network.names[middle]}" {reason}'
             score = _LONG_PATH if inner else _PATH
             yield Hit(first, SIDES[0], score, through, ours.spans)
             yield from (Hit(fact, "both", score, through, [], continues=True) for fact in inner)

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from kg.network import Network
-from kg.store import Ids, distinct, ranges
-from retrieval.facts import SIDES, Hit, Pair
-from retrieval.linking import Linker, Mention
-from retrieval.listing import Listing, as_lists
-from retrieval.methods.base import BaseMethod
-from retrieval.schema import SPAN
+from kgnli.kg.network import Network
+from kgnli.kg.store import Ids, distinct, ranges
+from kgnli.retrieval.augmented.hit_table import HitTable, as_lists
+from kgnli.retrieval.augmented.schema import SPAN
+from kgnli.retrieval.facts import SIDES, Hit, Pair
+from kgnli.retrieval.methods.base import RetrievalMethod
+from kgnli.retrieval.text.linker import Linker, Mention
 
 _HOLDERS = (*SIDES, "both")
 _PLACES = ("the premise", "the hypothesis", "both sides")
@@ -30,7 +30,7 @@ class Side(NamedTuple):
     inner: NDArray[np.bool_]  # For each edge, whether both its ends are linked.
 
 
-class Method(BaseMethod):
+class SubgraphRetriever(RetrievalMethod):
     @cached_property
     def network(self) -> Network:
         return Network(self.graphs)
@@ -41,7 +41,7 @@ class Method(BaseMethod):
         return {"one_hop": 64, "two_hop": 512}.get(self.options.hops, super().batch_rows)
 
     def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
-        return self.listing(pairs).hits()
+        return self.hit_table(pairs).hits()
 
     def side(self, text: str) -> Side:
         found = self._linker.mentions(text)
@@ -65,7 +65,7 @@ class Method(BaseMethod):
             facts, far, inner = facts[strongest], far[strongest], inner[strongest]
         return Side(found, len(linked), np.concatenate((linked, distinct(far[~inner]))), facts, inner)
 
-    def listing(self, pairs: Sequence[Pair]) -> Listing:
+    def hit_table(self, pairs: Sequence[Pair]) -> HitTable:
         built = {text: self.side(text) for text in {text for pair in pairs for text in pair}}
         graphs = [[built[text] for text in pair] for pair in pairs]
         merged = [self._merge(sides) for sides in graphs]
@@ -83,7 +83,7 @@ class Method(BaseMethod):
             names = self.network.names.take(np.concatenate([side.concepts for side in sides])).cast(pa.string())
             concepts[f"{name}_concepts"] = as_lists([len(side.concepts) for side in sides], names)
             linked[f"{name}_linked"] = pa.array([side.linked for side in sides], pa.int32())
-        return Listing([len(each[0]) for each in merged], facts, said, concepts | linked)
+        return HitTable([len(each[0]) for each in merged], facts, said, concepts | linked)
 
     @cached_property
     def _linker(self) -> Linker:

@@ -5,15 +5,15 @@ import pytest
 import torch
 from pykeen.evaluation import RankBasedEvaluator
 
-from embeddings.graph import training
-from embeddings.graph.embedding import embed
-from embeddings.graph.evaluation import best_threshold, evaluate
-from embeddings.graph.geometries import GEOMETRIES
-from embeddings.graph.models import ranking_model, stock_model
-from embeddings.graph.options import EmbeddingOptions
-from embeddings.graph.training import LOSSES, SparseTable, Trainer
-from embeddings.graph.triples import split
-from kgio.errors import InputError
+from kgnli.embeddings.graph import trainer as trainer_module
+from kgnli.embeddings.graph.evaluation import best_threshold, evaluate
+from kgnli.embeddings.graph.interactions import INTERACTIONS
+from kgnli.embeddings.graph.models import ranking_model, stock_model
+from kgnli.embeddings.graph.options import EmbeddingOptions
+from kgnli.embeddings.graph.trained import embed
+from kgnli.embeddings.graph.trainer import LOSSES, SparseTable, Trainer
+from kgnli.embeddings.graph.triples import split
+from kgnli.io.errors import InputError
 
 
 def table(triples):
@@ -30,12 +30,12 @@ CLIQUES = split([table(LINKS)], seed=0)
 def test_scores_equal_pykeens_for_the_same_weights(name, dim):
     trainer = Trainer(CLIQUES, EmbeddingOptions(model=name, dim=dim, epochs=2))
     trainer.fit()
-    vectors, batch, geometry = trainer.vectors(), torch.tensor([[0, 0, 3], [5, 0, 20]]), GEOMETRIES[name](dim)
+    vectors, batch, interaction = trainer.vectors(), torch.tensor([[0, 0, 3], [5, 0, 20]]), INTERACTIONS[name](dim)
     ours, theirs = ranking_model(name, *vectors), stock_model(name, *vectors)
     torch.testing.assert_close(ours.score_t(batch[:, :2]), theirs.score_t(batch[:, :2]))
     torch.testing.assert_close(ours.score_h(batch[:, 1:]), theirs.score_h(batch[:, 1:]))
-    entities, relations = map(geometry.from_vectors, vectors)
-    in_training = geometry.scores(entities[batch[:, 0]], relations[batch[:, 1]], entities[batch[:, 2:]])
+    entities, relations = map(interaction.from_vectors, vectors)
+    in_training = interaction.scores(entities[batch[:, 0]], relations[batch[:, 1]], entities[batch[:, 2:]])
     torch.testing.assert_close(in_training, theirs.score_hrt(batch))
 
 
@@ -104,7 +104,7 @@ def test_a_threshold_separates_what_it_can():
 
 
 def test_a_resumed_run_equals_an_undisturbed_one(tmp_path, monkeypatch):
-    monkeypatch.setattr(training, "_SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr(trainer_module, "_SAVE_EVERY_SECONDS", 0)
     whole, stopped, resumed = (Trainer(CLIQUES, EmbeddingOptions(dim=8, epochs=epochs)) for epochs in (4, 2, 4))
     whole.fit()
     stopped.fit(tmp_path / "checkpoint")
@@ -116,7 +116,7 @@ def test_a_resumed_run_equals_an_undisturbed_one(tmp_path, monkeypatch):
 
 
 def test_a_damaged_checkpoint_is_not_resumed(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(training, "_SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr(trainer_module, "_SAVE_EVERY_SECONDS", 0)
     whole, again = (Trainer(CLIQUES, EmbeddingOptions(dim=8, epochs=2)) for _ in range(2))
     whole.fit(checkpoint := tmp_path / "checkpoint")
     checkpoint.write_bytes(checkpoint.read_bytes()[:-64] + bytes(64))

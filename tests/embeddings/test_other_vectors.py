@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from embeddings.graph.ppmi import ppmi_matrix, ppmi_vectors
-from embeddings.graph.pretrained import read_concept_vectors
-from embeddings.graph.triples import split
-from kgio.errors import InputError
-from kgio.sources import Source
+from kgnli.embeddings.graph.ppmi import ppmi_matrix, ppmi_vectors
+from kgnli.embeddings.graph.pretrained import read_concept_vectors
+from kgnli.embeddings.graph.triples import split
+from kgnli.io.errors import InputError
+from kgnli.io.sources import Source
 from tests.embeddings.test_graph import CLIQUES, table
 from tests.helpers import write
 

@@ -11,20 +11,20 @@ import numpy as np
 import pytest
 import torch
 
-from embeddings.hardware import resolve_device
-from embeddings.text import encoder as encoder_module
-from embeddings.text import index as index_module
-from embeddings.text import search as search_module
-from embeddings.text.bert import is_plain_bert
-from embeddings.text.encoder import Encoder
-from embeddings.text.hub import DEFAULT_ENCODER, pin
-from embeddings.text.index import FactIndex
-from embeddings.text.search import WholeSearch
-from kg.union import GraphUnion
-from kgio.errors import InputError
 from kgnli import Retriever
-from retrieval.options import RetrievalOptions
-from retrieval.vectors import FactVectors
+from kgnli.embeddings.hardware import resolve_device
+from kgnli.embeddings.text import encoder as encoder_module
+from kgnli.embeddings.text import index as index_module
+from kgnli.embeddings.text import search as search_module
+from kgnli.embeddings.text.bert import is_plain_bert
+from kgnli.embeddings.text.encoder import Encoder
+from kgnli.embeddings.text.hub import DEFAULT_ENCODER, pin
+from kgnli.embeddings.text.index import FactIndex
+from kgnli.embeddings.text.search import WholeSearch
+from kgnli.io.errors import InputError
+from kgnli.kg.union import GraphUnion
+from kgnli.retrieval.index.vectors import FactVectors
+from kgnli.retrieval.options import RetrievalOptions
 from tests.helpers import SAMPLE, facts_in, graph_of, write
 
 SENTENCES = ["dog is a animal", "water", "a plant needs light and water to grow", "Cat is a animal", "", "café 😀"]

@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from pipeline.creating import create
+from kgnli.pipeline.scaffold import create
 from tests.helpers import repro, write
 
 KEPT = (

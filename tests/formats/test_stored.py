@@ -6,12 +6,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from embeddings.vectors import read_kg_vectors
-from kg.store import Graph, is_whole
 from kgnli import Classifier
-from retrieval.engine import Engine
-from retrieval.options import RetrievalOptions
-from retrieval.schema import open_augmented
+from kgnli.embeddings.vectors import read_kg_vectors
+from kgnli.kg.store import Graph, is_whole
+from kgnli.retrieval.augmented.schema import open_augmented
+from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.options import RetrievalOptions
 from tests.helpers import rows_of
 
 

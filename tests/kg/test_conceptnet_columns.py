@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kg.formats import conceptnet, conceptnet_columns
-from kgio.errors import InputError
+from kgnli.io.errors import InputError
+from kgnli.kg.formats import conceptnet, conceptnet_columns
 from tests.helpers import read_graph, write
 
 

@@ -12,11 +12,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kg.formats.registry import formats
-from kg.ingest import Edges, from_memory, load, preview
-from kg.options import GraphOptions
-from kgio.errors import InputError
 from kgnli import Retriever
+from kgnli.io.errors import InputError
+from kgnli.kg.formats.registry import formats
+from kgnli.kg.ingest import from_memory, load
+from kgnli.kg.options import GraphOptions
+from kgnli.kg.reader import Edges, preview
 from tests.helpers import read_graph, rows_of, write
 
 WORDNET = Path(os.environ.get("KGNLI_TEST_WORDNET", "/usr/share/wordnet"))

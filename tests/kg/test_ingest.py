@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kg.ingest import load
-from kg.options import GraphOptions
-from kg.store import Graph
-from kg.text import relation_words, words
-from kg.union import GraphUnion
-from kgio.errors import InputError
+from kgnli.io.errors import InputError
+from kgnli.kg.ingest import load
+from kgnli.kg.options import GraphOptions
+from kgnli.kg.store import Graph
+from kgnli.kg.text import relation_words, words
+from kgnli.kg.union import GraphUnion
 from tests.helpers import graph_of, read_graph, rows_of, write
 
 
@@ -133,6 +133,6 @@ def test_a_store_from_a_later_release_is_refused(tmp_path):
 
 
 def test_an_overlong_first_line_is_refused_before_the_file_is_hashed(monkeypatch):
-    monkeypatch.setattr("kg.ingest.hash_path", lambda *_: pytest.fail("hashed"))
+    monkeypatch.setattr("kgnli.kg.ingest.hash_path", lambda *_: pytest.fail("hashed"))
     with pytest.raises(InputError, match="KGNLI_MAX_LINE"):
         load("kg", write("kg.tsv", "a\tr\t" + "x" * 2_000_000), GraphOptions())

@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from kgio.errors import InputError
+from kgnli.io.errors import InputError
 from tests.helpers import read_graph, rows_of, write
 
 CLEAN = "head,relation,tail,weight\ncafé,IsA,place,0.5\nhot dog,MadeOf,meat,2\n"

@@ -1,8 +1,8 @@
 import pytest
 
-from embeddings.text.hub import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
 from kgnli import KG, Retriever
-from pipeline.params import Params
+from kgnli.embeddings.text.hub import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
+from kgnli.pipeline.params import Params
 from tests.helpers import write
 
 

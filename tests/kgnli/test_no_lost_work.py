@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from embeddings.text import cache as cache_module
-from embeddings.text.encoder import Encoder
 from kgnli import InputError, Retriever
-from retrieval import vectors as vectors_module
+from kgnli.embeddings.text import cache as cache_module
+from kgnli.embeddings.text.encoder import Encoder
+from kgnli.retrieval.index import vectors as vectors_module
 from tests.helpers import SAMPLE, facts_in, write
 
 KG, PAIRS = SAMPLE / "everyday.csv", SAMPLE / "dev.jsonl"

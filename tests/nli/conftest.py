@@ -1,13 +1,13 @@
 import pytest
 
-from embeddings.graph.embedding import embed
-from embeddings.graph.options import EmbeddingOptions
-from embeddings.graph.triples import named, split
-from kg.ingest import load
-from kg.options import GraphOptions
 from kgnli import Retriever
-from nli.run import start
-from retrieval.word_pairs import WordPairs
+from kgnli.embeddings.graph.options import EmbeddingOptions
+from kgnli.embeddings.graph.trained import embed
+from kgnli.embeddings.graph.triples import named, split
+from kgnli.kg.ingest import load
+from kgnli.kg.options import GraphOptions
+from kgnli.nli.run import start
+from kgnli.retrieval.text.word_pairs import WordPairs
 from tests.helpers import SAMPLE, write
 from tests.nli import made_up
 

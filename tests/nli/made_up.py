@@ -3,11 +3,11 @@
 import random
 from pathlib import Path
 
-from embeddings.graph.embedding import embed
-from embeddings.graph.options import EmbeddingOptions
-from embeddings.graph.triples import named, split
 from kgnli import Retriever
-from nli.options import RunOptions
+from kgnli.embeddings.graph.options import EmbeddingOptions
+from kgnli.embeddings.graph.trained import embed
+from kgnli.embeddings.graph.triples import named, split
+from kgnli.nli.options import RunOptions
 from tests.helpers import read_graph, write
 
 LABELS = {"IsA": "entailment", "Antonym": "contradiction"}
@@ -16,10 +16,10 @@ SMALL = {"hidden": 16, "word_dim": 16, "filters": 16, "fusion_dim": 16, "factors
 
 def build(folder: Path):
     """The splits' files and the folder of KG vectors."""
-    chance = random.Random(0)
-    names = chance.sample([f"{a}{b}{c}" for a in "qxzj" for b in "bcdfghjklmnpqrstvwxz" for c in "0123456789"], 200)
-    links = chance.sample([(head, tail) for head in names[:100] for tail in names[100:]], 900)
-    triples = [(head, chance.choice(list(LABELS)), tail) for head, tail in links]
+    rng = random.Random(0)
+    names = rng.sample([f"{a}{b}{c}" for a in "qxzj" for b in "bcdfghjklmnpqrstvwxz" for c in "0123456789"], 200)
+    links = rng.sample([(head, tail) for head in names[:100] for tail in names[100:]], 900)
+    triples = [(head, rng.choice(list(LABELS)), tail) for head, tail in links]
     kg = write(folder / "kg.tsv", "\n".join(map("\t".join, triples)))
     pairs = [(f"the {head}", f"a {tail}", LABELS[relation]) for head, relation, tail in triples]
     retriever, files = Retriever(kg, "heuristic", fallback_relations=[]), {}

@@ -3,12 +3,12 @@ import random
 import numpy as np
 import pytest
 
-from kgio.errors import InputError
 from kgnli import Retriever
-from nli.examples import Example
-from nli.options import RunOptions
-from nli.run import start
-from nli.scoring import probabilities
+from kgnli.io.errors import InputError
+from kgnli.nli.examples import Example
+from kgnli.nli.options import RunOptions
+from kgnli.nli.predictions import probabilities
+from kgnli.nli.run import start
 from tests.helpers import SAMPLE
 from tests.nli.made_up import small
 
@@ -16,8 +16,8 @@ from tests.nli.made_up import small
 @pytest.mark.parametrize(("model", "ignores_order"), [("gdecomp", True), ("gmatch_lstm", False)])
 def test_only_gdecomp_ignores_the_order_of_concepts(fit, model, ignores_order):
     trained, examples = fit(model)
-    chance = random.Random(0)
-    mixed = [each._replace(concepts=[chance.sample(side, len(side)) for side in each.concepts]) for each in examples]
+    rng = random.Random(0)
+    mixed = [each._replace(concepts=[rng.sample(side, len(side)) for side in each.concepts]) for each in examples]
     assert np.allclose(probabilities(trained, examples), probabilities(trained, mixed), atol=1e-6) == ignores_order
 
 

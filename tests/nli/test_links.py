@@ -4,15 +4,15 @@ import random
 import pytest
 import torch
 
-from kg.text import WORD
 from kgnli import Retriever
-from nli.examples import Example, shuffler
-from nli.explaining import effects
-from nli.links import Link, links_of, moved
-from nli.models.aligning import Kinds
-from nli.models.voting import Votes
-from nli.run import start, train_run
-from nli.splits import Split
+from kgnli.kg.text import WORD
+from kgnli.nli.effects import effects
+from kgnli.nli.examples import Example, shuffler
+from kgnli.nli.links import Link, links_of, moved
+from kgnli.nli.models.link_kinds import Kinds
+from kgnli.nli.models.votes import Votes
+from kgnli.nli.run import start, train_run
+from kgnli.nli.splits import Split
 from tests.helpers import write
 from tests.nli import made_up
 

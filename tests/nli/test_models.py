@@ -5,14 +5,14 @@ import pytest
 import torch
 from torch import nn
 
-from kgio.errors import InputError
-from nli.dropout import PRESETS
-from nli.examples import Example, FactView
-from nli.models.base import load_model, save_model
-from nli.models.layers import BiLSTM
-from nli.models.registry import MODELS
-from nli.options import RunOptions
-from nli.scoring import probabilities
+from kgnli.io.errors import InputError
+from kgnli.nli.dropout import PRESETS
+from kgnli.nli.examples import Example, FactView
+from kgnli.nli.models.base import load_model, save_model
+from kgnli.nli.models.layers import BiLSTM
+from kgnli.nli.models.registry import MODELS
+from kgnli.nli.options import RunOptions
+from kgnli.nli.predictions import probabilities
 from tests.nli.made_up import small
 
 FUSIONS = [("concat", 0), ("concat", 1), ("concat", 2), ("sum", 1), ("sum", 2), ("product", 1), ("product", 2)]

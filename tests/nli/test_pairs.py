@@ -3,8 +3,8 @@ import json
 import pandas as pd
 import pytest
 
-from kgio.errors import InputError
 from kgnli.inputs import read_pairs
+from kgnli.io.errors import InputError
 from tests.helpers import write
 
 

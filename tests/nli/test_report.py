@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nli.report.analysis import Run, gains, k_sweeps
-from nli.report.page import render
-from nli.run import train_run
-from nli.scoring import score
+from kgnli.nli.predictions import score
+from kgnli.nli.report.analysis import Run, gains, k_sweeps
+from kgnli.nli.report.page import render
+from kgnli.nli.run import train_run
 from tests.helpers import write
 from tests.nli.made_up import small
 

@@ -4,35 +4,35 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from nli.study.statistics import CANNOT_TELL, HELPS, HURTS, compare, margin_over_seeds, overall
+from kgnli.nli.study.statistics import CANNOT_TELL, HELPS, HURTS, compare, margin_over_seeds, overall
 
 GROUPS, SIZE, SEEDS, TRIALS = 60, 10, 3, 400
 BY_SENTENCE = [np.arange(GROUPS * SIZE), np.repeat(np.arange(GROUPS), SIZE)]
 
 
-def simulated(chance, effect, seed_noise, group_noise):
+def simulated(rng, effect, seed_noise, group_noise):
     """Two conditions. Seeds shift a whole run, and each condition happens to suit some sentences and not others."""
-    hardness = chance.normal(size=GROUPS * SIZE)
+    hardness = rng.normal(size=GROUPS * SIZE)
 
     def runs(shift):
-        luck = np.repeat(chance.normal(0, group_noise, GROUPS), SIZE) + chance.normal(0, seed_noise, (SEEDS, 1))
-        return 0.8 + shift + luck + chance.normal(0, 0.5, luck.shape) > hardness
+        luck = np.repeat(rng.normal(0, group_noise, GROUPS), SIZE) + rng.normal(0, seed_noise, (SEEDS, 1))
+        return 0.8 + shift + luck + rng.normal(0, 0.5, luck.shape) > hardness
 
     return compare(runs(effect), runs(0), BY_SENTENCE)
 
 
 @pytest.mark.parametrize(("seed_noise", "group_noise"), [(0, 0), (0.3, 0), (0, 0.7), (0.15, 0.5)])
 def test_no_true_effect_rarely_helps(seed_noise, group_noise):
-    chance = np.random.default_rng(0)
-    verdicts = [simulated(chance, 0, seed_noise, group_noise).verdict for _ in range(TRIALS)]
+    rng = np.random.default_rng(0)
+    verdicts = [simulated(rng, 0, seed_noise, group_noise).verdict for _ in range(TRIALS)]
     assert verdicts.count(HELPS) / TRIALS <= 0.05
     assert verdicts.count(HURTS) / TRIALS <= 0.05
 
 
 @pytest.mark.parametrize(("effect", "verdict"), [(0.4, HELPS), (-0.4, HURTS)])
 def test_a_planted_effect_is_found(effect, verdict):
-    chance = np.random.default_rng(0)
-    assert [simulated(chance, effect, 0.05, 0.2).verdict for _ in range(100)].count(verdict) >= 90
+    rng = np.random.default_rng(0)
+    assert [simulated(rng, effect, 0.05, 0.2).verdict for _ in range(100)].count(verdict) >= 90
 
 
 def test_one_seed_one_sentence_or_no_difference_gives_no_verdict():

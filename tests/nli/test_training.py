@@ -8,15 +8,15 @@ import pyarrow.parquet as pq
 import pytest
 import torch
 
-from embeddings.vectors import read_word_vectors
-from kgio.errors import InputError
-from kgio.sources import Source
 from kgnli import Retriever
-from nli import splits as splits_module
-from nli import training
-from nli.options import RunOptions
-from nli.run import start, train_run
-from nli.splits import Split
+from kgnli.embeddings.vectors import read_word_vectors
+from kgnli.io.errors import InputError
+from kgnli.io.sources import Source
+from kgnli.nli import splits as splits_module
+from kgnli.nli import trainer as trainer_module
+from kgnli.nli.options import RunOptions
+from kgnli.nli.run import start, train_run
+from kgnli.nli.splits import Split
 from tests.helpers import SAMPLE, write
 from tests.nli.made_up import small
 
@@ -81,11 +81,11 @@ def test_an_interrupted_run_resumes_to_the_same_weights(model, task, tiny_encode
         if point["step"] == 21:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(training, "_SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr(trainer_module, "_SAVE_EVERY_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
         start(options, *task)[0].fit(checkpoint, interrupt)
     resumed, steps = start(options, *task)[0], []
-    monkeypatch.setattr(resumed, "step", lambda batch: steps.append(training.Trainer.step(resumed, batch)))
+    monkeypatch.setattr(resumed, "step", lambda batch: steps.append(trainer_module.Trainer.step(resumed, batch)))
     resumed.fit(checkpoint)
     assert (len(steps), resumed.state.history) == (12, whole.state.history)
     assert all(map(torch.equal, resumed.model.parameters(), whole.model.parameters()))

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from kgio.errors import InputError
-from pipeline.downloads import fetch
+from kgnli.io.errors import InputError
+from kgnli.pipeline.downloads import fetch
 from tests.helpers import write
 
 

@@ -11,13 +11,13 @@ import pyarrow.parquet as pq
 import pytest
 from ruamel.yaml import YAML
 
-from kg.ingest import ingest
-from kg.options import GraphOptions
-from kg.store import Graph
-from kg.text import words
-from kgio.hashing import hash_path
 from kgnli import Classifier, Retriever
-from pipeline.creating import create
+from kgnli.io.hashes import hash_path
+from kgnli.kg.ingest import ingest
+from kgnli.kg.options import GraphOptions
+from kgnli.kg.store import Graph
+from kgnli.kg.text import words
+from kgnli.pipeline.scaffold import create
 from tests.helpers import ROOT, SAMPLE, edit, repro, rows_of, run, write
 
 ALWAYS = {"check", "plan"}

@@ -11,7 +11,7 @@ from subprocess import PIPE, STDOUT
 import pandas as pd
 import pytest
 
-from pipeline.creating import create
+from kgnli.pipeline.scaffold import create
 from tests.helpers import facts_in, write
 
 KILLS = 20
@@ -69,11 +69,11 @@ def test_a_pipeline_killed_at_random_gives_the_same_facts(method, tiny_encoder, 
     start_afresh()
     began = time.monotonic()
     expected, whole = finish(), time.monotonic() - began
-    chance, kills = random.Random(0), 0
+    rng, kills = random.Random(0), 0
     start_afresh()
     while kills < KILLS:
         # Finished stages stay finished, so short runs work their way through the whole pipeline.
-        if not repro_for(chance.uniform(0.03, 0.2 + 0.02 * kills) * whole):
+        if not repro_for(rng.uniform(0.03, 0.2 + 0.02 * kills) * whole):
             kills += 1
         else:
             assert finish() == expected

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from kgio.errors import InputError
-from pipeline.creating import APPENDED, COPIED, PRESETS, TEMPLATE
-from pipeline.paramsfile import ParamsFile
+from kgnli.io.errors import InputError
+from kgnli.pipeline.paramsfile import ParamsFile
+from kgnli.pipeline.scaffold import APPENDED, COPIED, PRESETS, TEMPLATE
 from tests.helpers import ROOT
 
 TEXT = """\

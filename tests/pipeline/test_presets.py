@@ -11,10 +11,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from kgio.hashing import hash_path
 from kgnli import Classifier
-from pipeline.study.grid import cells_of
-from pipeline.workspace import Workspace
+from kgnli.io.hashes import hash_path
+from kgnli.pipeline.study.grid import cells_of
+from kgnli.pipeline.workspace import Workspace
 from tests.helpers import SAMPLE, edit, repro, write
 
 

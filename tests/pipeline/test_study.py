@@ -5,12 +5,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from kgio.errors import InputError
 from kgnli import Classifier
-from nli.study.page import render
-from pipeline.creating import create
-from pipeline.study.grid import all_cells, cells_of, variants
-from pipeline.workspace import Workspace
+from kgnli.io.errors import InputError
+from kgnli.nli.study.page import render
+from kgnli.pipeline.scaffold import create
+from kgnli.pipeline.study.grid import all_cells, cells_of, variants
+from kgnli.pipeline.workspace import Workspace
 from tests.helpers import SAMPLE, edit, write
 
 BASE = {"retrieval": "joins", "model": "aligned_esim"}

@@ -13,15 +13,15 @@ import pytest
 
 from kgnli import InputError, Retriever
 from kgnli.graphs import locate
-from pipeline.creating import create
-from pipeline.stages.running import run_stage
-from pipeline.workspace import Workspace
-from retrieval import cluster, worker
-from retrieval import vectors as vectors_module
-from retrieval.crew import crew_for
-from retrieval.engine import Engine
-from retrieval.methods.registry import METHODS
-from retrieval.options import RetrievalOptions, ScaleOptions
+from kgnli.pipeline.scaffold import create
+from kgnli.pipeline.stages.dispatch import run_stage
+from kgnli.pipeline.workspace import Workspace
+from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.execution import cluster, worker
+from kgnli.retrieval.execution.factory import open_executor
+from kgnli.retrieval.index import vectors as vectors_module
+from kgnli.retrieval.methods.registry import METHODS
+from kgnli.retrieval.options import RetrievalOptions, ScaleOptions
 from tests.helpers import SAMPLE, edit, facts_in
 
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -81,8 +81,8 @@ def test_the_stages_use_workers_and_their_plans_do_not_change(running, tiny_enco
 
 def test_a_worker_killed_in_each_phase_changes_no_fact(cli, tiny_encoder, tmp_path, monkeypatch):
     monkeypatch.setattr(vectors_module, "_ENCODED_AT_ONCE", 20)
-    monkeypatch.setattr(cluster.ClusterCrew, "shard_rows", lambda *_: 10)
-    plain_map, killed = cluster.ClusterCrew.map, []
+    monkeypatch.setattr(cluster.ClusterExecutor, "shard_rows", lambda *_: 10)
+    plain_map, killed = cluster.ClusterExecutor.map, []
 
     def killing(self, task, items):
         for at, result in enumerate(plain_map(self, task, items)):
@@ -92,7 +92,7 @@ def test_a_worker_killed_in_each_phase_changes_no_fact(cli, tiny_encoder, tmp_pa
                 killed.append(task.__name__)
             yield result
 
-    monkeypatch.setattr(cluster.ClusterCrew, "map", killing)
+    monkeypatch.setattr(cluster.ClusterExecutor, "map", killing)
     options = ("--kg", *KGS, "--method", "contextual", "--encoder", tiny_encoder, "--precision", "float32")
     for workers in (1, 2):
         monkeypatch.setenv("KGNLI_CACHE", str(tmp_path / f"cache{workers}"))
@@ -103,12 +103,12 @@ def test_a_worker_killed_in_each_phase_changes_no_fact(cli, tiny_encoder, tmp_pa
 
 def test_a_workers_faults_reach_the_user(running):
     scale, graphs = ScaleOptions(scheduler=running.scheduler_address), [locate(KGS[0])[0].open()]
-    with crew_for(graphs, RetrievalOptions(method="heuristic"), scale) as crew:
-        sound = crew._job
+    with open_executor(graphs, RetrievalOptions(method="heuristic"), scale) as executor:
+        sound = executor._job
         for change, cause in (({"code": "other"}, "another version"), ({"index": Path("/nowhere")}, "cannot see")):
-            crew._job = replace(sound, **change)
+            executor._job = replace(sound, **change)
             with pytest.raises(InputError, match=cause):
-                next(crew.map(Engine.columns, [[("dog", "")]]))
+                next(executor.map(Engine.columns, [[("dog", "")]]))
     with running.get_client() as client:
         assert not any(client.run(lambda: len(worker._engines)).values())
 

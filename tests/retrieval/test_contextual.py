@@ -7,8 +7,8 @@ import pytest
 import torch
 from bm25s.stopwords import STOPWORDS_EN_PLUS
 
-from embeddings.text.hub import DEFAULT_ENCODER
 from kgnli import Retriever
+from kgnli.embeddings.text.hub import DEFAULT_ENCODER
 from tests.helpers import write
 
 

@@ -5,9 +5,9 @@ import random
 import pytest
 import Stemmer
 
-from kg.text import words
 from kgnli import Retriever
-from retrieval.methods.registry import METHODS
+from kgnli.kg.text import words
+from kgnli.retrieval.methods.registry import METHODS
 from tests.helpers import SAMPLE, sample_pairs, write
 
 KGS = [SAMPLE / "everyday.csv", SAMPLE / "science.tsv"]
@@ -56,13 +56,11 @@ def test_facts_have_reasons_and_spans_on_their_words(make, method):
 
 
 def test_shuffling_either_input_changes_nothing(make, fresh_cache):
-    chance, shuffled = random.Random(0), []
+    rng, shuffled = random.Random(0), []
     for path, header in zip(KGS, (0, 1), strict=True):
         lines = path.read_text().splitlines()
-        shuffled.append(
-            write(path.name, "\n".join(lines[:header] + chance.sample(lines[header:], len(lines) - header)))
-        )
-    order = chance.sample(range(len(PAIRS)), len(PAIRS))
+        shuffled.append(write(path.name, "\n".join(lines[:header] + rng.sample(lines[header:], len(lines) - header))))
+    order = rng.sample(range(len(PAIRS)), len(PAIRS))
     plain, mixed = make().augment(PAIRS), make(shuffled).augment([PAIRS[at] for at in order])
     assert [keys(plain["knowledge"][at]) for at in order] == list(map(keys, mixed["knowledge"]))
 

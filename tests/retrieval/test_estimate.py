@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from kgnli import Retriever
-from retrieval.estimate import Encoding, duration, estimate
+from kgnli.retrieval.index.estimate import Encoding, duration, estimate
 from tests.helpers import write
 
 

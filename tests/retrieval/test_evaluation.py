@@ -7,7 +7,7 @@ import pytest
 import pytrec_eval
 
 from kgnli import InputError, Retriever
-from retrieval.evaluation import measures
+from kgnli.retrieval.evaluation import measures
 from tests.helpers import write
 
 KG = "dog\tIsA\tanimal\ndog\tHasA\ttail\ncat\tIsA\tanimal\nfish\tAtLocation\twater\n"
@@ -23,9 +23,9 @@ def bm25():
 
 
 def test_the_measures_equal_trec_evals():
-    chance = random.Random(0)
-    golds = [chance.sample(range(40), chance.randint(1, 15)) for _ in range(200)]
-    lists = [chance.sample(range(40), chance.randint(1, 10)) for _ in golds]
+    rng = random.Random(0)
+    golds = [rng.sample(range(40), rng.randint(1, 15)) for _ in range(200)]
+    lists = [rng.sample(range(40), rng.randint(1, 10)) for _ in golds]
     found = np.zeros((len(golds), 10), np.int32)
     for row, gold, ranked in zip(found, golds, lists, strict=True):
         row[: len(ranked)] = [fact in gold for fact in ranked]

@@ -1,7 +1,7 @@
 import pytest
 
-from retrieval.engine import Engine
-from retrieval.options import RetrievalOptions
+from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.options import RetrievalOptions
 from tests.helpers import graph_of
 
 
@@ -16,7 +16,7 @@ def retrieve(graph, premise, hypothesis, **options):
 
 
 def test_table_4_2_of_the_thesis(conceptnet):
-    in_order = [
+    prefetched = [
         *("white IsA man", "horse HasProperty white", "horse RelatedTo stands", "cart RelatedTo horse"),
         *("horse IsA animal", "horse RelatedTo animal", "horse AtLocation outside"),
     ]
@@ -30,7 +30,7 @@ def test_table_4_2_of_the_thesis(conceptnet):
         )
         (related,) = (fact for fact in premise if "RelatedTo" in fact)
         kept.add(related)
-        assert premise == [fact for fact in in_order if "RelatedTo" not in fact or fact == related]
+        assert premise == [fact for fact in prefetched if "RelatedTo" not in fact or fact == related]
         assert hypothesis == [
             *("animal AtLocation outside", "animal RelatedTo horse", "animal Antonym man", "animal DistinctFrom man")
         ]

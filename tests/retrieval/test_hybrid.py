@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 import Stemmer
 
-from kg.union import GraphUnion
 from kgnli import Retriever
-from retrieval.analysis import Analyser
-from retrieval.engine import Engine
-from retrieval.hybrid.lexicon import Lexicon
-from retrieval.options import RetrievalOptions
+from kgnli.kg.union import GraphUnion
+from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.methods.hybrid.lexicon import Lexicon
+from kgnli.retrieval.options import RetrievalOptions
+from kgnli.retrieval.text.analyser import Analyser
 from tests.helpers import graph_of, write
 
 

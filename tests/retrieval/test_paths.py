@@ -1,7 +1,7 @@
 import pytest
 
-from retrieval.engine import Engine
-from retrieval.options import RetrievalOptions
+from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.options import RetrievalOptions
 from tests.helpers import graph_of, read_graph, write
 
 

@@ -6,13 +6,13 @@ from pathlib import Path
 import networkx
 import pytest
 
-from kgio.tables.layout import TableOptions
 from kgnli import Retriever
-from nli.pairs import Pairs, open_pairs
-from retrieval.engine import Engine, pairs_of
-from retrieval.facts import SIDES
-from retrieval.graphing import paths_between
-from retrieval.options import RetrievalOptions
+from kgnli.inspection.graph import paths_between
+from kgnli.io.tables.layout import TableOptions
+from kgnli.nli.pairs import Pairs, open_pairs
+from kgnli.retrieval.engine import Engine, pairs_of
+from kgnli.retrieval.facts import SIDES
+from kgnli.retrieval.options import RetrievalOptions
 from tests.helpers import SAMPLE, graph_of, rows_of, write
 
 HOPS = ("concepts", "one_hop", "two_hop")
@@ -52,13 +52,13 @@ def assert_as_networkx(network, row, hops):
 @pytest.mark.parametrize("hops", HOPS)
 @pytest.mark.parametrize("seed", range(4))
 def test_graphs_equal_networkxs_on_random_kgs(hops, seed):
-    chance, names = random.Random(seed), [f"c{n}" for n in range(30)]
+    rng, names = random.Random(seed), [f"c{n}" for n in range(30)]
     graphs = [
-        graph_of(*(f" R{chance.randrange(3)} ".join(chance.sample(names, 2)) for _ in range(50)), name=name)
+        graph_of(*(f" R{rng.randrange(3)} ".join(rng.sample(names, 2)) for _ in range(50)), name=name)
         for name in ("first", "second")[: 1 + seed % 2]
     ]
     network = whole(*graphs)
-    pairs = [tuple(" ".join(chance.choices(names, k=chance.randrange(7))) for _ in SIDES) for _ in range(40)]
+    pairs = [tuple(" ".join(rng.choices(names, k=rng.randrange(7))) for _ in SIDES) for _ in range(40)]
     for row in rows(graphs, pairs, hops=hops):
         for side in SIDES:
             named = [name for name in dict.fromkeys(row[side].split()) if name in network]

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from kg.ingest import load
-from kg.options import GraphOptions
-from kgio.errors import InputError
-from retrieval.word_pairs import FEATURES, WordPairs
+from kgnli.io.errors import InputError
+from kgnli.kg.ingest import load
+from kgnli.kg.options import GraphOptions
+from kgnli.retrieval.text.word_pairs import FEATURES, WordPairs
 from tests.helpers import graph_of
 
 

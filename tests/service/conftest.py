@@ -7,10 +7,10 @@ import httpx
 import pytest
 import uvicorn
 
+from kgnli.pipeline.workspace import Workspace
 from kgnli.service.app import create_app
 from kgnli.service.catalogue import Catalogue
 from kgnli.service.guard import Access
-from pipeline.workspace import Workspace
 
 
 @contextmanager

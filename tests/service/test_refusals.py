@@ -8,11 +8,11 @@ import threading
 import httpx
 import pytest
 
-from kgio.errors import InputError
-from kgnli.service.batching import Batcher
+from kgnli.io.errors import InputError
+from kgnli.service.batcher import Batcher
 from kgnli.service.catalogue import LoneFile
 from kgnli.service.errors import Refusal
-from kgnli.service.running import access_for
+from kgnli.service.server import access_for
 from tests.service.conftest import serving
 
 JSON = {"Content-Type": "application/json"}

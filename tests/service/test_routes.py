@@ -9,9 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from kgnli import Classifier, Retriever
+from kgnli.inspection.pages import Examples, Filter
+from kgnli.pipeline.workspace import Workspace
 from kgnli.service.catalogue import Catalogue, LoneFile
-from pipeline.workspace import Workspace
-from retrieval.paging import Examples, Filter
 from tests.helpers import SAMPLE, edit, repro, sample_pairs, write
 from tests.service.conftest import serving
 

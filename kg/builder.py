@@ -1,0 +1,136 @@
+"""From clean edges to a graph store: numbering, merging and sorting."""
+
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from kgnli.kg.store import NO_ID, Ids, distinct, write_strings
+from kgnli.kg.text import words
+
+_SPLIT_AT_ONCE = 65_536
+
+
+class _Names:
+    """Strings that come in batches. Each batch's are numbered as they come, and all of them in order at the end."""
+
+    def __init__(self) -> None:
+        self._parts: list[pa.Array] = []
+        self._count = 0
+
+    def number(self, strings: pa.Array) -> Ids:
+        found = strings.dictionary_encode()
+        numbers = np.asarray(pc.add(found.indices, pa.scalar(self._count, pa.int32())).fill_null(NO_ID))
+        self._parts.append(found.dictionary.cast(pa.large_string()))
+        self._count += len(found.dictionary)
+        return numbers
+
+    def ordered(self, *columns: Ids) -> tuple[pa.Array, list[Ids]]:
+        """The strings by code point, and the columns renumbered to match."""
+        found = pa.chunked_array(self._parts, pa.large_string()).dictionary_encode().combine_chunks()
+        self._parts.clear()
+        order = pc.sort_indices(found.dictionary).to_numpy()
+        rank = np.empty(len(order), np.int32)
+        rank[order] = np.arange(len(order))
+        return found.dictionary.take(order), _renumbered(rank[found.indices.to_numpy()], columns)
+
+
+def write_arrays(batches: Iterable[pa.RecordBatch], folder: Path) -> dict[str, Any]:
+    """Store clean edges in `folder`. Returns the counts and the relations' names."""
+    concept_ids, relation_ids, spelling_ids = _Names(), _Names(), _Names()
+    names_of = {
+        "head": concept_ids,
+        "relation": relation_ids,
+        "tail": concept_ids,
+        "head_id": spelling_ids,
+        "tail_id": spelling_ids,
+    }
+    parts: dict[str, list[NDArray[Any]]] = {name: [] for name in (*names_of, "weight")}
+    for batch in batches:
+        for name, part in parts.items():
+            part.append(names_of[name].number(batch[name]) if name in names_of else batch[name].to_numpy())
+
+    def column(name: str) -> NDArray[Any]:
+        return np.concatenate(parts.pop(name))
+
+    with ThreadPoolExecutor(1) as beside:
+        spelling = beside.submit(spelling_ids.ordered, column("head_id"), column("tail_id"))
+        concepts, (head, tail) = concept_ids.ordered(column("head"), column("tail"))
+        spelled_relations, (relation,) = relation_ids.ordered(column("relation"))
+        relations, (relation,) = _used(spelled_relations, _one_case(spelled_relations.to_pylist(), relation))
+        head_words, word_start, word_concepts = _index_words(concepts, distinct(head))
+        spellings, spelled = spelling.result()
+    weight = column("weight") + np.float32(0)  # -0.0 becomes 0.0.
+
+    # Of duplicates the heaviest stays, and of those the first by spelling, so the file's order changes nothing.
+    order = np.lexsort((spelled[1], spelled[0], -weight, tail, relation, head))
+    triples = np.stack((head, relation, tail))[:, order]
+    kept = order[np.diff(triples, prepend=-2).any(axis=0)]
+    head, relation, tail = head[kept], relation[kept], tail[kept]
+    spellings, (head_spelling, tail_spelling) = _used(spellings, spelled[0][kept], spelled[1][kept])
+
+    linked = np.flatnonzero(relation != NO_ID)
+    link_keys = head[linked].astype(np.int64) * len(concepts) + tail[linked]
+    by_link = np.argsort(link_keys, kind="stable")
+    arrays: dict[str, NDArray[Any]] = {
+        "head": head,
+        "relation": relation,
+        "tail": tail,
+        "weight": weight[kept],
+        "head_spelling": head_spelling,
+        "tail_spelling": tail_spelling,
+        "head_start": np.searchsorted(head, np.arange(len(concepts) + 1)),
+        "word_start": word_start,
+        "word_concepts": word_concepts,
+        "link_keys": link_keys[by_link],
+        "link_rows": linked[by_link].astype(np.int32),
+    }
+    for name, values in arrays.items():
+        np.save(folder / f"{name}.npy", values)
+    for name, strings in (("concepts", concepts), ("spellings", spellings), ("words", head_words)):
+        write_strings(folder / f"{name}.arrow", strings)
+    return {
+        "facts": len(kept),
+        "sentences": len(kept) - len(linked),
+        "concepts": len(distinct(head[linked], tail[linked])),
+        "duplicates": len(order) - len(kept),
+        "relations": relations.to_pylist(),
+    }
+
+
+def _renumbered(numbers: Ids, columns: Iterable[Ids]) -> list[Ids]:
+    numbers = np.append(numbers, NO_ID).astype(np.int32)  # NO_ID indexes the last place.
+    return [numbers[column] for column in columns]
+
+
+def _used(strings: pa.Array, *columns: Ids) -> tuple[pa.Array, list[Ids]]:
+    """The strings that these columns use, and the columns renumbered to match."""
+    used = np.zeros(len(strings) + 1, bool)
+    for column in columns:
+        used[column] = True
+    return strings.filter(used[:-1]), _renumbered(np.cumsum(used[:-1]) - 1, columns)
+
+
+def _one_case(names: list[str], relations: Ids) -> Ids:
+    """`IsA` and `ISA` are one relation, under its commonest spelling."""
+    counts = np.bincount(relations[relations != NO_ID], minlength=len(names))
+    commonest = {names[at].lower(): at for at in np.argsort(counts, kind="stable")}
+    return _renumbered(np.array([commonest[name.lower()] for name in names], np.int32), [relations])[0]
+
+
+def _index_words(concepts: pa.Array, heads: Ids) -> tuple[pa.Array, Ids, Ids]:
+    """For each word, the heads that hold it, in CSR form."""
+    word_ids, found, holders = _Names(), [], []
+    for part in np.split(heads, range(_SPLIT_AT_ONCE, len(heads), _SPLIT_AT_ONCE)):
+        names = concepts.take(part).to_pylist()
+        held = pa.array([list(set(words(name))) for name in names], pa.list_(pa.string()))
+        found.append(word_ids.number(held.flatten()))
+        holders.append(part[held.value_parent_indices().to_numpy()])
+    names, (word_of,) = word_ids.ordered(np.concatenate(found))
+    order = np.argsort(word_of, kind="stable")
+    return names, np.searchsorted(word_of[order], np.arange(len(names) + 1)), np.concatenate(holders)[order]

@@ -1,0 +1,20 @@
+"""What a reader gives, and the store is built from."""
+
+from typing import NamedTuple
+
+import pyarrow as pa
+
+
+class Edge(NamedTuple):
+    """A fact as its source has it; ingest normalises the names. For a plain sentence, `head` alone holds it."""
+
+    head: str
+    relation: str | None = None
+    tail: str | None = None
+    weight: float = 1.0
+    head_id: str | None = None  # The source's IRI or id, where that is not just `head`.
+    tail_id: str | None = None
+
+
+# Edges as columns, which a built-in reader of large dumps may give in their place, except in a preview.
+EDGES = pa.schema((name, pa.float32() if name == "weight" else pa.string()) for name in Edge._fields)

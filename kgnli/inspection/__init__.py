@@ -1,0 +1,1 @@
+"""Retrieved facts as the commands and the inspector show them: graphs, figures, pages and differences."""

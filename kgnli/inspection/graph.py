@@ -1,0 +1,93 @@
+"""One example's facts as a graph, for people."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
+from itertools import product
+from typing import Any
+
+import Stemmer
+
+from kgnli.kg.text import concept_name, words
+from kgnli.retrieval.facts import SIDES
+
+Row = Mapping[str, Any]
+
+ADDED = "added"
+_LEAST_ALIKE = 0.6
+
+
+def triples_of(row: Row) -> list[Row]:
+    return [fact for fact in row["knowledge"] if fact["relation"] is not None]
+
+
+def linked_concepts(row: Row, side: str) -> list[str]:
+    """Only `subgraph` links concepts. For other methods, they are the ends that most resemble the marked words."""
+    if f"{side}_linked" in row:
+        return list(row[f"{side}_concepts"][: row[f"{side}_linked"]])
+    found = []
+    for fact in triples_of(row):
+        for span in (span for span in fact["spans"] if span["side"] == side):
+            written = concept_name(row[side][span["start"] : span["end"]])
+            found += [(span["start"], end) for end in _ends_named(written, (fact["head"], fact["tail"]))]
+    return list(dict.fromkeys(name for _, name in sorted(found)))
+
+
+def concept_sides(row: Row) -> dict[str, str]:
+    """Each concept's `premise`, `hypothesis`, `both` or `added`, the linked ones first."""
+    sides: dict[str, str] = {}
+    for side in SIDES:
+        sides |= {name: "both" if name in sides else side for name in linked_concepts(row, side)}
+    ends = (fact[end] for fact in triples_of(row) for end in ("head", "tail"))
+    return sides | {name: ADDED for name in ends if name not in sides}
+
+
+def paths_between(row: Row) -> Iterator[list[Row]]:
+    """Edges, then two-step paths, from a concept that only the premise has to one that only the hypothesis has."""
+    sides = concept_sides(row)
+    reaching: dict[str, dict[str, dict[str, Row]]] = defaultdict(lambda: {side: {} for side in SIDES})
+    for fact in triples_of(row):
+        for near, far in ((fact["head"], fact["tail"]), (fact["tail"], fact["head"])):
+            if sides[near] in SIDES:
+                reaching[far][sides[near]].setdefault(near, fact)
+    for name, reached in reaching.items():
+        if sides[name] == "hypothesis":
+            yield from ([fact] for fact in reached["premise"].values())
+    for name, reached in reaching.items():
+        if sides[name] not in SIDES:
+            yield from map(list, product(*(reached[side].values() for side in SIDES)))
+
+
+def core(row: Row, most: int) -> Row:
+    """The row with few enough facts to draw: the paths between the sides, and then the best of the rest."""
+    facts = triples_of(row)
+    kept: dict[int, Row] = {}
+    for group in (*paths_between(row), *([fact] for fact in facts)) if len(facts) > most else (facts,):
+        if len(kept) + len(group) <= most:
+            kept |= {id(fact): fact for fact in group}
+    return {**row, "knowledge": [fact for fact in facts if id(fact) in kept]}
+
+
+def to_networkx(row: Row) -> Any:
+    """A `MultiDiGraph` of a row's triples, keyed by relation. A node's `side` says which text names it, or `added`."""
+    import networkx
+
+    graph = networkx.MultiDiGraph(premise=row["premise"], hypothesis=row["hypothesis"])
+    graph.add_nodes_from((name, {"side": side}) for name, side in concept_sides(row).items())
+    for fact in triples_of(row):
+        attributes = {name: fact[name] for name in ("relation", "kg", "side", "reason", "sentence")}
+        graph.add_edge(fact["head"], fact["tail"], fact["relation"], weight=float(fact["weight"]), **attributes)
+    return graph
+
+
+def _ends_named(written: str, ends: tuple[str, str]) -> list[str]:
+    """A row does not give its language, so spelling decides where English stems do not."""
+    stems = Stemmer.Stemmer("en", 0).stemWords
+    if sharing := [end for end in ends if set(stems(words(written))) & set(stems(words(end)))]:
+        return [written] if written in ends else sharing
+    likeness, end = max((_likeness(written, end), end) for end in ends)
+    return [end] if likeness >= _LEAST_ALIKE else []
+
+
+def _likeness(written: str, name: str) -> float:
+    return max(SequenceMatcher(None, written, part).ratio() for part in (name, *name.split()))

@@ -1,0 +1,117 @@
+"""Pages of an augmented file's examples. A page reads only the row groups that it needs."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from kgnli.retrieval.augmented.schema import PAIR_COLUMNS, open_augmented
+from kgnli.retrieval.facts import SIDES
+
+Mask = NDArray[np.bool_]
+
+_SAMPLED_GROUPS = 4
+
+
+@dataclass(frozen=True)
+class Filter:
+    search: str = ""  # An id, or pieces of text that the pair must all hold.
+    label: str = ""
+    relation: str = ""
+    no_facts: bool = False
+    among: Sequence[Mask] = ()  # Each has an entry for every row of the file.
+
+    def passed_by(self, rows: pa.Table, first: int) -> Mask:
+        kept = np.ones(len(rows), bool)
+        if self.search.strip():
+            text = pc.binary_join_element_wise(*(rows[side].cast(pa.string()) for side in SIDES), " ")
+            for piece in self.search.split():
+                kept &= _mask(pc.match_substring(text, piece, ignore_case=True))
+            kept |= _mask(pc.equal(rows["id"].cast(pa.string()), self.search.strip()))
+        if self.label:
+            kept &= _mask(pc.equal(rows["label"].cast(pa.string()), self.label.strip().lower()))
+        knowledge = rows["knowledge"].combine_chunks()
+        if self.relation:
+            relations = pc.utf8_lower(knowledge.flatten().field("relation"))
+            holders = knowledge.value_parent_indices().filter(pc.equal(relations, self.relation.strip().lower()))
+            kept &= np.bincount(holders.to_numpy(), minlength=len(rows)) > 0
+        if self.no_facts:
+            kept &= _mask(pc.equal(knowledge.value_lengths(), 0))
+        for mask in self.among:
+            kept &= mask[first : first + len(rows)]
+        return kept
+
+
+class Examples:
+    """The file stays open, so it can be read while `dvc repro` replaces it. Threads may share it."""
+
+    def __init__(self, path: Path) -> None:
+        self._file, self.metadata = open_augmented(path)
+        self._lock = threading.Lock()
+        self._starts = np.cumsum([0, *(self._file.metadata.row_group(at).num_rows for at in range(self.groups))])
+        # Other tools name a list's items otherwise.
+        paths = (column.path for column in self._file.schema)
+        self._relation = next(path for path in paths if path.startswith("knowledge.") and path.endswith(".relation"))
+
+    def __len__(self) -> int:
+        return int(self._starts[-1])
+
+    @property
+    def groups(self) -> int:
+        return int(self._file.num_row_groups)
+
+    @cached_property
+    def commonest(self) -> dict[str, list[str]]:
+        """The labels and relations near the file's start, for a page to offer."""
+        parts = [self._summaries(group) for group in range(min(self.groups, _SAMPLED_GROUPS))]
+        if not parts:
+            return {"labels": [], "relations": []}
+        rows = pa.concat_tables(parts)
+        values = {"labels": rows["label"], "relations": rows["knowledge"].combine_chunks().flatten().field("relation")}
+        counts = {name: column.drop_null().value_counts().to_pylist() for name, column in values.items()}
+        return {
+            name: [each["values"] for each in sorted(counted, key=lambda each: -each["counts"])[:100]]
+            for name, counted in counts.items()
+        }
+
+    def row(self, at: int) -> dict[str, Any]:
+        group = self._group_of(at)
+        row: dict[str, Any] = self.group(group).slice(at - self._starts[group], 1).to_pylist()[0]
+        return row
+
+    def group(self, index: int, columns: list[str] | None = None) -> pa.Table:
+        with self._lock:
+            return self._file.read_row_group(index, columns, use_threads=False)
+
+    def page(self, wanted: Filter, start: int, limit: int, backwards: bool = False) -> dict[str, Any]:
+        """The matches from row `start` on, or else the last before it. `more` says whether there are others beyond."""
+        found = list(islice(self._matches(wanted, start, limit + 1, backwards), limit + 1))
+        return {"examples": found[:limit][:: -1 if backwards else 1], "more": len(found) > limit}
+
+    def _matches(self, wanted: Filter, start: int, most: int, backwards: bool) -> Iterator[dict[str, Any]]:
+        here = min(self._group_of(start), self.groups - 1)
+        for group in range(here, -1, -1) if backwards else range(max(here, 0), self.groups):
+            rows, first = self._summaries(group), int(self._starts[group])
+            places = np.flatnonzero(wanted.passed_by(rows, first))
+            places = (places[places + first < start][::-1] if backwards else places[places + first >= start])[:most]
+            for at, row in zip(places.tolist(), rows.take(places).to_pylist(), strict=True):
+                facts = len(row.pop("knowledge") or ())
+                yield {"row": first + at, **row, "facts": facts}
+
+    def _summaries(self, group: int) -> pa.Table:
+        return self.group(group, [*PAIR_COLUMNS, self._relation])
+
+    def _group_of(self, row: int) -> int:
+        return int(np.searchsorted(self._starts, row, side="right")) - 1
+
+
+def _mask(condition: Any) -> Mask:
+    return np.asarray(condition.fill_null(False))

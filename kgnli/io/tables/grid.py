@@ -1,0 +1,113 @@
+"""From rows of cells, as in delimited text or a sheet, to a table: finding the header and checking each row's width."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from kgnli.io.errors import InputError, excerpt
+from kgnli.io.tables.layout import Layout, Record, Table, fold
+
+Row = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Shape:
+    columns: list[str]
+    roles: Mapping[str, str]
+    header_line: int | None
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    """Without the empty cells at the end."""
+    end = len(cells)
+    while end and not cells[end - 1].strip():
+        end -= 1
+    return cells[:end]
+
+
+def find_header(rows: Sequence[Row], layout: Layout, origin: str) -> Shape | None:
+    """The first row that names the most roles. What stands above it is a title, unless it looks like data."""
+    named = {*layout.required, *(layout.given or {})} - set(_positions(layout))
+    headers = [[cell.strip() for cell in trimmed(cells)] for _, cells in rows]
+    found = [layout.find(header) for header in headers]
+    candidates = [index for index, roles in enumerate(found) if named and named <= set(roles)]
+    if not candidates:
+        return None
+    index = max(candidates, key=lambda index: len(found[index]))
+    line, header = rows[index][0], headers[index]
+    if len(found[index]) < 2 and any(map(layout.positional, headers[: index + 1])):
+        return None
+    if any(map(layout.positional, headers[:index])) and (len(headers[0]) >= len(header) or index > 5):
+        remedy = "Remove the rows above it, or set `header: false` (--no-header) if it is data."
+        raise InputError("this looks like a header, but has data above it", remedy, file=origin, line=line)
+    return _headed(header, line, layout, origin)
+
+
+def first_row_shape(rows: Sequence[Row], layout: Layout, header: bool | None, origin: str) -> Shape:
+    """The shape of a table in which `find_header` found nothing."""
+    line, cells = rows[0][0], [cell.strip() for cell in trimmed(rows[0][1])]
+    names_roles = len(layout.with_columns({}).find(cells)) >= 2
+    if header or (header is None and (names_roles or len(_positions(layout)) < len(layout.given or {}))):
+        return _headed(cells, line, layout, origin)
+    if layout.given:
+        columns = _numbered(max(len(trimmed(cells)) for _, cells in rows))
+        return Shape(columns, layout.roles(columns, origin, line), None)
+    fits = [roles for _, cells in rows if (roles := layout.positional(trimmed(cells)))]
+    if fits and not layout.positional(cells):
+        cause = f"the row {excerpt(cells)} is neither a known header nor {', '.join(fits[0])} as the rows below"
+        remedy = (
+            "Correct the row. If it is a header, give the `columns` option (--column ROLE=NAME); if a title, remove it."
+        )
+        raise InputError(cause, remedy, file=origin, line=line)
+    if not fits:
+        return _headed(cells, line, layout, origin)
+    roles = max(fits, key=len)
+    columns = _numbered(len(roles))
+    return Shape(columns, dict(zip(roles, columns, strict=True)), None)
+
+
+def grid_table(
+    origin: str, kind: str, shape: Shape, layout: Layout, rows: Callable[[], Iterator[Row]], decimal_comma: bool = False
+) -> Table:
+    """`rows` yields what stands below the header."""
+    columns, width = shape.columns, len(shape.columns)
+    needed = 1 + max(columns.index(column) for role, column in shape.roles.items() if role not in layout.omissible)
+    first = fold(columns[needed - 1])
+
+    def records() -> Iterator[Record]:
+        for line, cells in rows():
+            if not "".join(cells).strip():
+                continue
+            if len(cells) < needed or (len(cells) > width and len(trimmed(cells)) > width):
+                cause = f"expected {width} columns, found {len(trimmed(cells))}: {excerpt(cells, 100)}"
+                raise InputError(
+                    cause, "Add or remove a separator, or quote a cell that holds one.", file=origin, line=line
+                )
+            record = dict(zip(columns, cells, strict=False))
+            # Files that were joined with `cat` repeat their header.
+            if shape.header_line and len(cells[needed - 1]) < 40 and fold(cells[needed - 1]) == first:  # noqa: SIM102
+                if len(shape.roles) > 1 and all(
+                    fold(record.get(name, "")) == fold(name) for name in shape.roles.values()
+                ):
+                    continue
+            yield line, record
+
+    where = f"header on line {shape.header_line}" if shape.header_line else "no header"
+    return Table(origin, f"{kind}, {where}", columns, shape.roles, records, decimal_comma, shape.header_line)
+
+
+def _headed(header: list[str], line: int, layout: Layout, origin: str) -> Shape:
+    layout.roles(header, origin, line)
+    columns = [
+        name if name and name not in header[:position] else f"column {position + 1}"
+        for position, name in enumerate(header)
+    ]
+    found = layout.find(header)
+    return Shape(columns, {role: columns[found[role]] for role in layout.names if role in found}, line)
+
+
+def _positions(layout: Layout) -> list[str]:
+    return [role for role, column in (layout.given or {}).items() if isinstance(column, int)]
+
+
+def _numbered(width: int) -> list[str]:
+    return [f"column {position + 1}" for position in range(width)]

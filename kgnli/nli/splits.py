@@ -1,0 +1,125 @@
+"""An augmented parquet file, streamed as examples and batches."""
+
+import os
+import pickle
+import random
+import tempfile
+import weakref
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+
+from kgnli.io.errors import InputError
+from kgnli.nli.examples import Example, columns_for, draw, examples_of, shuffler
+from kgnli.nli.options import RunOptions
+from kgnli.retrieval.augmented.schema import open_augmented
+
+_POOL_ROWS = 8192  # Shuffled and sorted together. This, not the file's size, sets the memory.
+
+SortKey = Callable[[Example], tuple[int, ...]]
+
+
+class _ExampleCache:
+    """Finding a row group's links costs half as much as training on it, so they wait on disk for the next epoch."""
+
+    def __init__(self) -> None:
+        self._file, self._starts = tempfile.TemporaryFile(), dict[int, int]()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def get(self, index: int, read: Callable[[], list[Example]]) -> list[Example]:
+        if index in self._starts:
+            self._file.seek(self._starts[index])
+            examples: list[Example] = pickle.load(self._file)
+        else:
+            examples, self._starts[index] = read(), self._file.seek(0, os.SEEK_END)
+            pickle.dump(examples, self._file)
+        return examples
+
+
+class Split:
+    """With `training`, only the labelled rows within the run's `train_share` count."""
+
+    def __init__(self, path: Path, options: RunOptions, training: bool = False) -> None:
+        self.path, self._options, self._training = path, options, training
+        self.file, self.metadata = open_augmented(path)
+        self._linked = _ExampleCache() if training and options.has("links") and options.reads_facts else None
+        if not self.metadata:
+            raise InputError("this file has lost its kgnli metadata", "Write it again with kgnli.", file=path)
+        try:
+            params = self.metadata["params"]
+            options.check_retrieval(self.metadata["method"], params["k"], params["hops"])
+        except InputError as error:
+            raise InputError(error.cause, error.remedy, file=path) from None
+
+    @cached_property
+    def labels(self) -> Counter[str]:
+        return Counter(example.label for example in self.texts() if example.label is not None)
+
+    def texts(self) -> Iterator[Example]:
+        """The examples without their facts, which is much quicker."""
+        for group in range(self.file.num_row_groups):
+            yield from self._read(group, ["premise", "hypothesis", "label"])
+
+    def examples(self) -> Iterator[Example]:
+        """With their own facts, whatever the control."""
+        for group in range(self.file.num_row_groups):
+            yield from self._with_facts(group)
+
+    def group(self, index: int) -> list[Example]:
+        """One row group, in order."""
+        examples = self._with_facts(index)
+        return list(map(self._shuffled, examples)) if self._options.knowledge == "shuffled" else examples
+
+    def batches(self, epoch: int, key: SortKey | None) -> Iterator[list[Example]]:
+        """An epoch in random order. With `key`, a batch holds examples of like length, so little is padding."""
+        rng, size = random.Random(f"{self._options.seed}|{epoch}"), self._options.batch_size
+        order = rng.sample(range(self.file.num_row_groups), self.file.num_row_groups)
+        pool: list[Example] = []
+        for index in order:
+            pool += self.group(index)
+            if len(pool) >= _POOL_ROWS or index == order[-1]:
+                rng.shuffle(pool)
+                whole = len(pool) if index == order[-1] else len(pool) // size * size
+                ready, pool = sorted(pool[:whole], key=key) if key else pool[:whole], pool[whole:]
+                batches = in_batches(ready, size)
+                rng.shuffle(batches)
+                yield from batches
+
+    @cached_property
+    def _shuffled(self) -> Callable[[Example], Example]:
+        return shuffler(self.examples(), self._options.seed)
+
+    def _with_facts(self, index: int) -> list[Example]:
+        read = partial(self._read, index, columns_for(self._options))
+        return self._linked.get(index, read) if self._linked else read()
+
+    def _read(self, index: int, columns: list[str]) -> list[Example]:
+        options, rows = self._options, self.file.read_row_group(index, columns, use_threads=False)
+        if self._training:
+            texts = examples_of(rows.select(["premise", "hypothesis", "label"]), options)
+            rows = rows.filter(
+                [each.label is not None and draw(each, options.seed, "share") < options.train_share for each in texts]
+            )
+        return examples_of(rows, options, per_side=self.metadata["method"] == "heuristic")
+
+
+def in_batches(examples: Sequence[Example], size: int) -> list[list[Example]]:
+    return [list(examples[start : start + size]) for start in range(0, len(examples), size)]
+
+
+def training_labels(splits: dict[str, Split]) -> list[str]:
+    """The classes of the training split. The other splits may have no others."""
+    train = splits["train"]
+    share = " (`train_share` may be too small)" if train.labels.total() < train.file.metadata.num_rows / 2 else ""
+    if len(train.labels) < 2:
+        found = f"only the label '{next(iter(train.labels))}'" if train.labels else "no labels"
+        remedy = "Training needs two classes or more. Check the label column, which the `columns` option can name."
+        raise InputError(f"the training split has {found}", remedy, file=train.path)
+    for name, split in splits.items():
+        if unseen := sorted(set(split.labels) - set(train.labels)):
+            cause = f"the {name} split has the label '{unseen[0]}', which training never sees{share}"
+            raise InputError(
+                cause, f"Spell the labels alike. Training has: {', '.join(sorted(train.labels))}.", file=split.path
+            )
+    return sorted(train.labels)

@@ -1,0 +1,62 @@
+"""Adding and removing entries of params.yaml, with what follows from each."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from kgnli.io.errors import InputError
+from kgnli.io.sources import split_member
+from kgnli.pipeline.downloads import fetch
+from kgnli.pipeline.params import NOUNS, check_name, is_url
+from kgnli.pipeline.paramsfile import ParamsFile
+from kgnli.pipeline.workspace import Workspace
+from kgnli.retrieval.methods.registry import DEFAULT_METHOD
+
+
+def check_free(file: ParamsFile, section: str, name: str, replace: bool) -> None:
+    if check_name(name) in file.values[section] and not replace:
+        raise InputError(f"there is already a {NOUNS[section]} '{name}'", "Choose another name, or pass --replace.")
+
+
+def with_location(workspace: Workspace, file: ParamsFile, name: str, source: str) -> tuple[ParamsFile, str, str | None]:
+    """A source's path as params.yaml holds it, and its member. A URL is fetched, and becomes a download."""
+    path, member = split_member(source)
+    if not is_url(path):
+        return file, workspace.stored_path(path), member
+    downloads = file.values["downloads"]
+    name = next((known for known, entry in downloads.items() if entry["url"] == path), free_name(name, downloads))
+    if name not in downloads:
+        file = file.with_entry("downloads", name, {"url": path})
+    fetch(path, file.params.downloads[name].sha256, workspace.root, name)
+    return file, f"downloads/{name}", member
+
+
+def with_source(file: ParamsFile, section: str, name: str, entry: Mapping[str, Any], retrievals: bool) -> ParamsFile:
+    """Adds a KG or a data set and, if it is new and `retrievals` is set, a retrieval with each of the other kind."""
+    is_new = name not in file.values[section]
+    file = file.with_entry(section, name, entry)
+    if not (is_new and retrievals):
+        return file
+    for dataset in [name] if section == "datasets" else list(file.values["datasets"]):
+        for kg in [name] if section == "kgs" else list(file.values["kgs"]):
+            # The method is written out, so that the results stay as they are when the default moves on.
+            retrieval = {"dataset": dataset, "kgs": [kg], "method": DEFAULT_METHOD}
+            file = file.with_entry("retrievals", free_name(f"{dataset}_{kg}", file.values["retrievals"]), retrieval)
+    return file
+
+
+def without(file: ParamsFile, section: str, name: str, force: bool) -> ParamsFile:
+    """Removes an entry and, with `force`, every entry that needs it."""
+    file.params.entry(section, name)
+    users = dict.fromkeys(
+        (str(at[0]), str(at[1])) for at, *target in file.params.references() if target == [section, name]
+    )
+    if users and not force:
+        listed = ", ".join(f"{NOUNS[kind]} '{user}'" for kind, user in users)
+        raise InputError(f"'{name}' is used by {listed}", "Remove those first, or pass --force to remove them too.")
+    for kind, user in users:
+        file = without(file, kind, user, force)
+    return file.with_entry(section, name, None)
+
+
+def free_name(name: str, taken: Mapping[str, object]) -> str:
+    return next(free for n in range(1, len(taken) + 2) if (free := name if n == 1 else f"{name}_{n}") not in taken)

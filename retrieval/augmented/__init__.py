@@ -1,0 +1,1 @@
+"""The augmented parquet: its schema, and reading and filling it."""

@@ -1,0 +1,1 @@
+"""Retrieval for many pairs, in this process or on a cluster."""

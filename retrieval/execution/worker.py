@@ -1,0 +1,70 @@
+"""What runs on a Dask worker: tasks on an engine that is built once for each job."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from kgnli import kg, retrieval
+from kgnli.embeddings import text
+from kgnli.io.errors import InputError
+from kgnli.io.hashes import hash_path, hash_value
+from kgnli.kg.store import Graph
+from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.options import RetrievalOptions
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    code: str
+    stores: tuple[tuple[Path, str], ...]
+    options: RetrievalOptions
+    index: Path | None
+
+
+class Opaque(Generic[T]):
+    """Dask searches lists and tuples for tasks and keys. It does not look in here, so users' text stays text."""
+
+    def __init__(self, content: T) -> None:
+        self.content = content
+
+
+_engines: dict[str, tuple[Job, Engine]] = {}
+_encoders: dict[Any, Any] = {}
+_one_at_a_time = threading.Lock()  # An engine serves one thread, and uses the worker's cores itself.
+
+
+@cache
+def code_hash() -> str:
+    return hash_value([hash_path(Path(package.__path__[0]), "*.py") for package in (retrieval, text, kg)])
+
+
+def perform(job: Job, task: Callable[[Engine, T], R], item: Opaque[T]) -> R:
+    with _one_at_a_time:
+        if job.name not in _engines or _engines[job.name][0] != job:
+            _engines[job.name] = job, _open(job)
+        return task(_engines[job.name][1], item.content)
+
+
+def metadata(engine: Engine, _: None) -> dict[str, Any]:
+    return engine.metadata()
+
+
+def forget(name: str) -> None:
+    _engines.pop(name, None)
+
+
+def _open(job: Job) -> Engine:
+    if job.code != code_hash():
+        raise InputError("a worker has another version of kgnli", "Install the same one everywhere, and restart them.")
+    for folder in (*(folder for folder, _ in job.stores), job.index):
+        if folder and not folder.exists():
+            remedy = "Keep the workspace and KGNLI_CACHE on a file system that all workers mount at the same path."
+            raise InputError("a worker cannot see this folder", remedy, file=folder)
+    return Engine([Graph(*store) for store in job.stores], job.options, job.index, _encoders)

@@ -1,0 +1,109 @@
+"""Streaming pairs through the retriever into the augmented parquet, and counting what they got."""
+
+import json
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from kgnli.io.progress import progress
+from kgnli.retrieval.augmented.schema import KNOWLEDGE, METADATA_KEY, PAIR_COLUMNS
+from kgnli.retrieval.engine import Engine, pairs_of
+from kgnli.retrieval.execution.executor import Executor
+from kgnli.retrieval.facts import SIDES, Pair
+
+BATCH_ROWS = 2048
+
+
+@dataclass
+class RetrievalMetrics:
+    max_edges: int | None = None
+    pairs: int = 0
+    pairs_with_facts: int = 0
+    relations: Counter[str] = field(default_factory=Counter)
+    graphs: Counter[tuple[str, str]] = field(default_factory=Counter)  # `subgraph`'s sums, by side and measure.
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        knowledge = batch[KNOWLEDGE.name]
+        self.pairs += len(knowledge)
+        self.pairs_with_facts += pc.sum(pc.greater(knowledge.value_lengths(), 0)).as_py() or 0
+        counted = knowledge.flatten().field("relation").fill_null("(sentence)").value_counts()
+        self.relations.update({each["values"]: each["counts"] for each in counted.to_pylist()})
+        for side in (side for side in SIDES if f"{side}_linked" in batch.schema.names):
+            held = pc.is_in(knowledge.flatten().field("side"), pa.array([side, "both"]))
+            edges = np.bincount(knowledge.value_parent_indices().filter(held))
+            self.graphs[side, "linked"] += pc.sum(batch[f"{side}_linked"]).as_py()
+            self.graphs[side, "concepts"] += len(batch[f"{side}_concepts"].flatten())
+            self.graphs[side, "edges"] += int(edges.sum())
+            if self.max_edges:
+                self.graphs[side, "share_at_max_edges"] += int((edges >= self.max_edges).sum())
+
+    def metrics(self, named: int = 8) -> dict[str, Any]:
+        """The mix names the commonest relations and sums the rest; Aristo has over a thousand."""
+        facts = self.relations.total()
+        mix = dict(sorted(self.relations.items(), key=lambda item: (-item[1], item[0]))[:named])
+        if rest := facts - sum(mix.values()):
+            mix["(other)"] = rest
+        means: dict[str, dict[str, float]] = {}
+        for (side, measure), total in self.graphs.items():
+            means.setdefault(side, {})[measure] = round(total / self.pairs, 3)
+        return {
+            "pairs": self.pairs,
+            "share_with_facts": round(self.pairs_with_facts / max(self.pairs, 1), 4),
+            "facts_per_pair": round(facts / max(self.pairs, 1), 2),
+            "relations": {relation: round(count / facts, 4) for relation, count in mix.items()},
+            **means,
+        }
+
+
+def summary(metrics: dict[str, Any]) -> str:
+    text = "{pairs:,} pairs, {share_with_facts:.1%} with facts, {facts_per_pair} facts per pair".format(**metrics)
+    for side in (side for side in SIDES if side in metrics):
+        text += "; {0}: {concepts:.1f} concepts, {edges:.1f} edges".format(side, **metrics[side])
+        if capped := metrics[side].get("share_at_max_edges"):
+            text += f", {capped:.1%} at max_edges"
+    return text
+
+
+def augmented(executor: Executor, batches: Iterable[pa.RecordBatch], total: int) -> Iterator[pa.RecordBatch]:
+    """The executor has prepared for these pairs, or has a saved index."""
+    executor.share_vectors()
+    metadata, size = {METADATA_KEY: json.dumps(executor.metadata())}, executor.shard_rows(total)
+    sent: deque[pa.RecordBatch] = deque()
+
+    def shards() -> Iterator[list[Pair]]:
+        for whole in batches:
+            for start in range(0, len(whole), size):
+                sent.append(whole.slice(start, size))
+                yield pairs_of(sent[-1])
+
+    with progress("Retrieving", total, "pairs") as bar:
+        for found in executor.map(Engine.columns, shards()):
+            batch = sent.popleft()
+            for at, (name, column) in enumerate(zip(found.schema, found.columns, strict=True), len(PAIR_COLUMNS)):
+                batch = batch.add_column(at, name, column)
+            yield batch.replace_schema_metadata(metadata)
+            bar.update(len(batch))
+
+
+def write_batches(batches: Iterator[pa.RecordBatch], path: Path) -> Iterator[pa.RecordBatch]:
+    """Yields each batch once it is written. There is always one, as a file with no pairs is refused when it is read."""
+    first = next(batches)
+    with pq.ParquetWriter(path, first.schema, compression="zstd") as writer:
+        for batch in chain([first], batches):
+            writer.write_batch(batch)
+            yield batch
+
+
+def write_augmented(executor: Executor, batches: Iterable[pa.RecordBatch], total: int, path: Path) -> RetrievalMetrics:
+    tally = RetrievalMetrics(executor.engine.options.max_edges)
+    for batch in write_batches(augmented(executor, batches, total), path):
+        tally.add(batch)
+    return tally

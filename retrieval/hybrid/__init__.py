@@ -1,1 +1,0 @@
-"""The parts of the `hybrid` method, which `retrieval.methods.hybrid` puts together."""

@@ -1,0 +1,1 @@
+"""The vectors of a retrieval's facts, and what encoding them costs."""

@@ -1,0 +1,116 @@
+"""The vectors of a set of KGs' facts, encoded as they come to be needed."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from kgnli.embeddings.text.cache import Keys, VectorCache, keys_of
+from kgnli.embeddings.text.encoder import Encoder, Vectors
+from kgnli.embeddings.text.hub import pin
+from kgnli.embeddings.text.index import FactIndex
+from kgnli.embeddings.text.search import WholeSearch
+from kgnli.io.errors import InputError
+from kgnli.io.progress import log, progress
+from kgnli.kg.store import Ids
+from kgnli.kg.union import GraphUnion
+from kgnli.retrieval.index.estimate import Encoding, Estimate, estimate
+from kgnli.retrieval.options import RetrievalOptions
+
+_READ_AT_ONCE = 65_536
+_ENCODED_AT_ONCE = 2048  # The same for any number of workers, so that they round as one process does.
+_WORTH_AN_ESTIMATE = 5000
+
+
+class FactVectors:
+    """With a `saved` index, that index is all there is: neither the cache nor the encoder is asked for a fact."""
+
+    def __init__(
+        self,
+        graphs: GraphUnion,
+        options: RetrievalOptions,
+        saved: Path | None = None,
+        encoders: dict[object, Encoder] | None = None,
+    ) -> None:
+        self._graphs, self._saved, self._max_tokens = graphs, saved, options.max_fact_tokens
+        model = pin(options.encoder, options.revision)
+        self.index, precision = FactIndex(len(graphs)), options.precision
+        if saved:
+            self.index, manifest = FactIndex.open(saved)
+            if manifest["kgs"] != self._hashes() or manifest["encoder"]["revision"] != model.revision:
+                remedy = "Run `dvc repro --force --single-item plan`, then `dvc repro`."
+                raise InputError(
+                    "this index was built from other KGs, or another version of the encoder", remedy, file=saved
+                )
+            # `auto` may have meant something else on the machine that built the index.
+            precision = manifest["encoder"]["precision"]
+        self.encoder = own = Encoder(model, precision, options.device)
+        if encoders is not None:
+            self.encoder = encoders.setdefault((model, own.precision, own.device), own)
+        self._cache = VectorCache(self.encoder.describe(), options.max_fact_tokens)
+        self.encoded = 0  # How many sentences went through the model.
+        self._searches: dict[bool, WholeSearch] = {}
+
+    def encode(self, facts: Ids) -> Vectors:
+        return self.encoder.encode(self._graphs.sentences(facts), self._max_tokens)
+
+    def ensure(self, facts: Ids, encoding: Encoding | None = None) -> None:
+        missing = self.index.missing(facts)
+        if not len(missing):
+            return
+        if self._saved:
+            raise InputError("this index was built for other text", "Run `dvc repro`.", file=self._saved)
+        encoding = encoding or Encoding(partial(map, self.encode))
+        keys, holders, places = self._sentences(missing)
+        rows = np.full(len(keys), -1, np.int32)
+        with self._cache.open() as cache:
+            for found, vectors in cache.read(keys):
+                rows[found] = self.index.add(vectors)
+            uncached = np.flatnonzero(rows < 0)
+            if len(uncached) >= _WORTH_AN_ESTIMATE:
+                log.info("%s", estimate(len(facts), holders[uncached], encoding, _ENCODED_AT_ONCE))
+            chunks = _chunks(uncached, _ENCODED_AT_ONCE)
+            with progress("Encoding", len(uncached), "facts") as bar:
+                for chunk, vectors in zip(chunks, encoding.run(holders[chunk] for chunk in chunks), strict=True):
+                    cache.write(keys[chunk], vectors)
+                    rows[chunk] = self.index.add(vectors)
+                    self.encoded += len(chunk)
+                    bar.update(len(chunk))
+        self.index.assign(missing, rows[places])
+
+    def estimate(self, facts: Ids, encoding: Encoding) -> Estimate:
+        """What `ensure` would cost."""
+        keys, holders, _ = self._sentences(facts)
+        uncached, row = np.ones(len(keys), bool), 0
+        with self._cache.open() as cache:
+            for found, vectors in cache.read(keys):
+                uncached[found], row = False, vectors[0].nbytes
+        if uncached.any():
+            return estimate(len(facts), holders[uncached], encoding, _ENCODED_AT_ONCE)
+        return Estimate(len(facts), 0, 0, 0, len(facts) * row)
+
+    def search(self, queries: torch.Tensor, count: int, exact: bool) -> tuple[Ids, Vectors]:
+        """The nearest of all facts, which must have been encoded."""
+        if exact not in self._searches:
+            facts = np.flatnonzero(self._graphs.first)
+            self._searches[exact] = WholeSearch(self.index, facts, exact, on_gpu=self.encoder.device == "cuda")
+        return self._searches[exact].nearest(queries.numpy(), count)
+
+    def save(self, folder: Path) -> None:
+        self.index.save(folder, {"kgs": self._hashes(), "encoder": self.encoder.describe()})
+
+    def _hashes(self) -> list[str]:
+        return [graph.manifest["hash"] for graph in self._graphs.graphs]
+
+    def _sentences(self, facts: Ids) -> tuple[Keys, Ids, Ids]:
+        """The keys of their distinct sentences, the first fact that has each, and each fact's place among those."""
+        parts = (keys_of(self._graphs.sentences(chunk)) for chunk in _chunks(facts, _READ_AT_ONCE))
+        keys = np.concatenate([keys_of([]), *parts])
+        _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+        order = np.argsort(first)  # Facts with one head then lie together, in the cache and in the index.
+        return keys[first[order]], facts[first[order]], np.argsort(order)[places]
+
+
+def _chunks(ids: Ids, size: int) -> list[Ids]:
+    return [ids[start : start + size] for start in range(0, len(ids), size)]

@@ -1,0 +1,1 @@
+"""The `hybrid` method: its signals and their weights, which `retriever` puts together."""

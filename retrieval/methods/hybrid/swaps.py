@@ -1,0 +1,109 @@
+"""Where a hypothesis is its premise with a few words swapped: the facts, and two-step paths, between those words."""
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from kgnli.kg.store import Ids
+from kgnli.kg.text import WORD, normal
+from kgnli.retrieval.facts import SIDES, Hit, Pair, Span
+from kgnli.retrieval.methods.hybrid.lexicon import Lexicon
+from kgnli.retrieval.text.analyser import Analyser
+
+_LEAST_ALIKE = 0.5  # The share of their words that the sides must have in the same order.
+_LONGEST_SWAP = 4
+_LONGEST_SIDE = 200  # Aligning is quadratic.
+_EDGES, _PATHS = 3, 1
+
+
+class Phrase(NamedTuple):
+    span: Span
+    text: str
+    concepts: Ids
+    exact: bool  # The concept's very name, and not another form of its words.
+
+
+class Link(NamedTuple):
+    rank: tuple[float, ...]
+    facts: tuple[int, ...]
+    ends: tuple[Phrase, Phrase]
+    through: int | None = None
+
+
+class Swaps:
+    def __init__(self, lexicon: Lexicon, analyser: Analyser) -> None:
+        self._lexicon, self._analyser = lexicon, analyser
+
+    def hits(self, pair: Pair, score: float) -> list[Hit]:
+        edges: list[Link] = []
+        paths: list[Link] = []
+        swaps = list(_swapped(pair))
+        for runs in swaps:
+            ours, theirs = (self._phrases(pair, side, run, alone=len(swaps) == 1) for side, run in enumerate(runs))
+            for ends in product(ours, theirs):
+                self._link(ends, edges, paths)
+        hits: dict[int, Hit] = {}
+        for links, most in ((edges, _EDGES), (paths, _PATHS)):
+            for link in sorted(links, key=lambda link: (link.rank, link.facts)):
+                if most and hits.keys().isdisjoint(link.facts):
+                    hits |= {hit.fact: hit for hit in self._hits(link, score)}
+                    most -= 1
+        return list(hits.values())
+
+    def _phrases(self, pair: Pair, side: int, places: list[tuple[int, int]], alone: bool) -> Iterator[Phrase]:
+        """Stop words count only where nothing else was swapped, as `up` for `down`."""
+        forms = [normal(pair[side][start:end]) for start, end in places]
+        telling = [form not in self._analyser.stop_words for form in forms]
+        for first, last in product(range(len(places)), repeat=2):
+            if first <= last and (any(telling[first : last + 1]) or (alone and not any(telling))):
+                span = Span(SIDES[side], places[first][0], places[last][1])
+                text = " ".join(pair[side][span.start : span.end].split())
+                named = self._lexicon.named(dict.fromkeys((" ".join(forms[first : last + 1]), normal(text))))
+                yield Phrase(span, text, named, exact=True)
+                if first == last and telling[first]:
+                    alike = self._lexicon.made_of(self._lexicon.known(self._analyser.terms(forms[first])))
+                    yield Phrase(span, text, np.setdiff1d(alike, named), exact=False)
+
+    def _link(self, ends: tuple[Phrase, Phrase], edges: list[Link], paths: list[Link]) -> None:
+        if not all(len(end.concepts) for end in ends):
+            return
+        rank = (-sum(end.exact for end in ends), -sum(len(end.text.split()) for end in ends))
+        (ours, _, beside_ours), (theirs, _, beside_theirs) = (self._lexicon.around(end.concepts) for end in ends)
+        edges += [Link(rank, (fact,), ends) for fact in ours[np.isin(beside_ours, ends[1].concepts)].tolist()]
+        if all(self._analyser.words(end.text) for end in ends):
+            middles, here, there = np.intersect1d(beside_ours, beside_theirs, return_indices=True)
+            own = np.isin(middles, np.concatenate([end.concepts for end in ends]))
+            # Two things that stand in one relation to a third are siblings, which says most.
+            unlike = self._lexicon.relation[ours[here]] != self._lexicon.relation[theirs[there]]
+            paths += [
+                Link((unlike[at], *rank, self._lexicon.degree[middles[at]]), facts, ends, int(middles[at]))
+                for at in np.flatnonzero(~own)
+                if (facts := (int(ours[here[at]]), int(theirs[there[at]])))[0] != facts[1]
+            ]
+
+    def _hits(self, link: Link, score: float) -> list[Hit]:
+        before, after = link.ends
+        reason = f'joins "{before.text}" in the premise to "{after.text}", in its place in the hypothesis'
+        if link.through is None:
+            return [Hit(link.facts[0], "both", score, reason, [before.span, after.span])]
+        reason = f'a path through "{self._lexicon.names[link.through]}" {reason}'
+        return [
+            Hit(fact, end.span.side, score, reason, [end.span], continues=end is after)
+            for fact, end in zip(link.facts, link.ends, strict=True)
+        ]
+
+
+def _swapped(pair: Pair) -> Iterator[tuple[list[tuple[int, int]], list[tuple[int, int]]]]:
+    """For each run of words that stands in another's place, both runs' offsets."""
+    premise, hypothesis = ([match.span() for match in WORD.finditer(text)] for text in pair)
+    if max(len(premise), len(hypothesis)) > _LONGEST_SIDE:
+        return
+    forms = ([normal(word) for word in WORD.findall(text)] for text in pair)
+    aligned = SequenceMatcher(None, next(forms), next(forms), autojunk=False)
+    if aligned.ratio() >= _LEAST_ALIKE:
+        for change, start, stop, other_start, other_stop in aligned.get_opcodes():
+            if change == "replace" and max(stop - start, other_stop - other_start) <= _LONGEST_SWAP:
+                yield premise[start:stop], hypothesis[other_start:other_stop]

@@ -1,0 +1,28 @@
+"""What each signal is worth. `docs/retrieval.md` defines them, and `python -m benchmarks hybrid_fit` fits them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+LEXICAL = ("words", "named", "neighbours", "circular")
+DENSE = ("premise", "hypothesis", "phrase")
+SIGNALS = (*LEXICAL, *DENSE)
+KINDS = ("triple", "sentence")
+
+# For a triple, and for a fact that is only a sentence. The offset puts both kinds on one scale, that of log odds.
+WEIGHTS = {
+    "words": (1.0, 2.0),
+    "named": (1.5, 0.0),
+    "neighbours": (2.9, 0.0),
+    "circular": (-5.0, 0.0),
+    "premise": (0.0, 11.9),
+    "hypothesis": (0.0, 5.5),
+    "phrase": (14.7, 3.8),
+    "offset": (-5.5, -12.2),
+}
+# Set by reading ConceptNet's results, as is `circular`: the gold sets hardly have such facts.
+REPEAT = -1.0  # For each better fact between the same two concepts.
+
+
+def as_matrix() -> NDArray[np.float32]:
+    """(kinds, signals and then the offset)."""
+    return np.array([WEIGHTS[name] for name in (*SIGNALS, "offset")], np.float32).T
