@@ -16,5 +16,21 @@ class Edge(NamedTuple):
     tail_id: str | None = None
 
 
+class AnnotatedEdge(Edge):
+    """An edge with its row's other cells, such as a source or a date. It still unpacks as an `Edge` does."""
+
+    attributes: dict[str, str]
+
+
+class Entity(NamedTuple):
+    """A thing that edges name by its id. Two of them stay two, though they share a name."""
+
+    id: str
+    name: str
+    aliases: tuple[str, ...] = ()
+    type: str | None = None
+    description: str | None = None
+
+
 # Edges as columns, which a built-in reader of large dumps may give in their place, except in a preview.
 EDGES = pa.schema((name, pa.float32() if name == "weight" else pa.string()) for name in Edge._fields)

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TypeVar
 
 from kgnli.io.sources import Source
-from kgnli.kg.edges import Edge
+from kgnli.kg.edges import Edge, Entity
 from kgnli.kg.options import GraphOptions
 
 T = TypeVar("T")
@@ -24,6 +24,7 @@ class Reading:
     dropped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     templates: dict[str, str] = field(default_factory=dict)  # By relation. The user's own come first.
+    entities: dict[str, Entity] = field(default_factory=dict)  # By id. Whole once the edges have been read.
 
     def looking_ahead(self, rows: Iterable[T]) -> Iterator[T]:
         """For a first pass that collects labels, which a preview of a large dump cannot wait for."""
