@@ -38,8 +38,10 @@ class TableOptions(Settings):
     def _one_character(cls, delimiter: str | None) -> str | None:
         if delimiter in ("tab", r"\t"):
             return "\t"
+        if delimiter == "space":
+            return " "
         if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
-            raise InputError(f"{delimiter!r} cannot separate cells", "Give one character, or `tab`.")
+            raise InputError(f"{delimiter!r} cannot separate cells", "Give one character, `tab` or `space`.")
         return delimiter
 
 
