@@ -52,7 +52,7 @@ def _locate(kg: KG) -> Located:
     workspace = Workspace.find()
     if workspace and isinstance(kg.source, str) and kg.source in workspace.file.values["kgs"]:
         entry = workspace.params.kgs[kg.source]
-        options = GraphOptions.parse(entry.part(GraphOptions).model_dump() | kg.options)
+        options = GraphOptions.parse(entry.part(GraphOptions).within(workspace.root).model_dump() | kg.options)
         return Located(kg.name or kg.source, workspace.root / entry.source, options, workspace.out("kg", kg.source))
     path, member = split_member(Path(kg.source).expanduser())
     options = GraphOptions.parse({"member": member} | kg.options)

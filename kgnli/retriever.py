@@ -37,8 +37,8 @@ class Retriever:
         given = {name: options.pop(name) for name in ScaleOptions.model_fields if name in options}
         self._scale = ScaleOptions.parse(given)
         parsed = RetrievalOptions.parse({"method": method, "k": k, **options})
-        sources = locate(kgs)
-        parsed = suited_to([source.options.language for source in sources], parsed)
+        self.sources = locate(kgs)
+        parsed = suited_to([source.options.language for source in self.sources], parsed)
         # A large KG takes minutes to read; a wrong name should not wait for it.
         if parsed.needs_encoder:
             pin(parsed.encoder, parsed.revision)
@@ -46,7 +46,7 @@ class Retriever:
             pin(parsed.reranker, parsed.reranker_revision)
         if not self._scale.scheduler and parsed.device == "cuda":
             resolve_device(parsed.device)
-        self._graphs, self._options = [source.open() for source in sources], parsed
+        self.graphs, self.options = [source.open() for source in self.sources], parsed
 
     def query(self, premise: str, hypothesis: str = "") -> list[Fact]:
         """The facts for one pair, best first."""
@@ -54,7 +54,7 @@ class Retriever:
 
     def row(self, premise: str, hypothesis: str = "") -> dict[str, Any]:
         """One pair as the augmented parquet would hold it, in plain lists and dicts."""
-        return self._engine.rows([(premise, hypothesis or "")])[0]
+        return self.engine.rows([(premise, hypothesis or "")])[0]
 
     def graph(self, premise: str, hypothesis: str = "") -> Any:
         """One pair's triples as a networkx `MultiDiGraph`."""
@@ -86,18 +86,23 @@ class Retriever:
         """Recall, MRR and nDCG against the pairs' `gold` column, with the worst `misses`."""
         read = read_pairs(pairs, **options)
         read.check_gold(required=True)
-        scorer = Scorer(self._engine.graphs, questions_of(read.batches(BATCH_ROWS)), read.table.origin)
-        about = {"method": self._engine.options.method, "k": self._engine.options.k, "gold": scorer.describe()}
-        return about | scorer.run(self._engine, misses)
+        scorer = Scorer(self.engine.graphs, questions_of(read.batches(BATCH_ROWS)), read.table.origin)
+        about = {"method": self.engine.options.method, "k": self.engine.options.k, "gold": scorer.describe()}
+        return about | scorer.run(self.engine, misses)
+
+    @property
+    def engine(self) -> Engine:
+        """Built on first use."""
+        return self._engine
 
     @cached_property
     def _engine(self) -> Engine:
-        return Engine(self._graphs, self._options)
+        return Engine(self.graphs, self.options)
 
     def _executor(self) -> AbstractContextManager[Executor]:
         if self._scale.is_spread:
-            return open_executor(self._graphs, self._options, self._scale)
-        return nullcontext(Executor(self._engine))
+            return open_executor(self.graphs, self.options, self._scale)
+        return nullcontext(Executor(self.engine))
 
 
 def _prepared(executor: Executor, pairs: Pairs) -> Iterable[pa.RecordBatch]:

@@ -1,11 +1,13 @@
-"""Options that several commands share."""
+"""Options that several commands share, singly and in groups."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
+from kgnli.cli.command import Command, Commands
+from kgnli.cli.option_groups import OptionGroup
+from kgnli.cli.retriever_spec import RetrieverSpec
 from kgnli.io.errors import InputError
 from kgnli.retrieval.methods.registry import DEFAULT_METHOD, METHODS
 
@@ -26,20 +28,34 @@ Device = Annotated[str | None, typer.Option(help="auto, cpu or cuda. [default: a
 Workers = Annotated[int | None, typer.Option(help="Share the work among this many local Dask workers.")]
 Scheduler = Annotated[str | None, typer.Option(help="Use the workers of this Dask scheduler, as tcp://HOST:PORT.")]
 Lemmas = Annotated[bool | None, typer.Option("--lemmas/--no-lemmas", help="Let words match their lemmas too.")]
+Like = Annotated[str | None, typer.Option("--retrieval", help="Start from the KGs and params of this retrieval.")]
+Others = Annotated[
+    list[str] | None, typer.Option("--set", metavar="PARAM=VALUE", help="Any other param, with its value as YAML.")
+]
+Format = Annotated[str | None, typer.Option("--format", help="Overrides the format that is detected.")]
+Templates = Annotated[
+    list[str] | None,
+    typer.Option(metavar="RELATION=TEXT", help="A relation's sentence, such as 'directed_by={tail} directed {head}'."),
+]
+Names = Annotated[list[str] | None, typer.Option(metavar="FILE", help="Names, aliases and types for ids or relations.")]
+Sentences = Annotated[str | None, typer.Option(help="english, or thesis for the thesis's wording. [default: english]")]
+MaxSkipped = Annotated[
+    float | None, typer.Option(metavar="SHARE", help="Of an RDF dump's lines, how many may be invalid. [default: 0.01]")
+]
 Seed = Annotated[int | None, typer.Option(help="For the heuristic's random choices. [default: 0]")]
 Language = Annotated[str | None, typer.Option(help="The KG's language, and so its stop words. [default: en]")]
 Encoding = Annotated[str | None, typer.Option(help="The text's encoding, such as cp1252. [default: utf-8]")]
 KGEncoding = Annotated[str | None, typer.Option(help="The KGs' encoding; --encoding is the pairs'.")]
-Delimiter = Annotated[str | None, typer.Option(help="The character between cells, or `tab`.")]
-Header = Annotated[bool | None, typer.Option("--header/--no-header", help="Whether the table has a header.")]
+Delimiter = Annotated[str | None, typer.Option(help="The character between cells, or `tab` or `space`.")]
+Header = Annotated[bool | None, typer.Option(help="Whether the table has a header.")]
 Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet.")]
 Columns = Annotated[
-    list[str] | None, typer.Option("--column", metavar="ROLE=NAME", help="A role's column, by name or number from 1.")
+    list[str] | None, typer.Option(metavar="ROLE=NAME", help="A role's column, by name or number from 1.")
 ]
 
 
 def group(description: str, no_args_is_help: bool = True) -> typer.Typer:
-    return typer.Typer(
+    return Commands(
         help=description,
         no_args_is_help=no_args_is_help,
         add_completion=False,
@@ -69,22 +85,92 @@ def assignments(items: list[str] | None, option: str) -> dict[str, str]:
     return {key.strip(): value for key, _, value in parts}
 
 
+def other_params(items: list[str] | None) -> dict[str, Any]:
+    """What `--set` gave."""
+    if not items:
+        return {}
+    from kgnli.pipeline.paramsfile import parse_value
+
+    return {key: parse_value(value) for key, value in assignments(items, "--set").items()}
+
+
 def table_options(
-    encoding: str | None, delimiter: str | None, header: bool | None, sheet: str | None, columns: list[str] | None
+    encoding: Encoding = None,
+    delimiter: Delimiter = None,
+    header: Header = None,
+    sheet: Sheet = None,
+    column: Columns = None,
 ) -> dict[str, Any]:
-    roles = {role: int(name) if name.isdecimal() else name for role, name in assignments(columns, "--column").items()}
+    roles = {role: int(name) if name.isdecimal() else name for role, name in assignments(column, "--column").items()}
     return given(encoding=encoding, delimiter=delimiter, header=header, sheet=sheet, columns=roles)
 
 
-class ManyKGs(TyperCommand):
-    """Accepts `--kg a b` for `--kg a --kg b`, once the arguments have come first."""
+def _kg_options(
+    names: Names = None,
+    format_name: Format = None,
+    language: Language = None,
+    template: Templates = None,
+    sentences: Sentences = None,
+    max_skipped: MaxSkipped = None,
+) -> dict[str, Any]:
+    options = given(names=names or None, format=format_name, language=language, max_skipped=max_skipped)
+    return options | given(templates=assignments(template, "--template"), sentences=sentences)
 
-    spread: tuple[str, ...] = ("--kg",)
 
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        parsed: list[str] = []
-        for arg in args:
-            if len(parsed) > 1 and parsed[-2] in self.spread and not (arg.startswith("-") or args[0].startswith("-")):
-                parsed.append(parsed[-2])
-            parsed.append(arg)
-        return super().parse_args(ctx, parsed)
+def _retrieval_params(
+    method: Method = None,
+    k: K = None,
+    hops: Hops = None,
+    encoder: Encoder = None,
+    reranker: Reranker = None,
+    precision: Precision = None,
+    device: Device = None,
+    lemmas: Lemmas = None,
+    seed: Seed = None,
+    others: Others = None,
+) -> dict[str, Any]:
+    flags = given(method=method or ("subgraph" if hops else None), k=k, hops=hops, lemmas=lemmas, seed=seed)
+    flags |= given(encoder=encoder, reranker=reranker, precision=precision, device=device)
+    params = other_params(others)
+    if twice := [name for name in params if flags.get(name, params[name]) != params[name]]:
+        raise InputError(f"{twice[0]} is given two values, by its own flag and by --set", "Give it once.")
+    return flags | params
+
+
+def _scale_params(workers: Workers = None, scheduler: Scheduler = None) -> dict[str, Any]:
+    return given(workers=workers, scheduler=scheduler)
+
+
+_READING_KGS = "Reading a KG"
+_KGOptions = Annotated[dict[str, Any], OptionGroup(_kg_options, _READING_KGS)]
+_KGTable = Annotated[dict[str, Any], OptionGroup(table_options, _READING_KGS)]
+_PrefixedKGTable = Annotated[dict[str, Any], OptionGroup(table_options, _READING_KGS, prefix="kg")]
+
+Table = Annotated[dict[str, Any], OptionGroup(table_options, "Reading the examples")]
+DataTable = Annotated[dict[str, Any], OptionGroup(table_options, "Reading a --data file", prefix="data")]
+RetrievalParams = Annotated[dict[str, Any], OptionGroup(_retrieval_params, "Retrieval")]
+Scale = Annotated[dict[str, Any], OptionGroup(_scale_params, "Large jobs")]
+
+
+def _reading(options: _KGOptions, table: _KGTable) -> dict[str, Any]:
+    return options | table
+
+
+Reading = Annotated[dict[str, Any], OptionGroup(_reading)]
+
+
+def _retrieval(*, kg: KGs = None, like: Like = None, params: RetrievalParams, reading: Reading) -> RetrieverSpec:
+    return RetrieverSpec(kg or [], like, params, reading)
+
+
+def _retrieval_beside_table(
+    *, kg: KGs = None, like: Like = None, params: RetrievalParams, options: _KGOptions, table: _PrefixedKGTable
+) -> RetrieverSpec:
+    return RetrieverSpec(kg or [], like, params, options | table, prefix="kg")
+
+
+Retrieval = Annotated[RetrieverSpec, OptionGroup(_retrieval, "Retrieval")]
+# For a command that takes `Table` too. The KG's table options are then --kg-encoding, --kg-column and so on.
+RetrievalBesideTable = Annotated[RetrieverSpec, OptionGroup(_retrieval_beside_table, "Retrieval")]
+
+ManyKGs = Command

@@ -6,14 +6,18 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from kgnli.inspection.graph import linked_concepts, paths_between
+from kgnli.io.errors import excerpt
 from kgnli.retrieval.facts import SIDES
+
+if TYPE_CHECKING:
+    from kgnli.kg.store import Graph
 
 _EDGES_SHOWN, _PATHS_SHOWN = 20, 8
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -34,6 +38,20 @@ def percent(share: float | None) -> str:
 
 def read_as(format_name: str, notes: Sequence[str]) -> str:
     return f"Read as {format_name} ({'; '.join(notes[:3])})." if notes else f"Read as {format_name}."
+
+
+def report_reading(graph: "Graph") -> None:
+    """One line of the log, from which a misread can be seen."""
+    import numpy as np
+
+    from kgnli.io.progress import log
+
+    # Facts are sorted, and the first are often only digits or signs.
+    (fact,) = graph.facts(np.array([len(graph) // 2])).to_pylist()
+    ends = [fact.get(f"{part}_name") or fact[part] for part in ("head", "relation", "tail")]
+    example = f"({', '.join(map(excerpt, ends))})" if fact["relation"] else excerpt(fact["sentence"], 100)
+    how = read_as(graph.manifest["format"], graph.manifest["notes"])
+    log.info("%s", printable(f"{graph.name}: {how} Facts: {len(graph):,}, such as {example}."))
 
 
 def print_json(value: object) -> None:

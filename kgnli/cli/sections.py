@@ -25,18 +25,12 @@ run = opt.group("The workspace's runs: a model trained on a retrieval.")
 def add_kg(
     name: str,
     source: Annotated[str, typer.Argument(help="A file, a folder, a URL or ARCHIVE::MEMBER.")],
-    format_name: Annotated[str | None, typer.Option("--format", help="Overrides the format that is detected.")] = None,
-    language: opt.Language = None,
+    *,
     licence: Annotated[str | None, typer.Option(help="Recorded in every parquet file made from this KG.")] = None,
-    template: Annotated[list[str] | None, typer.Option(metavar="RELATION=TEXT", help="With {head} and {tail}.")] = None,
-    encoding: opt.Encoding = None,
-    delimiter: opt.Delimiter = None,
-    header: opt.Header = None,
-    sheet: opt.Sheet = None,
-    column: opt.Columns = None,
     replace: opt.Replace = False,
     retrievals: Retrievals = True,
     as_json: opt.Json = False,
+    reading: opt.Reading,
 ) -> None:
     """Check a KG's source, preview it, and add it."""
     from kgnli.kg.reader import preview
@@ -46,12 +40,11 @@ def add_kg(
     workspace = Workspace.current()
     check_free(workspace.file, "kgs", name, replace)
     file, path, member = with_location(workspace, workspace.file, name, source)
-    templates = opt.assignments(template, "--template")
-    entry = opt.given(
-        source=path, member=member, format=format_name, language=language, licence=licence, templates=templates
-    )
-    entry |= opt.table_options(encoding, delimiter, header, sheet, column)
-    seen = preview(workspace.root / path, GraphParams.parse(entry))
+    entry = opt.given(source=path, member=member, licence=licence) | reading
+    for at, names in enumerate(entry.get("names", ())):
+        file, *place = with_location(workspace, file, f"{name}_names", names)
+        entry["names"][at] = "::".join(filter(None, place))
+    seen = preview(workspace.root / path, GraphParams.parse(entry).within(workspace.root))
     if not as_json:
         say(f"{read_as(seen.format, seen.notes)} The first facts:")
         for fact in seen.facts:
@@ -65,14 +58,11 @@ def add_data(
     train: SplitFile = None,
     dev: SplitFile = None,
     test: SplitFile = None,
-    encoding: opt.Encoding = None,
-    delimiter: opt.Delimiter = None,
-    header: opt.Header = None,
-    sheet: opt.Sheet = None,
-    column: opt.Columns = None,
+    *,
     replace: opt.Replace = False,
     retrievals: Retrievals = True,
     as_json: opt.Json = False,
+    table: opt.Table,
 ) -> None:
     """Check files of pairs, preview them, and add them as a data set."""
     from kgnli.nli.pairs import Pairs, open_pairs
@@ -85,9 +75,7 @@ def add_data(
     for split, source in zip(SPLITS, (train, dev, test), strict=True):
         if source:
             file, paths[split], members[split] = with_location(workspace, file, name, source)
-    entry = opt.given(**paths, members=opt.given(**members)) | opt.table_options(
-        encoding, delimiter, header, sheet, column
-    )
+    entry = opt.given(**paths, members=opt.given(**members)) | table
     dataset, seen = DatasetParams.parse(entry), {}
     for split, path in dataset.splits.items():
         pairs = Pairs(open_pairs(workspace.root / path, members[split], dataset))
@@ -100,24 +88,17 @@ def add_data(
     _save(workspace, with_source(file, "datasets", name, entry, retrievals), as_json, {"splits": seen})
 
 
-@retrieval.command("add", cls=opt.ManyKGs)
+@retrieval.command("add")
 def add_retrieval(
     name: str,
     dataset: Annotated[str, typer.Option("--data", help="The data set's name.")],
     kgs: Annotated[list[str], typer.Option("--kg", help="The names of one or more KGs.")],
-    method: opt.Method = None,
-    k: opt.K = None,
-    hops: opt.Hops = None,
-    encoder: opt.Encoder = None,
-    reranker: opt.Reranker = None,
-    precision: opt.Precision = None,
-    lemmas: opt.Lemmas = None,
-    seed: opt.Seed = None,
-    workers: opt.Workers = None,
-    scheduler: opt.Scheduler = None,
+    *,
     embed: Annotated[bool, typer.Option("--embed", help="Train HolE vectors too.")] = False,
     replace: opt.Replace = False,
     as_json: opt.Json = False,
+    params: opt.RetrievalParams,
+    scale: opt.Scale,
 ) -> None:
     """Add a retrieval."""
     from kgnli.pipeline.edits import check_free
@@ -125,11 +106,8 @@ def add_retrieval(
 
     workspace = Workspace.current()
     check_free(workspace.file, "retrievals", name, replace)
-    encoder, reranker = _stored_encoder(workspace, encoder), _stored_encoder(workspace, reranker)
-    method = method or ("subgraph" if hops else DEFAULT_METHOD)
-    entry = opt.given(dataset=dataset, kgs=kgs, method=method, k=k, hops=hops, encoder=encoder)
-    entry |= opt.given(reranker=reranker, precision=precision, lemmas=lemmas, seed=seed, embed=embed or None)
-    entry |= opt.given(workers=workers, scheduler=scheduler)
+    entry = {"dataset": dataset, "kgs": kgs, "method": DEFAULT_METHOD} | params | opt.given(embed=embed or None) | scale
+    entry |= {key: _stored_encoder(workspace, params[key]) for key in ("encoder", "reranker") if key in params}
     _save(workspace, workspace.file.with_entry("retrievals", name, entry), as_json)
 
 
@@ -144,14 +122,13 @@ def add_run(
     epochs: int | None = None,
     encoder: opt.Encoder = None,
     word_vectors: Annotated[str | None, typer.Option(help="A GloVe or word2vec file, URL or ARCHIVE::MEMBER.")] = None,
-    others: Annotated[list[str] | None, typer.Option("--set", metavar="PARAM=VALUE", help="Any other param.")] = None,
+    others: opt.Others = None,
     replace: opt.Replace = False,
     as_json: opt.Json = False,
 ) -> None:
     """Add a run."""
     from kgnli.io.sources import Source
     from kgnli.pipeline.edits import check_free, with_location
-    from kgnli.pipeline.paramsfile import parse_value
 
     workspace = Workspace.current()
     file, member = workspace.file, None
@@ -163,7 +140,7 @@ def add_run(
     entry |= opt.given(
         encoder=_stored_encoder(workspace, encoder), word_vectors=word_vectors, word_vectors_member=member
     )
-    entry |= {key: parse_value(value) for key, value in opt.assignments(others, "--set").items()}
+    entry |= opt.other_params(others)
     _save(workspace, file.with_entry("runs", name, entry), as_json)
 
 

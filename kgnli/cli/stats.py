@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from kgnli.cli import options as opt
-from kgnli.cli.output import percent, print_json, print_table, read_as, say
+from kgnli.cli.advice import advising_prefix
+from kgnli.cli.output import percent, print_json, print_table, report_reading, say
 from kgnli.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -28,9 +29,10 @@ def stats(
         list[str] | None, typer.Option(help="A data set's name or a file of pairs. [default: the workspace's]")
     ] = None,
     top: Annotated[int, typer.Option("-n", "--top", min=1, help="The length of each list.")] = 10,
-    language: opt.Language = None,
-    encoding: opt.Encoding = None,
+    *,
     as_json: opt.Json = False,
+    reading: opt.Reading,
+    table: opt.DataTable,
 ) -> None:
     """What a KG holds, what was dropped, and how much of each data set it covers."""
     from kgnli.graphs import KG, locate
@@ -51,8 +53,11 @@ def stats(
     workspace = Workspace.find()
     if workspace and not Path(split_member(name)[0]).expanduser().exists():
         workspace.params.entry("kgs", name)
-    datasets = {each: _files(workspace, each) for each in data or (workspace.params.datasets if workspace else ())}
-    graph = locate(KG(name, **opt.given(language=language, encoding=encoding)))[0].open()
+    with advising_prefix("data"):
+        names = data or (workspace.params.datasets if workspace else ())
+        datasets = {each: _files(workspace, each, table) for each in names}
+    graph = locate(KG(name, **reading))[0].open()
+    report_reading(graph)
     found: dict[str, Any] = describe(graph, top) | {"coverage": {}}
     if datasets:
         coverage = Coverage(graph)
@@ -63,12 +68,12 @@ def stats(
         _print(found, top)
 
 
-def _files(workspace: Workspace | None, name: str) -> list["Pairs"]:
+def _files(workspace: Workspace | None, name: str, table: dict[str, Any]) -> list["Pairs"]:
     from kgnli.inputs import read_pairs
     from kgnli.nli.pairs import Pairs, open_pairs
 
     if not workspace or name not in workspace.params.datasets:
-        return [read_pairs(name)]
+        return [read_pairs(name, **table)]
     dataset = workspace.params.datasets[name]
     return [
         Pairs(open_pairs(workspace.root / path, dataset.members.get(split), dataset))
@@ -80,7 +85,7 @@ def _print(found: Mapping[str, Any], top: int) -> None:
     from kgnli.kg.ingest import summary
 
     say(f"{found['name']}: {summary(found)}")
-    say(f"{read_as(found['format'], found['notes'])} Language: {found['language']}.")
+    say(f"Format: {found['format']}. Language: {found['language']}.")
     if relations := list(found["relations"].items()):
         if len(relations) > top + 1:
             relations[top:] = [(f"({len(relations) - top:,} others)", sum(count for _, count in relations[top:]))]

@@ -125,5 +125,5 @@ class TestEditingAWorkspace:
 
 
 def test_the_command_line_imports_nothing_heavy():
-    probe = "import sys, kgnli.cli.app, retrieval.browsing; print(HEAVY & set(sys.modules))"
+    probe = "import sys, kgnli.cli.app, kgnli.retrieval.augmented.reader; print(HEAVY & set(sys.modules))"
     assert run(sys.executable, "-c", f"HEAVY = {{'torch', 'pandas', 'pydantic', 'dvc'}}; {probe}").out == "set()\n"
