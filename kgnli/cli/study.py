@@ -12,7 +12,7 @@ from kgnli.io.progress import log
 from kgnli.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
-    from kgnli.pipeline.study.grid import Cell
+    from kgnli.pipeline.grid import Cell
 
 
 def study(
@@ -31,8 +31,8 @@ def study(
 ) -> None:
     """Train a grid of runs with their controls, and say whether the facts helped."""
     from kgnli.io.settings import one_of
+    from kgnli.pipeline.grid import cells_of
     from kgnli.pipeline.study import cell_stages
-    from kgnli.pipeline.study.grid import cells_of
 
     workspace = Workspace.current()
     cells = cells_of(workspace.params, one_of(name, workspace.params.studies, "study"))

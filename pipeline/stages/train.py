@@ -59,9 +59,7 @@ def train_planned(
     options, retrieval = RunOptions(**plan["options"]), plan["retrieval"]
     embeddings, word_pairs = materials(workspace, retrieval, options)
     # DVC deletes outputs before a rerun, so the checkpoint is kept elsewhere, under a name that only equal work has.
-    key = hash_value(
-        [plan, hash_path(workspace.out("retrieve", retrieval)), hash_path(workspace.root / ".kgnli/code/nli", "*.py")]
-    )
+    key = hash_value([plan, hash_path(workspace.out("retrieve", retrieval))])
     checkpoint = workspace.root / ".kgnli/checkpoints" / name / f"{key[:32]}.safetensors"
     metrics = train_run(options, files, embeddings, folder, checkpoint, report, word_pairs)
     shutil.rmtree(checkpoint.parent, ignore_errors=True)

@@ -10,12 +10,11 @@ from ruamel.yaml import YAML
 
 from kgnli.io.atomic import atomic_file
 from kgnli.io.errors import InputError
+from kgnli.pipeline.grid import Cell, all_cells
 from kgnli.pipeline.scaffold import TEMPLATE
-from kgnli.pipeline.study.grid import Cell, all_cells
 from kgnli.pipeline.workspace import Workspace
 
 STAGES = "studies/dvc.yaml"
-_ALSO_READ = ("pipeline/stages/cell.py", "pipeline/stages/inputs.py", "nli/study/outcomes.py")
 
 
 def prepare(workspace: Workspace, cells: Sequence[Cell]) -> None:
@@ -27,7 +26,7 @@ def prepare(workspace: Workspace, cells: Sequence[Cell]) -> None:
         "do": {
             "wdir": "..",
             "cmd": train["cmd"],
-            "deps": [*deps, *(f".kgnli/code/{path}" for path in _ALSO_READ)],
+            "deps": deps,
             "outs": [{"out/cell/${key}": {"cache": False}}],  # A copy of every model would double the disk.
         },
     }

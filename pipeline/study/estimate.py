@@ -10,8 +10,8 @@ from kgnli.io.errors import InputError
 from kgnli.io.hashes import hash_value
 from kgnli.nli.options import RunOptions
 from kgnli.nli.run import start
+from kgnli.pipeline.grid import Cell
 from kgnli.pipeline.stages.train import materials
-from kgnli.pipeline.study.grid import Cell
 from kgnli.pipeline.workspace import Workspace
 
 _SAME_SPEED = {"seed", "knowledge", "dropout", "dropout_rate", "lr", "epochs", "patience", "train_share"}

@@ -15,7 +15,7 @@ from kgnli.io.errors import InputError
 from kgnli.io.hashes import hash_value
 from kgnli.io.progress import log
 from kgnli.nli.study import outcomes, page, plot
-from kgnli.pipeline.study.grid import Cell, cells_of, variants
+from kgnli.pipeline.grid import Cell, cells_of, variants
 from kgnli.pipeline.workspace import Workspace
 
 _RESULTS = [

@@ -8,8 +8,8 @@ import pytest
 from kgnli import Classifier
 from kgnli.io.errors import InputError
 from kgnli.nli.study.page import render
+from kgnli.pipeline.grid import all_cells, cells_of, variants
 from kgnli.pipeline.scaffold import create
-from kgnli.pipeline.study.grid import all_cells, cells_of, variants
 from kgnli.pipeline.workspace import Workspace
 from tests.helpers import SAMPLE, edit, write
 
