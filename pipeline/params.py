@@ -12,7 +12,7 @@ from kgnli.io.errors import InputError, suggest
 from kgnli.io.settings import Location, Settings
 from kgnli.io.tables.layout import TableOptions
 from kgnli.kg.options import GraphOptions
-from kgnli.nli.options import RunOptions
+from kgnli.nli.params import RunParams as RunParams
 from kgnli.retrieval.options import RetrievalOptions, ScaleOptions
 
 # DVC needs a file for every split. This empty one stands for a split that a data set lacks.
@@ -101,13 +101,6 @@ class RetrievalParams(RetrievalOptions, ScaleOptions):
         return kgs
 
 
-class RunParams(RunOptions):
-    retrieval: str
-    word_vectors: SourcePath | None = None
-    published: float | None = Field(default=None, ge=0, le=100)
-    published_dev: float | None = Field(default=None, ge=0, le=100)
-
-
 def _as_grids(study: object) -> object:
     return study if isinstance(study, list) else [study or {}]
 
@@ -130,7 +123,7 @@ class Params(Settings):
 
     def with_suited_encoder(self, run: RunParams) -> RunParams:
         retrieval = self.retrievals.get(run.retrieval)
-        return suited_to(self._languages(retrieval), run) if retrieval and run.needs_encoder else run
+        return run.suited_to(self._languages(retrieval)) if retrieval else run
 
     def _languages(self, retrieval: RetrievalParams) -> list[str]:
         return [self.kgs[kg].language for kg in retrieval.kgs if kg in self.kgs]
@@ -169,11 +162,13 @@ class Params(Settings):
 
     def check_run(self, run: RunParams) -> None:
         retrieval = self.retrievals[run.retrieval]
-        run.check_retrieval(retrieval.method, retrieval.k, retrieval.hops)
-        if run.has("triples") and retrieval.embed and not retrieval.embed.is_trained:
+        run.check_facts(retrieval)
+        if run.word_vectors:
+            _check_path(run.word_vectors)
+        if run.needs_relation_vectors and retrieval.embed and not retrieval.embed.is_trained:
             cause = f"the model {run.model} needs vectors of relations, and `{retrieval.embed.model}` has none"
             raise InputError(cause, f"Embed '{run.retrieval}' with hole, transh or complex.")
-        if "train" not in self.datasets[retrieval.dataset].splits:
+        if run.needs_training_split and "train" not in self.datasets[retrieval.dataset].splits:
             raise InputError(f"the data set '{retrieval.dataset}' has no training split", "Give it one.")
 
     def entry(self, section: str, name: str) -> Any:

@@ -11,8 +11,9 @@ from kgnli.io.settings import Location
 from kgnli.io.sources import Source
 from kgnli.kg.reader import preview
 from kgnli.nli.pairs import Pairs, open_pairs
+from kgnli.nli.params import RunParams
 from kgnli.pipeline.links import link, link_inputs
-from kgnli.pipeline.params import Params, RetrievalParams, RunParams
+from kgnli.pipeline.params import Params, RetrievalParams
 from kgnli.pipeline.study.grid import cells_of
 from kgnli.pipeline.workspace import Workspace
 
@@ -58,6 +59,10 @@ def validate(workspace: Workspace) -> None:
         if each.needs_encoder:
             with blaming((*location, "encoder")):
                 pin(workspace.model(each.encoder), each.revision)
+    for name, entry in params.runs.items():
+        with blaming(("runs", name)):
+            for path in entry.files:
+                is_here(path)
     for name, retrieval in params.retrievals.items():
         if retrieval.reranker:
             with blaming(("retrievals", name, "reranker")):
@@ -83,5 +88,6 @@ def _optional_inputs(workspace: Workspace) -> list[Path]:
     names = [path for _, path, _ in _vector_files(params)]
     names += [each.encoder for _, each in _with_models(params) if each.needs_encoder]
     names += [each.reranker for each in params.retrievals.values() if each.reranker]
+    names += [path for _, each in _with_models(params) if isinstance(each, RunParams) for path in each.files]
     paths = [(workspace.root / name).absolute() for name in dict.fromkeys(names) if not name.startswith("downloads/")]
     return [file for path in paths for file in (path, *sorted(path.rglob("*"))) if file.is_file()]

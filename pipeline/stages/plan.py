@@ -7,7 +7,8 @@ from kgnli.embeddings.text.hub import pin
 from kgnli.io.atomic import atomic_folder, write_json
 from kgnli.io.hashes import hash_path
 from kgnli.kg.store import read_manifest
-from kgnli.pipeline.params import EmbedParams, RetrievalParams, RunParams
+from kgnli.nli.params import RunParams
+from kgnli.pipeline.params import EmbedParams, RetrievalParams
 from kgnli.pipeline.study.grid import all_cells
 from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.options import RetrievalOptions
@@ -56,6 +57,8 @@ def _train_plan(workspace: Workspace, entry: RunParams, embed_plan: dict[str, An
         plan["options"]["revision"] = pin(entry.encoder, entry.revision).revision
     if entry.word_vectors:
         plan["word_vectors"] = _hash_once(workspace.root / entry.word_vectors)
+    if entry.files:
+        plan["files"] = [_hash_once(workspace.root / path) for path in entry.files]
     if entry.wordnet:
         plan["wordnet"] = read_manifest(workspace.out("kg", entry.wordnet))["hash"]
     if entry.needs_vectors:
