@@ -65,6 +65,22 @@ def group(description: str, no_args_is_help: bool = True) -> typer.Typer:
     )
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib import metadata
+
+        print(f"kgnli {metadata.version('kgnli')}")
+        raise typer.Exit
+
+
+def version(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 def given(**options: Any) -> dict[str, Any]:
     """The options that the user set. The others keep the defaults of the params' schema."""
     return {name: value for name, value in options.items() if value not in (None, {})}

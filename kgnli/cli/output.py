@@ -1,5 +1,7 @@
 """Printing. Users' text is only ever wrapped in `Text`, so it is never read as markup."""
 
+import codecs
+import io
 import json
 import re
 import sys
@@ -26,6 +28,12 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 def printable(text: str) -> str:
     """Control characters could drive the terminal. Each becomes one space, so offsets still hold."""
     return _CONTROL.sub(" ", text)
+
+
+def tolerate_any_encoding() -> None:
+    """A character that stdout's encoding lacks is printed as an escape."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def say(text: str = "") -> None:
@@ -55,7 +63,9 @@ def report_reading(graph: "Graph") -> None:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2, ensure_ascii=False, default=str))
+    """In any encoding but UTF-8 it is ASCII, with JSON's own escapes."""
+    is_utf8 = codecs.lookup(sys.stdout.encoding or "utf-8").name == "utf-8"
+    print(json.dumps(value, indent=2, ensure_ascii=not is_utf8, default=str))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], right: Sequence[str] = ()) -> None:
