@@ -20,6 +20,15 @@ class AnnotatedEdge(Edge):
     """An edge with its row's other cells, such as a source or a date. It still unpacks as an `Edge` does."""
 
     attributes: dict[str, str]
+    sentence: str | None = None  # The source's own words for the fact, where it has no relation to word it by.
+
+
+def annotated(edge: Edge, attributes: dict[str, str], sentence: str | None = None) -> Edge:
+    if not attributes and not sentence:
+        return edge
+    noted = AnnotatedEdge(*edge)
+    noted.attributes, noted.sentence = attributes, sentence
+    return noted
 
 
 class Entity(NamedTuple):

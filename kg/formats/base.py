@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeVar
 
+from kgnli.io.progress import log
 from kgnli.io.sources import Source
 from kgnli.kg.edges import Edge, Entity
 from kgnli.kg.options import GraphOptions
@@ -23,8 +24,20 @@ class Reading:
     preview: bool = False
     dropped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     templates: dict[str, str] = field(default_factory=dict)  # By relation. The user's own come first.
     entities: dict[str, Entity] = field(default_factory=dict)  # By id. Whole once the edges have been read.
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+            log.warning("%s", message)
+
+    def add(self, entity: Entity) -> str:
+        """The id that it is kept under: its own, unless a thing of another name has that, as `n0` in two files."""
+        if self.entities.setdefault(entity.id, entity).name == entity.name:
+            return entity.id
+        return self.add(entity._replace(id=f"{entity.id} {entity.name}"))
 
     def looking_ahead(self, rows: Iterable[T]) -> Iterator[T]:
         """For a first pass that collects labels, which a preview of a large dump cannot wait for."""

@@ -65,11 +65,29 @@ class Source:
         with self.open() as stream:
             return stream.read(size)
 
+    def head(self, size: int = 4096) -> str:
+        """The first characters, to tell a format by, whatever the length of the first line."""
+        return self.start(size).decode(self.encoding, "ignore").lstrip("\ufeff \t\r\n")
+
+    def chunks(self) -> Iterator[str]:
+        """The text in pieces, for JSON and XML, which may stand on one line of any length."""
+        line = 1
+        with self._text() as text:
+            try:
+                while chunk := text.read(1 << 16):
+                    if line == 1 and "\0" in chunk:
+                        raise self._not_text(1)
+                    line += chunk.count("\n")
+                    yield chunk
+            except UnicodeDecodeError as error:
+                raise self._not_text(line + error.object[: error.start].count(b"\n")) from None
+            except UnicodeError:
+                raise self._not_text(line) from None
+
     def lines(self) -> Generator[str, None, None]:
         """Every line with its ending."""
         longest, number = limits.LINE.value, 0
-        encoding = "utf-8-sig" if codecs.lookup(self.encoding).name == "utf-8" else self.encoding
-        with self.open() as stream, io.TextIOWrapper(stream, encoding, newline="") as text:
+        with self._text() as text:
             try:
                 for number, line in enumerate(iter(partial(text.readline, longest + 1), ""), 1):
                     if len(line) > longest:
@@ -89,6 +107,12 @@ class Source:
         if not found:
             raise InputError("the file is empty", "Check that it was saved or downloaded whole.", file=self)
         return found
+
+    @contextmanager
+    def _text(self) -> Iterator[IO[str]]:
+        encoding = "utf-8-sig" if codecs.lookup(self.encoding).name == "utf-8" else self.encoding
+        with self.open() as stream, io.TextIOWrapper(stream, encoding, newline="") as text:
+            yield text
 
     def _not_text(self, line: int) -> InputError:
         remedy = "Save it as UTF-8, or give the `encoding` option (--encoding), such as cp1252 or utf-16."

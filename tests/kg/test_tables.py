@@ -52,7 +52,7 @@ def test_the_same_facts_however_saved(text):
         ("head,relation,tail,weight\na,r,b,nan\n", "line 2: the weight 'nan'"),
         ("a\tr\tb\t1,234\n", "decimals or thousands"),
         ("a,b;c,d;e\n", "could be separated by"),
-        ('[{"head": "a"}]', "JSON array"),
+        ('[{"head": "a", "relation": "r", "tail": "b"}, 7]', "item 2: '7' is no JSON object"),
         ('{"head": "a", "relation": "r", "tail": "b"}\n{"head": "a"}', "line 2: 'relation' is missing"),
         ('{"head": ' + "[" * 5000, "KGNLI_MAX_NESTING"),
     ],

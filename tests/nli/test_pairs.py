@@ -1,6 +1,8 @@
 import json
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from kgnli.inputs import read_pairs
@@ -56,7 +58,7 @@ def test_ids_and_carried_columns():
     rows = [{"id": 7, "premise": "p", "hypothesis": "h", "knowledge": "k", "votes": [1], "genre": "x"}] * 2
     assert read(rows)[1] == {
         **{"id": "1", "premise": "p", "hypothesis": "h", "label": None},
-        **{"source_id": "7", "source_knowledge": "k", "genre": "x"},
+        **{"source_id": "7", "source_knowledge": "k", "votes": "[1]", "genre": "x"},
     }
     assert column(write("p.csv", "pairID,sentence1,sentence2\n007,p,h\n7,p,h\n"), "id") == ["007", "7"]
 
@@ -131,3 +133,82 @@ AS_PUBLISHED = {
 def test_the_usual_data_sets_need_no_options(name):
     (row,) = next(read_pairs(write(name, AS_PUBLISHED[name])).batches(9)).to_pylist()
     assert (row["premise"], row["hypothesis"], row["label"]) == ("A dog.", "n/a", "entailment")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "premise,hypo,label",
+        "context,question,label",
+        "evidence,claim,verdict",
+        "passage,question,answer",
+        "premise,hypothesis,gold",
+        "question1,question2,is_duplicate",
+        "#1 String,#2 String,Quality",
+    ],
+)
+def test_no_text_or_label_is_lost(header):
+    (row,) = read(write("p.csv", f"{header}\nA dog runs.,An animal moves.,True\n"))
+    assert (row["premise"], row["hypothesis"], row["label"]) == ("A dog runs.", "An animal moves.", "true")
+
+
+def test_a_column_with_no_role_is_named(caplog):
+    write("p.csv", "text,reply,outcome\nA dog runs.,An animal moves along.,yes\n")
+    assert read("p.csv")[0]["hypothesis"] == ""
+    assert "--column hypothesis=reply" in caplog.text
+    assert "--column label=outcome" in caplog.text
+    write("p.csv", "premise,reply\nA dog runs.,An animal moves along.\n")
+    with pytest.raises(InputError, match=r"--column hypothesis=reply.*--column hypothesis=none"):
+        read("p.csv")
+    assert read("p.csv", columns={"hypothesis": "none"})[0]["reply"] == "An animal moves along."
+
+
+def test_class_labels_get_their_names():
+    features = {"label": {"_type": "ClassLabel", "names": ["entailment", "neutral"]}}
+    table = pa.table({"premise": ["p"] * 3, "hypothesis": ["h"] * 3, "label": [1, 0, -1]})
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    pq.write_table(table.replace_schema_metadata(metadata), "p.parquet")
+    assert column("p.parquet", "label") == ["neutral", "entailment", None]
+
+
+def test_glues_rows_end_in_the_gold_label_however_many_annotators():
+    votes = [
+        "neutral\tneutral\tentailment",
+        "neutral\tcontradiction",
+        "neutral\t" * 4 + "entailment",
+        "neutral\tneutral\t",
+    ]
+    text = "sentence1\tsentence2\tlabel1\tlabel2\tgold_label\n" + "".join(f"p\th\t{row}\n" for row in votes)
+    assert column(write("p.tsv", text), "label") == ["entailment", "contradiction", "entailment", None]
+
+
+KEYED = [{"label": "A", "text": "salt"}, {"label": "B", "text": "sand"}]
+QUESTIONS = {
+    "AI2": {"question": {"stem": "Which?", "choices": KEYED}, "answerKey": "B"},
+    "hub": {"question_stem": "Which?", "choices": {"text": ["salt", "sand"], "label": ["A", "B"]}, "answerKey": "B"},
+    "from 0": {"question": "Which?", "choices": ["salt", "sand"], "answer": 1},
+    "from 1": {"question": "Which?", "option1": "salt", "option2": "sand", "answer": 2},
+    "by text": {"question": "Which?", "options": {"A": "salt", "B": "sand"}, "answer": "Sand"},
+    "printed by Python": {"question": "Which?", "choices": "['salt', 'sand']", "label": "b"},
+    "printed by NumPy": {"question": "Which?", "choices": "['salt' 'sand']", "label": "b"},
+}
+
+
+@pytest.mark.parametrize("question", QUESTIONS.values(), ids=QUESTIONS)
+def test_choices_in_any_layout(question):
+    (row,) = read(write("q.jsonl", json.dumps(question)))
+    found = [row[name] for name in ("premise", "hypothesis", "label", "choices", "answers")]
+    assert found == ["Which?", "", "b", ["salt", "sand"], ["sand"]]
+
+
+def test_an_answer_that_is_no_choice():
+    rows = [QUESTIONS["AI2"], QUESTIONS["AI2"] | {"answerKey": "E"}]
+    with pytest.raises(InputError, match="line 2: the answer 'E' is none of the choices"):
+        read(write("q.jsonl", "\n".join(map(json.dumps, rows))))
+
+
+def test_short_answers_and_their_chains_are_kept():
+    question = {"question": "Who wrote Emma?", "answers": ["Jane Austen"], "chains": [[["Emma", "by", "Jane Austen"]]]}
+    (row,) = read(write("q.json", json.dumps([question], indent=1)))
+    assert (row["answers"], json.loads(row["gold_chains"])) == (["Jane Austen"], question["chains"])
+    assert column(write("q.csv", "question,answer\nWho?,Jane Austen\n"), "answers") == [["Jane Austen"]]

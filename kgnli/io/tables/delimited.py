@@ -14,6 +14,7 @@ from kgnli.io.tables.grid import Row, Shape, find_header, first_row_shape, grid_
 from kgnli.io.tables.layout import Layout, Table, TableOptions
 
 SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
+_KINDS = SEPARATORS | {" ": "space"}
 
 _CELL = r'(?:"(?:[^"]|"")*+"|[^"\t\r\n]*+)'
 _QUOTED_ROW = re.compile(rf"{_CELL}(?:\t{_CELL})*+[\r\n]*")
@@ -40,7 +41,7 @@ def read_delimited(source: Source, layout: Layout, options: TableOptions) -> Tab
             return _quoted_rows(body, delimiter, skipped, source)
         return enumerate((line.rstrip("\r\n").split("\t") for line in body), skipped + 1)
 
-    kind = f"{SEPARATORS.get(delimiter, repr(delimiter))}-separated"
+    kind = f"{_KINDS.get(delimiter, repr(delimiter))}-separated"
     return grid_table(str(source), kind, shape, layout, rows, decimal_comma=delimiter == ";")
 
 

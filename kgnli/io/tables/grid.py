@@ -1,7 +1,7 @@
 """From rows of cells, as in delimited text or a sheet, to a table: finding the header and checking each row's width."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kgnli.io.errors import InputError, excerpt
 from kgnli.io.tables.layout import Layout, Record, Table, fold
@@ -26,10 +26,13 @@ def trimmed(cells: list[str]) -> list[str]:
 
 def find_header(rows: Sequence[Row], layout: Layout, origin: str) -> Shape | None:
     """The first row that names the most roles. What stands above it is a title, unless it looks like data."""
-    named = {*layout.required, *(layout.given or {})} - set(_positions(layout))
+    named = {*layout.required, *layout.chosen} - set(_positions(layout))
     headers = [[cell.strip() for cell in trimmed(cells)] for _, cells in rows]
     found = [layout.find(header) for header in headers]
+    # pandas heads unnamed columns 0, 1, 2, which among other rows of numbers is data.
+    numbers = [index for index, header in enumerate(headers) if all(map(str.isdecimal, header))]
     candidates = [index for index, roles in enumerate(found) if named and named <= set(roles)]
+    candidates = [index for index in candidates if index not in numbers or len(numbers) == 1 < len(rows)]
     if not candidates:
         return None
     index = max(candidates, key=lambda index: len(found[index]))
@@ -45,13 +48,17 @@ def find_header(rows: Sequence[Row], layout: Layout, origin: str) -> Shape | Non
 def first_row_shape(rows: Sequence[Row], layout: Layout, header: bool | None, origin: str) -> Shape:
     """The shape of a table in which `find_header` found nothing."""
     line, cells = rows[0][0], [cell.strip() for cell in trimmed(rows[0][1])]
-    names_roles = len(layout.with_columns({}).find(cells)) >= 2
-    if header or (header is None and (names_roles or len(_positions(layout)) < len(layout.given or {}))):
+    names_roles = len(layout.with_columns({}).find(cells)) >= 2 and not all(map(str.isdecimal, cells))
+    if header or (header is None and (names_roles or len(_positions(layout)) < len(layout.chosen))):
         return _headed(cells, line, layout, origin)
-    if layout.given:
-        columns = _numbered(max(len(trimmed(cells)) for _, cells in rows))
-        return Shape(columns, layout.roles(columns, origin, line), None)
     fits = [roles for _, cells in rows if (roles := layout.positional(trimmed(cells)))]
+    if layout.given:
+        columns, given = _numbered(max(len(trimmed(cells)) for _, cells in rows)), dict(layout.given)
+        if not given.keys() >= set(layout.required):  # The roles that are left take the columns that are left.
+            left = (role for role in max(fits, key=len, default=layout.required) if role not in given)
+            given |= zip(left, [at for at in range(1, len(columns) + 1) if at not in given.values()], strict=False)
+        unnamed = replace(layout, names=dict.fromkeys(layout.names, ()), given=given, together=lambda _: {})
+        return Shape(columns, unnamed.roles(columns, origin, line), None)
     if fits and not layout.positional(cells):
         cause = f"the row {excerpt(cells)} is neither a known header nor {', '.join(fits[0])} as the rows below"
         remedy = (
@@ -75,6 +82,8 @@ def grid_table(
 
     def records() -> Iterator[Record]:
         for line, cells in rows():
+            if layout.mend:
+                cells = layout.mend(columns, cells)
             if not "".join(cells).strip():
                 continue
             if len(cells) < needed or (len(cells) > width and len(trimmed(cells)) > width):
@@ -92,7 +101,8 @@ def grid_table(
             yield line, record
 
     where = f"header on line {shape.header_line}" if shape.header_line else "no header"
-    return Table(origin, f"{kind}, {where}", columns, shape.roles, records, decimal_comma, shape.header_line)
+    given = layout.given or {}
+    return Table(origin, f"{kind}, {where}", columns, shape.roles, records, decimal_comma, shape.header_line, given)
 
 
 def _headed(header: list[str], line: int, layout: Layout, origin: str) -> Shape:

@@ -3,7 +3,8 @@
 import codecs
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 from pydantic import Field, field_validator
@@ -13,6 +14,7 @@ from kgnli.io.settings import Settings, one_of
 
 # A line number and the row's cells by column. Scalars are text or None; lists and objects are left as they are.
 Record = tuple[int, dict[str, Any]]
+NO_COLUMN = "none"  # Given as a role's column, it says that the table has none.
 
 
 class TableOptions(Settings):
@@ -54,6 +56,15 @@ class Layout:
     positional: Callable[[Sequence[str]], tuple[str, ...] | None]  # The roles of a first row that is no header.
     omissible: tuple[str, ...] = ()  # Roles that a row may end before.
     given: Mapping[str, str | int] | None = None
+    # The positions of roles that show only in a header as a whole. They come before `names`.
+    together: Callable[[Sequence[str]], Mapping[str, int]] = lambda _: {}
+    # From the columns and a row's cells, the row as it should be; no cells if it is to be skipped.
+    mend: Callable[[Sequence[str], list[str]], list[str]] | None = None
+
+    @property
+    def chosen(self) -> dict[str, str | int]:
+        """The roles that were given a column."""
+        return {role: column for role, column in (self.given or {}).items() if column != NO_COLUMN}
 
     def with_columns(self, columns: Mapping[str, str | int]) -> "Layout":
         for role in columns:
@@ -72,16 +83,18 @@ class Layout:
                 found[role] = header.index(column)
             elif fold(column) in folded:
                 found[role] = folded.index(fold(column))
-        for role, names in self.names.items():
-            free = (folded.index(name) for name in names if name in folded and folded.index(name) not in found.values())
-            if role not in (self.given or {}) and (position := next(free, None)) is not None:
+        by_name = ((role, folded.index(name)) for role, names in self.names.items() for name in names if name in folded)
+        for role, position in (*self.together(header).items(), *by_name):
+            if role not in (self.given or {}) and role not in found and position not in found.values():
                 found[role] = position
         return found
 
     def roles(self, header: Sequence[str], file: object, line: int | None) -> dict[str, str]:
         """The column of each role. A role that is needed and absent, or there twice, is an error."""
         found, given = self.find(header), self.given or {}
-        for role in (*given, *self.required):
+        for role in (*self.chosen, *self.required):
+            if role in self.omissible and isinstance(given.get(role), int):
+                continue  # Of a benchmark's files, only some have a fourth column.
             if role in given and role not in found:
                 cause = f"there is no column {given[role]!r}"
                 raise InputError(cause, suggest(str(given[role]), header), file=file, line=line)
@@ -106,6 +119,10 @@ class Table:
     records: Callable[[], Iterator[Record]]
     decimal_comma: bool = False
     header_line: int | None = None
+    given: Mapping[str, str | int] = field(default_factory=dict)  # The user's `columns`.
+
+    def sample(self, count: int = 1000) -> list[dict[str, Any]]:
+        return [record for _, record in islice(self.records(), count)]
 
     def describe(self) -> str:
         return f"{self.kind}; " + ", ".join(f"{role} = {column}" for role, column in self.roles.items())
@@ -113,4 +130,4 @@ class Table:
 
 def fold(name: str) -> str:
     """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\s_.#\ufeff\u200b-]+", "", name).lower()
+    return re.sub(r"[\s_.#?\ufeff\u200b-]+", "", name).lower()

@@ -1,4 +1,4 @@
-"""Tables whose cells come with their column's name: JSON Lines, parquet and DataFrames."""
+"""Tables whose cells come with their column's name, such as JSON Lines and DataFrames."""
 
 import json
 import math
@@ -7,12 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import accumulate, islice
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from kgnli.io import limits
-from kgnli.io.errors import InputError, excerpt
-from kgnli.io.sources import SMALL, Source
+from kgnli.io.errors import InputError
 from kgnli.io.tables.layout import Layout, Record, Table, fold
 
 # Numbers stay as they were spelled, so an id keeps its digits.
@@ -31,6 +27,12 @@ def as_cell(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def as_text(value: Any) -> str:
+    """Any value as text, with lists and objects as JSON."""
+    cell = as_cell(value)
+    return json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, list | dict) else cell or ""
+
+
 def parse_json(text: str, file: object, line: int) -> Any:
     if text.count("[") + text.count("{") > limits.NESTING.default // 10:
         steps = (1 if mark in "[{" else -1 for mark in re.findall(r"[][{}]", _STRINGS.sub("", text)))
@@ -42,46 +44,13 @@ def parse_json(text: str, file: object, line: int) -> Any:
             json.dumps(value, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
         cause = f"not valid JSON ({error.msg} at column {error.colno})"
-        raise InputError(cause, "Put one whole object on each line.", file=file, line=line) from None
+        remedy = "Correct it there." if "\n" in text.strip() else "Put one whole object on each line."
+        raise InputError(cause, remedy, file=file, line=line + text.rstrip().count("\n", 0, error.pos)) from None
     except UnicodeEncodeError:
         raise InputError("a \\u escape is half of a character", "Correct it.", file=file, line=line) from None
     except RecursionError:
         raise InputError("JSON is nested too deeply for Python", "Flatten it.", file=file, line=line) from None
     return value
-
-
-def read_json_lines(source: Source, layout: Layout) -> Table:
-    def objects() -> Iterator[Record]:
-        for line, text in enumerate(source.lines(), 1):
-            if text.strip():
-                value = parse_json(text.lstrip("\ufeff"), source, line)
-                if not isinstance(value, dict):
-                    remedy = "Put one object on each line (JSON Lines)."
-                    raise InputError(f"{excerpt(text.strip())} is no JSON object", remedy, file=source, line=line)
-                yield line, value
-
-    return keyed_table(str(source), "JSON Lines", layout, objects)
-
-
-def read_parquet(source: Source, layout: Layout) -> Table:
-    def rows() -> Iterator[Record]:
-        with source.open() as stream:
-            try:
-                file = pq.ParquetFile(stream)
-                _check_expansion(file.metadata, source)
-                batches = file.iter_batches(256)
-                yield from _bounded((row for batch in batches for row in batch.to_pylist()), source)
-            except pa.ArrowException as error:
-                raise InputError(f"the parquet file is damaged ({error})", "Write it again.", file=source) from None
-
-    return keyed_table(str(source), "parquet", layout, rows)
-
-
-def _check_expansion(metadata: pq.FileMetaData, source: Source) -> None:
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        packed = sum(group.column(at).total_compressed_size for at in range(group.num_columns))
-        if group.total_byte_size > max(SMALL, limits.EXPANSION.value * packed):
-            raise limits.EXPANSION.exceeded(source)
 
 
 def read_frame(frame: Any, layout: Layout) -> Table:
@@ -93,7 +62,7 @@ def read_frame(frame: Any, layout: Layout) -> Table:
     def rows() -> Iterator[Record]:
         values = cells.itertuples(index=False, name=None)
         plain = ([cell.tolist() if hasattr(cell, "tolist") else cell for cell in row] for row in values)
-        return _bounded((dict(zip(columns, row, strict=True)) for row in plain), "the DataFrame")
+        return bounded((dict(zip(columns, row, strict=True)) for row in plain), "the DataFrame")
 
     return keyed_table("the DataFrame", "DataFrame", layout, rows)
 
@@ -116,10 +85,10 @@ def keyed_table(origin: str, kind: str, layout: Layout, rows: Callable[[], Itera
             keys.update({key: spellings.get(fold(key), key) for key in row if key not in keys})
             yield line, {keys[key]: as_cell(value) for key, value in row.items()}
 
-    return Table(origin, kind, columns, roles, records)
+    return Table(origin, kind, columns, roles, records, given=layout.given or {})
 
 
-def _bounded(rows: Iterable[Mapping[str, Any]], origin: object) -> Iterator[Record]:
+def bounded(rows: Iterable[Mapping[str, Any]], origin: object) -> Iterator[Record]:
     longest = limits.LINE.value
     for number, row in enumerate(rows, 1):
         if any(isinstance(cell, str) and len(cell) > longest for cell in row.values()):

@@ -14,6 +14,9 @@ from kgnli.io.tables.grid import Row, find_header, first_row_shape, grid_table, 
 from kgnli.io.tables.layout import Layout, Table, TableOptions
 from kgnli.io.tables.records import as_cell
 
+# What a failed formula leaves in a cell, and in a CSV file saved from the sheet.
+ERROR_CELLS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"}
+
 
 def read_workbook(source: Source, layout: Layout, options: TableOptions) -> Table:
     with closing(_rows(source, options.sheet)) as rows:
