@@ -3,43 +3,75 @@
 import os
 import shutil
 import sysconfig
+from collections.abc import Mapping
 from pathlib import Path
 
-from kgnli import io
+import kgnli
+from kgnli.pipeline import first_release
 from kgnli.pipeline.params import NO_SPLIT
+from kgnli.pipeline.plugins import plugin_files
 from kgnli.pipeline.workspace import Workspace
 
-_INSTALLED = Path(io.__file__).resolve().parent.parent
+PACKAGE = Path(kgnli.__path__[0]).resolve()
 
 
 def link(workspace: Workspace) -> None:
-    for place, target in _links(workspace).items():
-        place.parent.mkdir(parents=True, exist_ok=True)
-        if place.is_dir() and not place.is_symlink():  # A copy of a workspace may have followed the links.
-            shutil.rmtree(place)
-        place.unlink(missing_ok=True)
-        place.symlink_to(target)
-    (workspace.root / NO_SPLIT).write_bytes(b"")
+    """Links that are right already are left alone, so stages may call this side by side."""
+    folder, plugins = (workspace.root / ".kgnli").resolve(), plugin_files()
+    _fill(folder / "bin", {"kgnli": Path(sysconfig.get_path("scripts")) / "kgnli"})
+    _fill(folder / "plugins", plugins)
+    _point(folder / "package", PACKAGE)
+    # DVC fails on a dangling link, but takes a file behind one as deleted. This link leads through the package and
+    # back, so `check` loses its output and mends the links when the environment is gone.
+    _fill(folder / "linked", {"ok": None})
+    _point(folder / "environment", PACKAGE / os.path.relpath(folder / "linked", PACKAGE))
+    if named := first_release.named_paths(workspace):
+        _fill(folder / "code", first_release.stand_ins(named, PACKAGE, plugins))
+        _point(folder / "installed", None)
+    _point(workspace.root / NO_SPLIT, None)
 
 
 def link_inputs(workspace: Workspace, files: list[Path]) -> None:
-    folder = workspace.root / ".kgnli/inputs"
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    for number, file in enumerate(files):
-        inside = file.is_relative_to(workspace.root.absolute())  # Such a link must survive a move of the workspace.
-        (folder / f"{number}-{file.name}").symlink_to(os.path.relpath(file, folder) if inside else file)
+    root = workspace.root.absolute()
+    folder = root / ".kgnli/inputs"
+    # A link to a file of the workspace must survive a move of the workspace.
+    targets = [Path(os.path.relpath(file, folder)) if file.is_relative_to(root) else file for file in files]
+    _fill(folder, {f"{number}-{target.name}": target for number, target in enumerate(targets)})
 
 
 def are_current(workspace: Workspace) -> bool:
-    return (workspace.root / ".kgnli/code/pipeline").resolve() == (_INSTALLED / "pipeline").resolve()
+    return (workspace.root / ".kgnli/package").resolve() == PACKAGE
 
 
-def _links(workspace: Workspace) -> dict[Path, Path]:
-    folder = workspace.root / ".kgnli"
-    packages = ("pipeline", "nli", "retrieval", "embeddings", "kg", "io")
-    return {
-        **{folder / "code" / package: _INSTALLED / package for package in packages},
-        folder / "bin/kgnli": Path(sysconfig.get_path("scripts")) / "kgnli",
-        folder / "installed": _INSTALLED / "io/__init__.py",
-    }
+def _fill(folder: Path, entries: Mapping[str, Path | None]) -> None:
+    """Make a folder that holds just these. It is never entered through a link, which could lead to the code itself."""
+    inner: dict[str, dict[str, Path | None]] = {}
+    for name, target in entries.items():
+        first, _, rest = name.partition("/")
+        inner.setdefault(first, {})[rest] = target
+    if folder.is_symlink() or folder.is_file():
+        folder.unlink()
+    folder.mkdir(parents=True, exist_ok=True)
+    for place in folder.iterdir():
+        if place.name not in inner:
+            _remove(place)
+    for name, held in inner.items():
+        if within := {rest: target for rest, target in held.items() if rest}:
+            _fill(folder / name, within)
+        else:
+            _point(folder / name, held[""])
+
+
+def _point(place: Path, target: Path | None) -> None:
+    """A link to `target` or, for None, an empty file."""
+    if place.readlink() == target if place.is_symlink() else target is None and place.is_file():
+        return
+    _remove(place)
+    place.symlink_to(target) if target else place.touch()
+
+
+def _remove(place: Path) -> None:
+    if place.is_dir() and not place.is_symlink():  # A copy of a workspace may have followed the links.
+        shutil.rmtree(place)
+    else:
+        place.unlink(missing_ok=True)

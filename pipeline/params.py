@@ -10,6 +10,7 @@ from kgnli.embeddings.graph.options import EmbeddingOptions
 from kgnli.embeddings.text.hub import suited_to
 from kgnli.io.errors import InputError, suggest
 from kgnli.io.settings import Location, Settings
+from kgnli.io.sources import split_member
 from kgnli.io.tables.layout import TableOptions
 from kgnli.kg.options import GraphOptions
 from kgnli.nli.params import RunParams as RunParams
@@ -54,6 +55,15 @@ class DownloadParams(Settings):
 
 class GraphParams(GraphOptions):
     source: SourcePath
+
+    @property
+    def name_files(self) -> list[str]:
+        return [split_member(name)[0] for name in self.names]
+
+    @field_validator("names")
+    @classmethod
+    def _can_be_followed(cls, names: list[str]) -> list[str]:
+        return list(map(_check_path, names))
 
 
 class DatasetParams(TableOptions):
@@ -131,6 +141,7 @@ class Params(Settings):
     def references(self) -> Iterator[tuple[Location, str, str]]:
         """Each place that names another entry, with that entry's section and name."""
         paths: list[tuple[Location, str]] = [(("kgs", name, "source"), kg.source) for name, kg in self.kgs.items()]
+        paths += [(("kgs", name, "names"), path) for name, kg in self.kgs.items() for path in kg.name_files]
         for name, dataset in self.datasets.items():
             paths += [(("datasets", name, split), path) for split, path in dataset.splits.items()]
         paths += [(at, path) for at, path, _ in self.vector_files()]

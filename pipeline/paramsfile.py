@@ -14,8 +14,8 @@ from kgnli.io.atomic import atomic_file
 from kgnli.io.errors import InputError
 from kgnli.io.settings import Location
 from kgnli.io.sources import Source
+from kgnli.pipeline.grid import cells_of
 from kgnli.pipeline.params import NOUNS, Params
-from kgnli.pipeline.study.grid import cells_of
 
 
 class ParamsFile:
@@ -74,12 +74,12 @@ class ParamsFile:
         entries = {key: value for key, value in (self.values[section] | {name: entry}).items() if value is not None}
         lines, known = self.text.splitlines(), self._tree[section]
         if not known or known.fa.flow_style() or not entries:
-            start, stop = _extent(lines, self._tree.lc.key(section)[0])
+            start, stop = extent(lines, self._tree.lc.key(section)[0])
             head = f"{section}:{'' if entries else ' {}'}"
             written = [head, *(f"  {_one_line(key, value)}" for key, value in entries.items())]
         else:
             line, indent = known.lc.key(name if name in known else list(known)[-1])
-            start, stop = _extent(lines, line)
+            start, stop = extent(lines, line)
             start = start if name in known else stop
             written = [] if entry is None else [" " * indent + _one_line(name, entry)]
         notes = [
@@ -107,7 +107,7 @@ def parse_value(text: str) -> Any:
         raise InputError(f"{text!r} is not valid YAML", "Check its brackets and quotes.") from None
 
 
-def _extent(lines: list[str], start: int) -> tuple[int, int]:
+def extent(lines: list[str], start: int) -> tuple[int, int]:
     """The lines of the key on line `start`, up to the last one of content below it."""
     indent, stop = len(lines[start]) - len(lines[start].lstrip()), start + 1
     for at, line in enumerate(lines[stop:], stop):

@@ -31,12 +31,26 @@ def check() -> None:
     Also links the workspace to this installation of kgnli.
     """
     from kgnli.pipeline.links import link
-    from kgnli.pipeline.stages.check import validate
+    from kgnli.pipeline.stages.check import offer_upgrade, validate
 
     workspace = Workspace.current()
     link(workspace)
     validate(workspace)
     say("params.yaml is in order.")
+    offer_upgrade(workspace)
+
+
+def upgrade() -> None:
+    """Bring an earlier release's dvc.yaml up to date, keeping your own stages."""
+    from kgnli.pipeline.upgrade import upgrade
+
+    kept = upgrade(Workspace.current())
+    if kept is None:
+        say("dvc.yaml is up to date.")
+        return
+    say("Upgraded dvc.yaml" + f", and kept your own stages: {', '.join(kept)}" * bool(kept) + ".")
+    say("The next `dvc repro` reruns each stage once.")
+    say("If all was up to date, you can keep the results instead: dvc repro fingerprint && dvc commit --force")
 
 
 def stage() -> None:

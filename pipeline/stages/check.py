@@ -7,25 +7,38 @@ from kgnli.embeddings.graph.pretrained import is_hdf5
 from kgnli.embeddings.hardware import resolve_device
 from kgnli.embeddings.text.hub import pin
 from kgnli.io.errors import InputError
+from kgnli.io.progress import log
 from kgnli.io.settings import Location
 from kgnli.io.sources import Source
 from kgnli.kg.reader import preview
 from kgnli.nli.pairs import Pairs, open_pairs
 from kgnli.nli.params import RunParams
-from kgnli.pipeline.links import link, link_inputs
+from kgnli.pipeline.grid import cells_of
+from kgnli.pipeline.links import link_inputs
 from kgnli.pipeline.params import Params, RetrievalParams
-from kgnli.pipeline.study.grid import cells_of
+from kgnli.pipeline.upgrade import can_upgrade
 from kgnli.pipeline.workspace import Workspace
 
 
 def run(workspace: Workspace, _: str) -> None:
-    link(workspace)
     validate(workspace)
     link_inputs(workspace, _optional_inputs(workspace))
+    offer_upgrade(workspace)
     # Stages depend on these, even where they stay empty.
     for folder in ("downloads", "out/kg", "out/data", "out/train"):
         (workspace.root / folder).mkdir(parents=True, exist_ok=True)
     workspace.out("check").write_text("ok\n", encoding="utf-8")
+
+
+def offer_upgrade(workspace: Workspace) -> None:
+    if b".kgnli/installed" not in (workspace.root / "dvc.yaml").read_bytes():
+        return
+    if can_upgrade(workspace):
+        log.info(
+            "dvc.yaml is from an earlier kgnli. It works; after `kgnli upgrade`, less reruns when the code changes"
+        )
+    for name in (name for name, kg in workspace.params.kgs.items() if kg.names):
+        log.warning("%s: this dvc.yaml cannot see when the files under `names` change. Run `kgnli upgrade`", name)
 
 
 def validate(workspace: Workspace) -> None:
@@ -39,9 +52,11 @@ def validate(workspace: Workspace) -> None:
         return True
 
     for name, kg in params.kgs.items():
+        with blaming(("kgs", name, "names")):
+            has_names = all(map(is_here, kg.name_files))
         with blaming(("kgs", name, "source")):
-            if is_here(kg.source):
-                preview(workspace.root / kg.source, kg)
+            if is_here(kg.source) and has_names:
+                preview(workspace.root / kg.source, kg.within(workspace.root))
     for name, dataset in params.datasets.items():
         for split, path in dataset.splits.items():
             with blaming(("datasets", name, split)):
@@ -83,9 +98,10 @@ def _vector_files(params: Params) -> Iterator[tuple[Location, str, str | None]]:
 
 
 def _optional_inputs(workspace: Workspace) -> list[Path]:
-    """Local vectors and encoders. dvc.yaml cannot name a param that may be absent, so `plan` watches links."""
+    """dvc.yaml cannot name a param that may be absent, so `fingerprint` and `plan` watch links to these files."""
     params = workspace.params
     names = [path for _, path, _ in _vector_files(params)]
+    names += [path for kg in params.kgs.values() for path in kg.name_files]
     names += [each.encoder for _, each in _with_models(params) if each.needs_encoder]
     names += [each.reranker for each in params.retrievals.values() if each.reranker]
     names += [path for _, each in _with_models(params) if isinstance(each, RunParams) for path in each.files]

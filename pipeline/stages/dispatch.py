@@ -3,10 +3,12 @@
 from importlib import import_module
 
 from kgnli.io.errors import InputError
+from kgnli.io.progress import log
 from kgnli.pipeline import links
 from kgnli.pipeline.workspace import Workspace
 
-STAGES = ("check", "download", "ingest", "prepare", "plan", "index", "retrieve", "embed", "train", "cell", "report")
+_BEFORE_PLANS = ("check", "download", "fingerprint", "ingest", "prepare", "plan")
+STAGES = (*_BEFORE_PLANS, "index", "retrieve", "embed", "train", "cell", "report")
 
 
 def run_stage(workspace: Workspace, address: str) -> None:
@@ -14,10 +16,20 @@ def run_stage(workspace: Workspace, address: str) -> None:
     stage, _, name = address.rpartition(":")[2].partition("@")
     if stage not in STAGES:
         raise InputError(f"DVC_STAGE is {address!r}, which is no stage", "DVC calls this command; run `dvc repro`.")
-    if stage != "check" and not links.are_current(workspace):
-        links.link(workspace)
-        cause = "the workspace was linked to another installation of kgnli, so DVC was watching the wrong code"
-        raise InputError(
-            cause, "The links now point to this one; run `dvc repro` again.", file=workspace.root / ".kgnli"
+    moved = not links.are_current(workspace)
+    links.link(workspace)
+    if moved and stage != "check":
+        log.warning(
+            "The workspace was linked to another installation of kgnli, and is now linked to this one. "
+            "The next `dvc repro` reruns any stage that this one has already skipped, if its code differs"
         )
+        # DVC records these files after the stage, so they must tell of the code that runs it.
+        if stage not in ("download", "fingerprint") and workspace.out("fingerprint").exists():
+            _run(workspace, "fingerprint")
+        if stage not in _BEFORE_PLANS:
+            _run(workspace, "plan")
+    _run(workspace, stage, name)
+
+
+def _run(workspace: Workspace, stage: str, name: str = "") -> None:
     import_module(f"kgnli.pipeline.stages.{stage}").run(workspace, name)

@@ -9,6 +9,8 @@ from kgnli.pipeline.workspace import Workspace
 
 def run(workspace: Workspace, name: str) -> None:
     kg = workspace.params.kgs[name]
-    manifest = ingest(workspace.root / kg.source, kg.part(GraphOptions), workspace.out("kg", name))
+    manifest = ingest(
+        workspace.root / kg.source, kg.part(GraphOptions).within(workspace.root), workspace.out("kg", name)
+    )
     write_json(workspace.metrics("ingest", name), {key: manifest[key] for key in ("facts", "concepts", "dropped")})
     log.info("%s: %s", name, summary(manifest))

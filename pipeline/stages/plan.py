@@ -8,8 +8,9 @@ from kgnli.io.atomic import atomic_folder, write_json
 from kgnli.io.hashes import hash_path
 from kgnli.kg.store import read_manifest
 from kgnli.nli.params import RunParams
+from kgnli.pipeline.fingerprints import fingerprint
+from kgnli.pipeline.grid import all_cells
 from kgnli.pipeline.params import EmbedParams, RetrievalParams
-from kgnli.pipeline.study.grid import all_cells
 from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.options import RetrievalOptions
 
@@ -38,6 +39,7 @@ def run(workspace: Workspace, _: str) -> None:
             own = plans[cell.run.retrieval]
             tests = {dataset: _hash_once(workspace.splits("data", dataset)["test"]) for dataset in cell.tests}
             plan = _train_plan(workspace, cell.run, own["embed"]) | {"retrieving": own["retrieve"], "tests": tests}
+            plan["code"] = fingerprint("cell", plan["options"], own["retrieve"]["options"])
             write_json(folder / "cell" / f"{name}.json", plan)
         runs = {
             name: {
@@ -63,7 +65,7 @@ def _train_plan(workspace: Workspace, entry: RunParams, embed_plan: dict[str, An
         plan["wordnet"] = read_manifest(workspace.out("kg", entry.wordnet))["hash"]
     if entry.needs_vectors:
         plan["embed"] = embed_plan
-    return plan
+    return plan | {"code": fingerprint("train", plan["options"])}
 
 
 def _retrieval_plans(
@@ -94,4 +96,4 @@ def _retrieval_plans(
             "source": embed.source and _hash_once(workspace.root / embed.source),
             "held_out": graphs([embed.held_out.dev, embed.held_out.test] if embed.held_out else [], "hash"),
         }
-    return plans
+    return {stage: plan and plan | {"code": fingerprint(stage, plan["options"])} for stage, plan in plans.items()}
