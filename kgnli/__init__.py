@@ -9,19 +9,29 @@ if TYPE_CHECKING:
     from kgnli.inspection.graph import to_networkx
     from kgnli.io.errors import InputError
     from kgnli.io.sources import Source
-    from kgnli.kg.edges import Edge
+    from kgnli.kg.edges import Edge, Entity
     from kgnli.kg.formats.base import Format, Reading
-    from kgnli.retrieval.facts import Fact, Span
+    from kgnli.retrieval.augmented.schema import Output
+    from kgnli.retrieval.facts import Chain, Fact, Span
+    from kgnli.retrieval.methods.base import MethodOptions, RetrievalMethod
+    from kgnli.retrieval.ranking import Hit, Ranking
     from kgnli.retriever import Retriever
 
 __all__ = [
     "KG",
+    "Chain",
     "Classifier",
     "Edge",
+    "Entity",
     "Fact",
     "Format",
+    "Hit",
     "InputError",
+    "MethodOptions",
+    "Output",
+    "Ranking",
     "Reading",
+    "RetrievalMethod",
     "Retriever",
     "Source",
     "Span",
@@ -33,6 +43,13 @@ _HOMES = {
     "KG": "kgnli.graphs",
     "Retriever": "kgnli.retriever",
     "Classifier": "kgnli.classifier",
+    "Chain": "kgnli.retrieval.facts",
+    "RetrievalMethod": "kgnli.retrieval.methods.base",
+    "MethodOptions": "kgnli.retrieval.methods.base",
+    "Output": "kgnli.retrieval.augmented.schema",
+    "Hit": "kgnli.retrieval.ranking",
+    "Ranking": "kgnli.retrieval.ranking",
+    "Entity": "kgnli.kg.edges",
     "Fact": "kgnli.retrieval.facts",
     "Span": "kgnli.retrieval.facts",
     "to_networkx": "kgnli.inspection.graph",
@@ -45,6 +62,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("kgnli")
     if name not in _HOMES:
         raise AttributeError(f"module 'kgnli' has no attribute '{name}'")
     return getattr(import_module(_HOMES[name]), name)

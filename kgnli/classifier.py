@@ -12,35 +12,32 @@ from kgnli.inputs import read_pairs
 from kgnli.io.atomic import atomic_file
 from kgnli.io.errors import InputError
 from kgnli.io.progress import progress
-from kgnli.nli.effects import EFFECTS, effects
-from kgnli.nli.examples import examples_of, shuffler
-from kgnli.nli.models.base import Model
 from kgnli.nli.pairs import Pairs
-from kgnli.nli.predictions import probabilities, with_predictions
-from kgnli.pipeline.workspace import Workspace
+from kgnli.nli.predictions import PairClassifier, warn_of_truncation
+from kgnli.nli.predictor import Predictor
 from kgnli.retrieval.augmented.schema import KNOWLEDGE, PAIR_COLUMNS
 from kgnli.retrieval.engine import Engine, pairs_of
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.execution.writer import BATCH_ROWS, augmented, write_batches
-from kgnli.runs import open_run
+from kgnli.runs import find_run, open_run
 
 
 class Classifier:
     """A trained run. It retrieves for new text with the KGs and params that it was trained with."""
 
-    def __init__(self, model: Model, engine: Engine | None) -> None:
-        self._model, self._engine = model, engine
+    def __init__(self, model: PairClassifier, engine: Engine | None, *stored: Any) -> None:
+        self._predictor = Predictor(model, engine, *stored)
         self.labels: list[str] = model.labels
 
     @classmethod
     def load(cls, run: str | os.PathLike[str], device: Device = "auto") -> "Classifier":
         """`run` is a name in the current workspace, or the path of a run's folder, `WORKSPACE/out/train/NAME`."""
-        return cls(*open_run(_find(run), device))
+        return cls(*open_run(find_run(run), device))
 
     def predict(self, pairs: Any, explain: bool = False, **options: Any) -> Any:
-        """A DataFrame as `Retriever.augment` gives, with `prediction` and `probabilities`. Labels are not used.
+        """A DataFrame as `Retriever.augment` gives, with `prediction`, `probabilities` and `truncated`.
 
-        With `explain`, the column `effects` says how much each fact moved the prediction.
+        Labels are not used. With `explain`, the column `effects` says how much each fact moved the prediction.
         """
         return pa.Table.from_batches(self._predictions(read_pairs(pairs, **options), explain)).to_pandas(
             maps_as_pydicts="strict"
@@ -56,24 +53,17 @@ class Classifier:
         return counts
 
     def _predictions(self, pairs: Pairs, explain: bool) -> Iterator[pa.RecordBatch]:
-        options = self._model.options
-        if explain and not (options.has("facts") and options.reads_facts):
+        condition, truncated = self._predictor.condition, 0
+        if explain and (condition.form == "concepts" or not condition.reads_facts):
             raise InputError("this run reads no single facts, so none can explain it", "Leave `explain` out.")
-        per_side = bool(self._engine and self._engine.options.method == "heuristic")
-        for batch in self._with_facts(pairs):
-            examples = examples_of(batch, options, per_side)
-            if options.knowledge == "shuffled":
-                examples = list(map(shuffler(examples, options.seed), examples))
-            batch = with_predictions(batch, self.labels, probabilities(self._model, examples))
-            if explain:
-                batch = batch.append_column(
-                    EFFECTS, pa.array([effects(self._model, each) for each in examples], EFFECTS.type)
-                )
-            yield batch
+        for rows in self._with_facts(pairs):
+            yield (batch := self._predictor.columns(rows, explain))
+            truncated += batch["truncated"].true_count
+        warn_of_truncation(self._predictor.model, truncated, pairs.count)
 
     def _with_facts(self, pairs: Pairs) -> Iterator[pa.RecordBatch]:
-        if self._engine:
-            executor = Executor(self._engine)
+        if engine := self._predictor.engine:
+            executor = Executor(engine)
             executor.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)), pairs.count)
             yield from augmented(executor, pairs.batches(BATCH_ROWS), pairs.count)
             return
@@ -81,13 +71,3 @@ class Classifier:
             for batch in pairs.batches(BATCH_ROWS):
                 yield batch.add_column(len(PAIR_COLUMNS), KNOWLEDGE, pa.array([[]] * len(batch), KNOWLEDGE.type))
                 bar.update(len(batch))
-
-
-def _find(run: str | os.PathLike[str]) -> Path:
-    if not isinstance(run, str) or os.sep in run or Path(run, "model.json").exists():
-        return Path(run)
-    workspace = Workspace.current()
-    if not workspace.out("train", run).exists():
-        workspace.params.entry("runs", run)
-        raise InputError(f"the run '{run}' has not been trained", "Run `dvc repro`.")
-    return workspace.out("train", run)

@@ -1,23 +1,47 @@
-"""Opening a trained run, with the KGs and the retrieval that it was trained with."""
+"""Opening a finished run, with the KGs and the retrieval that it was trained with."""
 
-import json
+import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from kgnli.embeddings.hardware import Device, resolve_device
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from kgnli.embeddings.hardware import Device
 from kgnli.io.errors import InputError
 from kgnli.kg.store import Graph
-from kgnli.nli.models.base import Model, load_model
+from kgnli.nli.predictions import PairClassifier
+from kgnli.nli.predictor import StoredSplit
+from kgnli.nli.saved import RECORD, RETRAIN, load_model, read_json
 from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.options import RetrievalOptions
 from kgnli.retrieval.text.word_pairs import WordPairs
 
 
-def open_run(folder: Path, device: Device, encoders: dict[Any, Any] | None = None) -> tuple[Model, Engine | None]:
-    """There is no engine for a run that reads no facts."""
-    model = load_model(folder).to(resolve_device(device))
-    record = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+class OpenRun(NamedTuple):
+    """What a `Predictor` takes."""
+
+    model: PairClassifier
+    engine: Engine | None
+    stored: dict[str, StoredSplit]
+    precision: str
+
+
+def find_run(run: str | os.PathLike[str]) -> Path:
+    """From a name in the current workspace, or a path."""
+    if not isinstance(run, str) or os.sep in run or Path(run, "model.json").exists():
+        return Path(run)
+    workspace = Workspace.current()
+    if not workspace.out("train", run).exists():
+        workspace.params.entry("runs", run)
+        raise InputError(f"the run '{run}' has not been trained", "Run `dvc repro`.")
+    return workspace.out("train", run)
+
+
+def open_run(folder: Path, device: Device, encoders: dict[Any, Any] | None = None) -> OpenRun:
+    model: Any = load_model(folder, device)
+    record, condition = read_json(folder / RECORD), model.options.condition
     workspace = Workspace(folder.resolve().parent.parent.parent)
 
     def unchanged(name: str, trained_hash: str) -> Graph:
@@ -27,10 +51,20 @@ def open_run(folder: Path, device: Device, encoders: dict[Any, Any] | None = Non
             raise InputError(cause, "Train it again with `dvc repro`, or restore the KG.", file=folder)
         return graph
 
-    if model.options.wordnet:
+    if record["wordnet"]:
         model.attach(WordPairs(unchanged(model.options.wordnet, record["wordnet"])))
-    if not model.options.reads_facts:
-        return model, None
-    graphs = [unchanged(kg["name"], kg["hash"]) for kg in record["retrieval"]["kgs"]]
-    options = RetrievalOptions.as_built(record["retrieval"], workspace.model, device)
-    return model, Engine(graphs, options, encoders=encoders)
+    engine = None
+    if condition.reads_facts:
+        graphs = [unchanged(kg["name"], kg["hash"]) for kg in record["retrieval"]["kgs"]]
+        options = RetrievalOptions.as_built(record["retrieval"], workspace.model, device)
+        engine = Engine(graphs, options, encoders=encoders)
+    splits = record["metrics"] if condition.knowledge == "shuffled" or record["precision"] != "float32" else ()
+    stored = {name: StoredSplit(_predictions(folder / f"{name}.parquet"), condition.seed) for name in splits}
+    return OpenRun(model, engine, stored, record["precision"])
+
+
+def _predictions(path: Path) -> pa.Table:
+    try:
+        return pq.read_table(path, columns=["premise", "hypothesis", "probabilities"])
+    except (OSError, pa.ArrowException):
+        raise InputError("this file is missing or damaged", RETRAIN, file=path) from None

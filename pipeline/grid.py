@@ -10,14 +10,19 @@ from typing import Any
 from kgnli.io.errors import InputError, suggest
 from kgnli.io.hashes import hash_value
 from kgnli.io.settings import one_of
-from kgnli.nli.models.registry import MODELS
-from kgnli.nli.options import RunOptions
-from kgnli.pipeline.params import Params, RunParams
+from kgnli.nli.models.registry import MODELS, option_names, run_options
+from kgnli.nli.options import RankedListOptions
+from kgnli.nli.params import WORKSPACE_KEYS, RunParams
+from kgnli.pipeline.params import Params
 from kgnli.retrieval.options import RetrievalOptions
 
 _DEFAULTS: dict[str, list[Any]] = {"seed": [0, 1, 2], "knowledge": ["retrieved", "none", "shuffled"]}
 _CHOOSING_PARTS = ("model", "text_model", "graph_model")
 _MOST_CELLS = 10_000
+_NO_PARAMS = ("tests", "baseline")
+BASELINE = "rule"
+# A cell is named by the params that differ from its model's defaults, and by these wherever they differ from this.
+_NAMING = dict.fromkeys(("epochs", "lr", "weight_decay", "dropout_rate")) | {"batch_size": 32, "text_model": "cam"}
 
 
 @dataclass(frozen=True)
@@ -28,17 +33,23 @@ class Cell:
 
     @property
     def condition(self) -> str:
-        return _condition(self.run)
+        return self.run.options.condition.knowledge
+
+    @property
+    def seed(self) -> int:
+        return self.run.options.seed
 
     def setting(self, knowledge: str | None = None) -> str:
         """The same for runs that differ only in their seed. With `knowledge`, that of such a control of this run."""
-        values = self.run.model_dump(exclude={"seed"}) | {"knowledge": knowledge or self.condition}
+        values = self.run.flat() | {"seed": None, "knowledge": knowledge or self.condition}
         return hash_value(values | ({"k": None} if values["knowledge"] == "none" else {}))
 
 
 def cells_of(params: Params, study: str) -> list[Cell]:
-    """In the grids' order, with a setting's seeds and controls together. Every one can be trained."""
+    """In the grids' order, with a setting's seeds and controls together, and then the facts-only baselines."""
     cells: dict[str, Cell] = {}
+    listed: list[Cell] = []
+    baselines: list[Cell] = []
     grids = params.studies[study]
     if not grids:
         raise InputError(f"the study '{study}' has no grid", "Give it at least a `retrieval` and a `model`.")
@@ -47,10 +58,17 @@ def cells_of(params: Params, study: str) -> list[Cell]:
         for dataset in tests:
             if "test" not in params.entry("datasets", dataset).splits:
                 raise InputError(f"the data set '{dataset}' in `tests` has no test split", "Give it one.")
-        for values in _settings({key: value for key, value in grid.items() if key != "tests"}):
-            cell = _cell(params, values, tests)
-            known = cells.get(cell.name, cell)
-            cells[cell.name] = replace(known, tests=tuple(dict.fromkeys(known.tests + cell.tests)))
+        if not isinstance(wants_baseline := grid.get("baseline", True), bool):
+            raise InputError(f"`baseline` is {wants_baseline!r}", "It should be true or false.")
+        axes = {key: value for key, value in grid.items() if key not in _NO_PARAMS}
+        own = [_cell(params, values, tests) for values in _settings(axes)]
+        read = (cell.run.retrieval for cell in own if isinstance(cell.run.options, RankedListOptions))
+        if wants_baseline:
+            baselines += [_cell(params, {"retrieval": name, "model": BASELINE}, tests) for name in dict.fromkeys(read)]
+        listed += own
+    for cell in listed + baselines:
+        known = cells.get(cell.name, cell)
+        cells[cell.name] = replace(known, tests=tuple(dict.fromkeys(known.tests + cell.tests)))
     return list(cells.values())
 
 
@@ -64,7 +82,9 @@ def all_cells(params: Params) -> dict[str, Cell]:
 
 def variants(cells: Sequence[Cell]) -> dict[str, str]:
     """For each cell, the params that set it apart from others of its model and retrieval, seed and control aside."""
-    values = {cell.name: cell.run.model_dump(exclude=set(_DEFAULTS)) for cell in cells}
+    values = {
+        cell.name: {key: value for key, value in cell.run.flat().items() if key not in _DEFAULTS} for cell in cells
+    }
     seen: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     for cell in cells:
         for key, value in values[cell.name].items():
@@ -74,21 +94,22 @@ def variants(cells: Sequence[Cell]) -> dict[str, str]:
         name: ", ".join(
             f"{key}={value}"
             for key, value in own.items()
-            if not _goes_without_saying(key, value) and len(seen[own["model"], own["retrieval"], key]) > 1
+            if not _goes_without_saying(own["model"], key, value) and len(seen[own["model"], own["retrieval"], key]) > 1
         )
         for name, own in values.items()
     }
 
 
-def _goes_without_saying(key: str, value: Any) -> bool:
-    return value is None or (isinstance(value, bool) and value == RunParams.model_fields[key].default)
+def _goes_without_saying(model: str, key: str, value: Any) -> bool:
+    return value is None or (isinstance(value, bool) and value == MODELS[model].options.model_fields[key].default)
 
 
 def _settings(grid: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     axes = {key: _listed(value) for key, value in grid.items()}
+    known = sorted({*option_names(), *WORKSPACE_KEYS, *_NO_PARAMS})
     for key in (*axes, "retrieval", "model"):
-        if key not in RunParams.model_fields:
-            raise InputError(f"unknown param {key}", suggest(key, [*RunParams.model_fields, "tests"]))
+        if key not in known:
+            raise InputError(f"unknown param {key}", suggest(key, known))
         if not axes.get(key):
             raise InputError(f"the grid is empty, as `{key}` has no value", "Give it one, or a list of them.")
     last = {key: axes.pop(key, usual) for key, usual in _DEFAULTS.items()}
@@ -104,9 +125,9 @@ def _settings(grid: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 def _applicable(values: dict[str, Any]) -> dict[str, Any]:
     """A grid may mix models, so each takes only the params that it has. Without facts, k makes no other run."""
     one_of(str(values["model"]), MODELS, "model")
-    own = RunOptions.parse({"model": values["model"]}).applicable()
-    own = RunOptions.parse({key: values[key] for key in _CHOOSING_PARTS if key in values and key in own}).applicable()
-    idle = set(RunOptions.model_fields) - set(own) | ({"k"} if values["knowledge"] == "none" else set())
+    own = run_options(model=values["model"]).applicable()
+    own = run_options(**{key: values[key] for key in _CHOOSING_PARTS if key in values and key in own}).applicable()
+    idle = option_names() - set(own) | ({"k"} if values["knowledge"] == "none" else set())
     return {key: value for key, value in values.items() if key not in idle}
 
 
@@ -127,14 +148,16 @@ def _cell(params: Params, values: dict[str, Any], tests: tuple[str, ...]) -> Cel
         raise InputError(f"the cell {{{shown}}} is impossible: {error.cause}", error.remedy) from None
     how = retrieval.part(RetrievalOptions).model_dump(exclude_defaults=True, exclude={"device"})
     embed = retrieval.embed.model_dump(exclude_defaults=True) if retrieval.embed and run.needs_vectors else None
-    key = hash_value([run.model_dump(exclude_defaults=True, exclude={"device"}), how, embed])
+    key = hash_value([_naming_params(run), how, embed])
     others = tuple(name for name in tests if name != retrieval.dataset)
-    return Cell(f"{run.model}-{_condition(run)}-{run.seed}-{key[:8]}", run, others)
+    return Cell(f"{run.model}-{run.options.condition.knowledge}-{run.options.seed}-{key[:8]}", run, others)
 
 
-def _condition(run: RunParams) -> str:
-    """A model that takes no facts counts as having none."""
-    return run.knowledge if run.reads_facts else "none"
+def _naming_params(run: RunParams) -> dict[str, Any]:
+    """Stored tables name their rows by a hash of these, so they must stay as they are."""
+    values = run.model_dump(include=set(WORKSPACE_KEYS), exclude_defaults=True)
+    values |= run.options.model_dump(exclude_defaults=True, exclude={"device", *_NAMING})
+    return values | {key: value for key, value in run.applicable().items() if value != _NAMING.get(key, value)}
 
 
 def _listed(value: Any) -> list[Any]:

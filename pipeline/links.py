@@ -6,13 +6,13 @@ import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
 
-import kgnli
+from kgnli import io
 from kgnli.pipeline import first_release
 from kgnli.pipeline.params import NO_SPLIT
 from kgnli.pipeline.plugins import plugin_files
 from kgnli.pipeline.workspace import Workspace
 
-PACKAGE = Path(kgnli.__path__[0]).resolve()
+PACKAGE = Path(io.__path__[0]).resolve().parent
 
 
 def link(workspace: Workspace) -> None:

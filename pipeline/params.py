@@ -93,7 +93,7 @@ class EmbedParams(EmbeddingOptions):
     source: SourcePath | None = None
 
 
-class RetrievalParams(RetrievalOptions, ScaleOptions):
+class RetrievalParams(ScaleOptions, RetrievalOptions):
     dataset: str
     kgs: list[str] = Field(min_length=1)
     embed: EmbedParams | None = None

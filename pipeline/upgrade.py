@@ -45,7 +45,7 @@ def upgraded(workspace: Workspace) -> str | None:
         return None
     earlier = (TEMPLATE / "earlier/1.yaml").read_text(encoding="utf-8")
     ours = _stages(earlier)
-    if edited := [name for name in ours if present.get(name) != ours[name]]:
+    if edited := [name for name in ours if _without_code(present.get(name)) != _without_code(ours[name])]:
         raise InputError(f"the stage '{edited[0]}' was edited, so the file is left alone", _BY_HAND, file=path)
     if taken := [name for name in today if name in present and name not in ours]:
         raise InputError(f"kgnli now has a stage '{taken[0]}' too", "Rename yours, and run this again.", file=path)
@@ -57,6 +57,13 @@ def upgraded(workspace: Workspace) -> str | None:
     if not is_right:
         raise InputError("this layout cannot be edited safely", _BY_HAND, file=path)
     return new
+
+
+def _without_code(stage: Any) -> Any:
+    """Which of our files a stage watches differed from commit to commit, and is no edit of the user's."""
+    if isinstance(stage, dict):
+        return {key: _without_code(value) for key, value in stage.items()}
+    return [each for each in stage if not str(each).startswith(".kgnli/code/")] if isinstance(stage, list) else stage
 
 
 def _replaced(text: str, earlier: str) -> str:

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import pyarrow as pa
 
 from kgnli.embeddings.hardware import resolve_device
+from kgnli.io.progress import log
 from kgnli.kg.store import Graph
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.augmented.hit_table import HitTable
 from kgnli.retrieval.augmented.schema import FORMAT_VERSION
-from kgnli.retrieval.facts import SIDES, Hit, Pair
-from kgnli.retrieval.methods.base import RetrievalMethod
-from kgnli.retrieval.methods.registry import METHODS
+from kgnli.retrieval.facts import SIDES, Pair
+from kgnli.retrieval.methods.registry import method_class
 from kgnli.retrieval.options import RetrievalOptions
+from kgnli.retrieval.ranking import Hit, Ranking
 from kgnli.retrieval.text.analyser import Analyser
 
 
@@ -40,8 +40,8 @@ class Engine:
         index: Path | None = None,
         encoders: dict[Any, Any] | None = None,
     ) -> None:
-        if options.device == "cuda":
-            resolve_device("cuda")  # An error where there is none, though the method might not have used it.
+        if options.device not in ("auto", "cpu"):
+            resolve_device(options.device)  # An error where there is none, though the method might not have used it.
         self.graphs, self.options = GraphUnion(graphs), options
         asked, self._reranker = options, None
         if options.reranker:
@@ -49,9 +49,9 @@ class Engine:
 
             asked = options.model_copy(update={"k": options.rerank_depth})
             self._reranker = Reranker(options.reranker, self.graphs, options)
-        self.method: RetrievalMethod = resolve_name(METHODS[options.method].path)(
-            self.graphs, make_analyser(graphs, options), asked
-        )
+        self.method = method_class(options.method)(self.graphs, make_analyser(graphs, options), asked.own)
+        for warning in self.method.warnings():
+            log.warning("%s", warning)
         if options.needs_encoder:
             from kgnli.retrieval.index.vectors import FactVectors
 
@@ -61,19 +61,26 @@ class Engine:
         """Nothing that a method builds depends on k, so one engine can serve any."""
         self.options = RetrievalOptions.parse(self.options.model_dump() | {"k": k})
         if not self._reranker:
-            self.method.options = self.options
+            self.method.options = self.options.own
 
-    def hits(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
+    def rankings(self, pairs: Sequence[Pair]) -> list[Ranking]:
         self._encode_for(pairs)
         found = self.method.retrieve(pairs)
         return self._reranker.rerank(pairs, found, self.options.k) if self._reranker else found
 
+    def hits(self, pairs: Sequence[Pair]) -> list[Sequence[Hit]]:
+        return [ranking.hits for ranking in self.rankings(pairs)]
+
     def columns(self, pairs: Sequence[Pair]) -> pa.RecordBatch:
-        """`knowledge` for these pairs, and any columns of the method's own."""
+        """`knowledge`, `chains` and `retrieval_note` for these pairs, and any columns of the method's own."""
         if self._reranker:
-            return HitTable.of(self.hits(pairs)).columns(self.graphs)
-        self._encode_for(pairs)
-        return self.method.hit_table(pairs).columns(self.graphs)
+            table = HitTable.of(self.rankings(pairs))
+        else:
+            self._encode_for(pairs)
+            table = self.method.hit_table(pairs)
+        results = zip(pairs, table.counts, table.notes, strict=True)
+        notes = [note if count or note else self._why_empty(pair) for pair, count, note in results]
+        return table._replace(notes=notes).columns(self.graphs)
 
     def rows(self, pairs: Sequence[Pair]) -> list[dict[str, Any]]:
         """Each pair's text with its columns."""
@@ -84,13 +91,19 @@ class Engine:
         return {
             "format_version": FORMAT_VERSION,
             "method": self.options.method,
-            "params": self.options.model_dump(),
+            "params": self.options.params(),
+            "output": self.options.output._asdict(),
             "encoder": self.method.vectors.encoder.describe() if self.options.needs_encoder else None,
             "kgs": [
                 {"name": graph.name, **{key: graph.manifest[key] for key in ("hash", "licence", "facts")}}
                 for graph in self.graphs.graphs
             ],
         }
+
+    def _why_empty(self, pair: Pair) -> str:
+        if not any(map(self.method.analyser.words, pair)):
+            return "The text has no word but stop words."
+        return self.method.why_empty(pair)
 
     def _encode_for(self, pairs: Sequence[Pair]) -> None:
         if self.options.needs_encoder:

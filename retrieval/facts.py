@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 SIDES = ("premise", "hypothesis")
+ENDS = ("head", "tail")
 
 Pair = tuple[str, str]
 
@@ -14,12 +15,29 @@ def joined(pair: Pair) -> str:
     return " ".join(pair).rstrip()
 
 
-class Span(NamedTuple):
-    """Half-open code point offsets into the premise or the hypothesis."""
-
+class _Offsets(NamedTuple):
     side: str
     start: int
     end: int
+
+
+class Span(_Offsets):
+    """Half-open code point offsets into the premise or the hypothesis. It unpacks and compares as those three.
+
+    `role` is the end of the fact that it answers to: `head`, `tail`, `both` or None. With `whole`, the text names that
+    end there, and does not only share a word with it.
+    """
+
+    role: str | None = None
+    whole: bool = False
+
+    def __new__(cls, side: str, start: int, end: int, role: str | None = None, whole: bool = False) -> Self:
+        span = super().__new__(cls, side, start, end)
+        span.role, span.whole = role, whole
+        return span
+
+    def naming(self, role: str) -> "Span":
+        return Span(self.side, self.start, self.end, role, whole=True)
 
 
 @dataclass(frozen=True)
@@ -37,18 +55,16 @@ class Fact:
     score: float | None
     reason: str
     spans: tuple[Span, ...]
+    relevance: float | None = None
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> "Fact":
         return cls(**{**row, "spans": tuple(Span(**span) for span in row["spans"])})
 
 
-class Hit(NamedTuple):
-    """What a method says of a fact, which it names by its id in the `GraphUnion`."""
+class Chain(NamedTuple):
+    """Facts that lead, one after another, from something that the text names to `end`."""
 
-    fact: int
-    side: str
-    score: float | None
-    reason: str
-    spans: list[Span]
-    continues: bool = False  # A later step of a path.
+    facts: tuple[int, ...]  # Positions among the pair's facts.
+    end: str
+    score: float

@@ -1,76 +1,100 @@
 """How facts are retrieved. `docs/params.md` explains each option."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Self, TypeVar
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from kgnli.embeddings.hardware import Device, Precision
-from kgnli.embeddings.text.hub import DEFAULT_ENCODER
+from kgnli.embeddings.hardware import Device
+from kgnli.embeddings.text.hub import options_of
 from kgnli.io import limits
 from kgnli.io.errors import InputError
-from kgnli.io.settings import Settings, one_of
-from kgnli.retrieval.methods.registry import DEFAULT_METHOD, METHODS
+from kgnli.io.settings import Settings, one_of, unknown_key
+from kgnli.retrieval.augmented.schema import Output
+from kgnli.retrieval.index.options import EncoderOptions
+from kgnli.retrieval.methods.base import MethodOptions
+from kgnli.retrieval.methods.registry import DEFAULT_METHOD, METHODS, method_class
 from kgnli.retrieval.text.analyser import STOP_LISTS
 
+S = TypeVar("S", bound=Settings)
 
-class RetrievalOptions(Settings):
+
+class RetrievalOptions(EncoderOptions):
+    """Those of every method. A method's own stand beside them, as pydantic's extras, unless they are its defaults."""
+
+    model_config = ConfigDict(extra="allow")
+
     method: str = DEFAULT_METHOD
     k: int = Field(default=10, ge=1)
-    seed: int = 0
     stop_words: str | list[str] | None = None
     lemmas: bool = False
-
-    limited_relations: list[str] = Field(default=["RelatedTo"])
-    fallback_relations: list[str] = Field(default=["Entails", "Synonym", "Antonym"])
-    path_relations: list[str] = Field(default=["IsA", "InstanceOf", "PartOf", "Synonym", "SimilarTo", "Antonym"])
-    broader_relations: list[str] = Field(default=["IsA", "InstanceOf"])
-
-    encoder: str = Field(default=DEFAULT_ENCODER, min_length=1)
-    revision: str | None = None
-    precision: Precision = "auto"
-    device: Device = "auto"
-    windows: list[Annotated[int, Field(ge=1)]] = Field(default=[2, 3, 4])
-    max_fact_tokens: int = Field(default=64, ge=3, le=512)
-
-    hops: Literal["concepts", "one_hop", "two_hop"] = "concepts"
-    max_edges: int | None = Field(default=None, ge=1)
-
-    shortlist: int = Field(default=100, ge=1)
-    encode_all_up_to: int = Field(default=50_000, ge=0)
-    exact_up_to: int = Field(default=200_000, ge=0)
-
     reranker: str | None = Field(default=None, min_length=1)
     reranker_revision: str | None = None
     rerank_depth: int = Field(default=50, ge=1)
 
     @property
+    def own(self) -> MethodOptions:
+        """The method's own options, typed and with its defaults."""
+        return self._as(method_class(self.method).Options)
+
+    @property
     def needs_encoder(self) -> bool:
-        return METHODS[self.method].needs_encoder
+        return method_class(self.method).needs_encoder
+
+    @property
+    def output(self) -> Output:
+        return method_class(self.method).output(self.own)
+
+    def params(self) -> dict[str, Any]:
+        """The common options and the method's own, with the defaults filled in."""
+        return self.model_dump(include=set(RetrievalOptions.model_fields)) | self.own.model_dump(mode="json")
+
+    def ignored(self) -> list[str]:
+        """The params that were set to something other than their default, and that this method does not read."""
+        idle = set() if self.needs_encoder else set(EncoderOptions.model_fields) - {"device"}
+        idle |= {"k"} if self.output.graphs else set()
+        idle |= set() if self.reranker else {"reranker_revision", "rerank_depth"}
+        changed = self.model_dump(include=idle, exclude_defaults=True)
+        return sorted({*changed, *self._extras} - (set(type(self.own).model_fields) - idle))
+
+    def part(self, kind: type[S]) -> S:
+        extras = self._extras if issubclass(kind, RetrievalOptions) else {}
+        return kind.model_validate({name: getattr(self, name) for name in kind.model_fields} | extras)
 
     def with_method(self, method: str | None) -> Self:
-        """Without the options that only its own method can take."""
-        if method in (None, self.method):
+        """With another method, and without the options that only the present one takes."""
+        if method is None or method == self.method:
             return self
-        return self.model_copy(update={"hops": "concepts", "max_edges": None, "reranker": None})
+        taken = method_class(method).Options.model_fields
+        dropped = {"reranker", *(name for name in self._extras if name not in taken)}
+        return self.parse(self.model_dump(exclude=dropped, exclude_unset=True) | {"method": method})
 
     def with_models(self, located: Callable[[str], str]) -> dict[str, Any]:
         """As params, for use outside the folder that the models' paths start at."""
-        models = {"encoder": located(self.encoder), "reranker": self.reranker and located(self.reranker)}
-        return self.part(RetrievalOptions).model_dump() | models
+        return self.params() | {"encoder": located(self.encoder), "reranker": self.reranker and located(self.reranker)}
 
     @classmethod
     def as_built(cls, metadata: dict[str, Any], located: Callable[[str], str], device: Device) -> Self:
         """Those that give the facts of the augmented file with this metadata."""
         params = cls.parse(metadata["params"]).with_models(located) | {"device": device}
         if encoder := metadata["encoder"]:
-            params |= {"revision": encoder["revision"], "precision": encoder["precision"]}
+            params |= options_of(encoder)
         return cls.parse(params)
+
+    @property
+    def _extras(self) -> dict[str, Any]:
+        assert self.model_extra is not None
+        return self.model_extra
+
+    def _as(self, kind: type[MethodOptions]) -> MethodOptions:
+        given = {name: value for name, value in self._extras.items() if name in kind.model_fields}
+        return kind.model_validate(given | {"k": self.k})
 
     @field_validator("method")
     @classmethod
     def _known_method(cls, method: str) -> str:
-        return one_of(method, METHODS, "method")
+        method_class(method)
+        return method
 
     @field_validator("k")
     @classmethod
@@ -84,20 +108,48 @@ class RetrievalOptions(Settings):
     def _known_list(cls, stop_words: str | list[str] | None) -> str | list[str] | None:
         return one_of(stop_words, [*STOP_LISTS, "none"], "stop list") if isinstance(stop_words, str) else stop_words
 
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: Any) -> Any:
+        """Before the fields are checked, as a mistyped key also makes the right one missing."""
+        for name in values if isinstance(values, dict) else ():
+            method = str(values.get("method", DEFAULT_METHOD))
+            if name not in cls.model_fields and not _owner(name, method):
+                raise unknown_key(str(name), cls.model_fields | method_class(method).Options.model_fields)
+        return values
+
     @model_validator(mode="after")
-    def _has_a_graph(self) -> Self:
-        if self.method != "subgraph" and (self.hops != "concepts" or self.max_edges):
-            raise InputError(f"`hops` and `max_edges` do nothing for {self.method}", "Choose the method subgraph.")
+    def _check_extras(self) -> Self:
+        """One that only another of our methods takes is checked too, and then ignored."""
+        for name in list(self._extras):
+            owner = _owner(name, self.method)
+            kind = method_class(owner).Options
+            if given := self._as(kind).model_dump(mode="json", include={name}, exclude_defaults=True):
+                self._extras.update(given)
+            else:
+                del self._extras[name]
+            if given and owner != self.method and name in kind.never_ignored:
+                listed = " and ".join(f"`{each}`" for each in kind.never_ignored)
+                raise InputError(f"{listed} do nothing for {self.method}", f"Choose the method {owner}.")
         return self
 
     @model_validator(mode="after")
     def _can_rerank(self) -> Self:
-        if self.reranker and not METHODS[self.method].scores:
+        if not self.output.scored and self.reranker:
             raise InputError(f"a reranker needs scored facts, and {self.method} gives none", "Choose another method.")
         if self.reranker and self.k > self.rerank_depth:
             cause = f"k is {self.k}, but the reranker reads only {self.rerank_depth} facts"
             raise InputError(cause, "Lower k, or raise `rerank_depth`.")
         return self
+
+
+def _owner(param: str, method: str) -> str:
+    """This method if it takes the param, or else the first of ours that does."""
+    return next((each for each in (method, *METHODS) if param in method_class(each).Options.model_fields), "")
+
+
+def ignored_by(method: str, params: list[str]) -> str:
+    return f"the method {method} does not read {', '.join(f'`{name}`' for name in params)}"
 
 
 class ScaleOptions(Settings):

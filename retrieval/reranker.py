@@ -12,8 +12,11 @@ from kgnli.embeddings.text.hub import loading, pin
 from kgnli.io.errors import InputError
 from kgnli.io.progress import log
 from kgnli.kg.union import GraphUnion
-from kgnli.retrieval.facts import Hit, Pair, joined
+from kgnli.retrieval.facts import Pair, joined
 from kgnli.retrieval.options import RetrievalOptions
+from kgnli.retrieval.ranking import Ranking, Unit
+
+_WINDOW, _OVERLAP = 200, 50  # Words. A cross-encoder reads about 500 word pieces.
 
 
 class Reranker:
@@ -21,24 +24,27 @@ class Reranker:
         self.model, self._graphs = pin(name, options.reranker_revision), graphs
         self._device = resolve_device(options.device)
 
-    def rerank(self, pairs: Sequence[Pair], found: Sequence[list[Hit]], k: int) -> list[list[Hit]]:
-        return [self._for_pair(pair, hits)[:k] if hits else [] for pair, hits in zip(pairs, found, strict=True)]
+    def rerank(self, pairs: Sequence[Pair], found: Sequence[Ranking], k: int) -> list[Ranking]:
+        return [self._for_pair(*each).cut(k) if each[1].hits else each[1] for each in zip(pairs, found, strict=True)]
 
-    def _for_pair(self, pair: Pair, hits: list[Hit]) -> list[Hit]:
-        """A path is read, and moved, as one."""
-        units: list[list[Hit]] = []
-        for hit in hits:
-            if not hit.continues:
-                units.append([])
-            units[-1].append(hit)
-        sentences = iter(self._graphs.sentences(np.array([hit.fact for hit in hits])))
-        inputs = [(joined(pair), ". ".join(islice(sentences, len(unit)))) for unit in units]
+    def _for_pair(self, pair: Pair, ranking: Ranking) -> Ranking:
+        """A chain is read, and moved, as one. Against a long text it scores as in its best window."""
+        units, tokens = ranking.units(), joined(pair).split()
+        sentences = iter(self._graphs.sentences(np.array([hit.fact for unit in units for hit in unit.hits])))
+        passages = [". ".join(islice(sentences, len(unit.hits))) for unit in units]
+        starts = range(0, max(len(tokens) - _OVERLAP, 1), _WINDOW - _OVERLAP)
+        inputs = [(" ".join(tokens[at : at + _WINDOW]), passage) for passage in passages for at in starts]
         scores = self._cross_encoder.predict(inputs, batch_size=16, show_progress_bar=False)
-        return [
-            hit._replace(score=float(scores[at]), reason=f"{hit.reason}; reranked from place {at + 1}")
-            for at in np.argsort(-scores, kind="stable")
-            for hit in units[at]
-        ]
+        scores = scores.reshape(len(units), -1).max(axis=1)
+
+        def moved(at: int) -> Unit:
+            score, whence = float(scores[at]), f"; reranked from place {at + 1}"
+            hits = [hit._replace(score=score, reason=hit.reason + whence) for hit in units[at].hits]
+            return Unit(hits, score, units[at].end)
+
+        order, count = map(moved, np.argsort(-scores, kind="stable").tolist()), len(ranking.hits)
+        repeats = len({hit.fact for hit in ranking.hits}) < count
+        return (Ranking.of(order) if repeats else Ranking.of_distinct(order, count))._replace(note=ranking.note)
 
     @cached_property
     def _cross_encoder(self) -> Any:

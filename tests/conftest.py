@@ -15,7 +15,9 @@ from kgnli.cli.app import main
 from kgnli.kg.ingest import load
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.text import words
+from kgnli.pipeline.links import link
 from kgnli.pipeline.scaffold import create
+from kgnli.pipeline.workspace import Workspace
 from tests.helpers import SAMPLE, Result, edit, repro
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
@@ -134,3 +136,4 @@ def built(tmp_path_factory, tiny_encoder):
 @pytest.fixture
 def workspace(built, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(built, tmp_path / built.name, symlinks=True))
+    link(Workspace(Path()))

@@ -24,9 +24,9 @@ class Reading:
     preview: bool = False
     dropped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
     templates: dict[str, str] = field(default_factory=dict)  # By relation. The user's own come first.
     entities: dict[str, Entity] = field(default_factory=dict)  # By id. Whole once the edges have been read.
+    warnings: list[str] = field(default_factory=list)
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

@@ -20,16 +20,18 @@ from kgnli.cli import (
     study,
     workspaces,
 )
-from kgnli.cli.options import ManyKGs, group
-from kgnli.cli.output import printable
+from kgnli.cli.options import group, version
+from kgnli.cli.output import printable, tolerate_any_encoding
 from kgnli.io.errors import InputError
 
 app = group("Give language models facts from a knowledge graph (KG).")
+app.callback()(version)
 app.command()(workspaces.init)
 app.command()(workspaces.check)
+app.command()(workspaces.upgrade)
 app.command(hidden=True)(workspaces.stage)
-app.command(cls=ManyKGs)(retrieve.augment)
-app.command(cls=ManyKGs)(retrieve.query)
+app.command()(retrieve.augment)
+app.command()(retrieve.query)
 app.command()(show.show)
 app.command()(diff.diff)
 app.command(cls=evaluate.ManyMethods)(evaluate.evaluate)
@@ -48,6 +50,7 @@ def main() -> None:
     # Importing torch and transformers makes a million lasting objects. Scanning them again and again costs seconds.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    tolerate_any_encoding()
     log = logging.getLogger("kgnli")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)

@@ -44,6 +44,7 @@ class Command(TyperCommand):
 class Commands(typer.Typer):
     """Its commands are `Command`s, and may take groups of options."""
 
-    def command(self, name: str | None = None, **settings: Any) -> Callable[[Any], Any]:  # type: ignore[override]
-        register = super().command(name, **{"cls": Command} | settings)
+    def command(self, name: str | None = None, **settings: Any) -> Callable[[Any], Any]:
+        settings.setdefault("cls", Command)
+        register = super().command(name, **settings)
         return lambda function: register(with_groups(function))

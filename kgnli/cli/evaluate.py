@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from kgnli.cli import options as opt
+from kgnli.cli.command import Command
 from kgnli.cli.output import print_json, print_table, say
 from kgnli.cli.retrieve import Like, make_retriever
 from kgnli.retrieval.methods.registry import DEFAULT_METHOD, METHODS
@@ -16,7 +17,7 @@ Methods = Annotated[
 ]
 
 
-class ManyMethods(opt.ManyKGs):
+class ManyMethods(Command):
     spread = ("--kg", "--method")
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kgnli.cli.command import Command, Commands
+from kgnli.cli.command import Commands
 from kgnli.cli.option_groups import OptionGroup
 from kgnli.cli.retriever_spec import RetrieverSpec
 from kgnli.io.errors import InputError
@@ -24,7 +24,7 @@ Hops = Annotated[str | None, typer.Option(help="subgraph's kind: concepts, one_h
 Encoder = Annotated[str | None, typer.Option(help="A Hugging Face model's name or folder. [default: MiniLM]")]
 Reranker = Annotated[str | None, typer.Option(help="A cross-encoder, such as cross-encoder/ms-marco-MiniLM-L6-v2.")]
 Precision = Annotated[str | None, typer.Option(help="auto, float32 or bfloat16. [default: auto]")]
-Device = Annotated[str | None, typer.Option(help="auto, cpu or cuda. [default: auto]")]
+Device = Annotated[str | None, typer.Option(help="auto, cpu, cuda or mps. [default: auto]")]
 Workers = Annotated[int | None, typer.Option(help="Share the work among this many local Dask workers.")]
 Scheduler = Annotated[str | None, typer.Option(help="Use the workers of this Dask scheduler, as tcp://HOST:PORT.")]
 Lemmas = Annotated[bool | None, typer.Option("--lemmas/--no-lemmas", help="Let words match their lemmas too.")]
@@ -188,5 +188,3 @@ def _retrieval_beside_table(
 Retrieval = Annotated[RetrieverSpec, OptionGroup(_retrieval, "Retrieval")]
 # For a command that takes `Table` too. The KG's table options are then --kg-encoding, --kg-column and so on.
 RetrievalBesideTable = Annotated[RetrieverSpec, OptionGroup(_retrieval_beside_table, "Retrieval")]
-
-ManyKGs = Command

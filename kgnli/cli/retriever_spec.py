@@ -51,7 +51,7 @@ class RetrieverSpec:
 
 def _params_of(workspace: Workspace, name: str, typed: dict[str, Any]) -> dict[str, Any]:
     """What params.yaml sets for a retrieval, with the revision of the encoder that it was built with."""
-    from kgnli.retrieval.augmented.schema import open_augmented
+    from kgnli.retrieval.augmented.reader import open_augmented
 
     retrieval = workspace.params.entry("retrievals", name)
     params = retrieval.with_method(typed.get("method")).with_models(workspace.model)

@@ -6,7 +6,6 @@ import typer
 
 from kgnli.cli import options as opt
 from kgnli.cli.output import print_json, print_table, read_as, say
-from kgnli.nli.models.registry import MODELS
 from kgnli.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -115,7 +114,7 @@ def add_retrieval(
 def add_run(
     name: str,
     retrieval_name: Annotated[str, typer.Option("--retrieval", help="The retrieval's name.")],
-    model: Annotated[str, typer.Option(help=f"{', '.join(MODELS)}.")],
+    model: Annotated[str, typer.Option(help="Such as biecam, exbert, conseqnet or aligned_esim.")],
     knowledge: Annotated[str | None, typer.Option(help="retrieved, or a control: none or shuffled.")] = None,
     k: Annotated[int | None, typer.Option("-k", "--k", help="Take fewer facts than were retrieved.")] = None,
     seed: int | None = None,

@@ -71,7 +71,7 @@ def _chosen(cells: list["Cell"], wanted: dict[str, str]) -> list["Cell"]:
     from kgnli.pipeline.paramsfile import parse_value
 
     for key, text in wanted.items():
-        values = [(cell.run.model_dump() | {"run": cell.name, "knowledge": cell.condition}).get(key) for cell in cells]
+        values = [(cell.run.flat() | {"run": cell.name, "knowledge": cell.condition}).get(key) for cell in cells]
         if parse_value(text) not in values:
             shown = ", ".join(dict.fromkeys(str(value) for value in values[:200] if value is not None))
             raise InputError(

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from kgnli.io.errors import InputError
 from kgnli.io.progress import progress
 from kgnli.kg.text import concept_name, relation_key
-from kgnli.retrieval.augmented.schema import open_augmented
+from kgnli.retrieval.augmented.reader import open_augmented
 
 Files = Mapping[str, Path]  # By split.
 

@@ -2,19 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from difflib import SequenceMatcher
 from itertools import product
 from typing import Any
 
-import Stemmer
-
-from kgnli.kg.text import concept_name, words
-from kgnli.retrieval.facts import SIDES
+from kgnli.kg.text import words
+from kgnli.retrieval.augmented.migration import migrated_row
+from kgnli.retrieval.facts import ENDS, SIDES
 
 Row = Mapping[str, Any]
 
 ADDED = "added"
-_LEAST_ALIKE = 0.6
 
 
 def triples_of(row: Row) -> list[Row]:
@@ -22,14 +19,16 @@ def triples_of(row: Row) -> list[Row]:
 
 
 def linked_concepts(row: Row, side: str) -> list[str]:
-    """Only `subgraph` links concepts. For other methods, they are the ends that most resemble the marked words."""
+    """Those that this side names, in text order: where a span says so, and wherever it spells out their very name."""
     if f"{side}_linked" in row:
         return list(row[f"{side}_concepts"][: row[f"{side}_linked"]])
-    found = []
+    text, found = f" {' '.join(words(row[side]))} ", []
     for fact in triples_of(row):
-        for span in (span for span in fact["spans"] if span["side"] == side):
-            written = concept_name(row[side][span["start"] : span["end"]])
-            found += [(span["start"], end) for end in _ends_named(written, (fact["head"], fact["tail"]))]
+        spans = [span for span in fact["spans"] if span["side"] == side and span["whole"]]
+        for end in ENDS:
+            found += [(span["start"], fact[end]) for span in spans if span["role"] in (end, "both")]
+            if (at := text.find(f" {' '.join(words(fact[end]))} ")) >= 0:
+                found.append((at, fact[end]))
     return list(dict.fromkeys(name for _, name in sorted(found)))
 
 
@@ -72,22 +71,10 @@ def to_networkx(row: Row) -> Any:
     """A `MultiDiGraph` of a row's triples, keyed by relation. A node's `side` says which text names it, or `added`."""
     import networkx
 
+    row = migrated_row(row)
     graph = networkx.MultiDiGraph(premise=row["premise"], hypothesis=row["hypothesis"])
     graph.add_nodes_from((name, {"side": side}) for name, side in concept_sides(row).items())
     for fact in triples_of(row):
         attributes = {name: fact[name] for name in ("relation", "kg", "side", "reason", "sentence")}
         graph.add_edge(fact["head"], fact["tail"], fact["relation"], weight=float(fact["weight"]), **attributes)
     return graph
-
-
-def _ends_named(written: str, ends: tuple[str, str]) -> list[str]:
-    """A row does not give its language, so spelling decides where English stems do not."""
-    stems = Stemmer.Stemmer("en", 0).stemWords
-    if sharing := [end for end in ends if set(stems(words(written))) & set(stems(words(end)))]:
-        return [written] if written in ends else sharing
-    likeness, end = max((_likeness(written, end), end) for end in ends)
-    return [end] if likeness >= _LEAST_ALIKE else []
-
-
-def _likeness(written: str, name: str) -> float:
-    return max(SequenceMatcher(None, written, part).ratio() for part in (name, *name.split()))

@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from kgnli.retrieval.augmented.schema import PAIR_COLUMNS, open_augmented
+from kgnli.retrieval.augmented.reader import open_augmented
+from kgnli.retrieval.augmented.schema import PAIR_COLUMNS
 from kgnli.retrieval.facts import SIDES
 
 Mask = NDArray[np.bool_]

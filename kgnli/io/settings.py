@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import PydanticCustomError
 
 from kgnli.io.errors import InputError, excerpt, suggest
 
@@ -28,7 +29,7 @@ class Settings(BaseModel):
         location = [part for part in error["loc"] if part != "[key]"]
         name = ".".join(map(str, location))
         if error["type"] == "extra_forbidden":
-            cause, remedy = f"unknown param {name}", _suggest_key(cls, location)
+            cause, remedy = f"unknown param {name}", error.get("ctx", {}).get("remedy") or _suggest_key(cls, location)
         elif error["type"] == "missing":
             cause, remedy = f"{name} is missing", "Add it."
         elif isinstance(inner := error.get("ctx", {}).get("error"), InputError):
@@ -47,6 +48,12 @@ def one_of(name: str, known: Iterable[str], kind: str) -> str:
     if name not in known:
         raise InputError(f"unknown {kind} {excerpt(name)}", suggest(name, known))
     return name
+
+
+def unknown_key(name: str, known: Iterable[str]) -> ValidationError:
+    """For validators of options whose keys depend on their values: pydantic's own error, with the keys to suggest."""
+    kind = PydanticCustomError("extra_forbidden", "Extra inputs are not permitted", {"remedy": suggest(name, known)})
+    return ValidationError.from_exception_data("options", [{"type": kind, "loc": (name,), "input": name}])
 
 
 def _suggest_key(model: type[BaseModel], location: Location) -> str:

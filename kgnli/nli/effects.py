@@ -6,13 +6,12 @@ from typing import Any
 import pyarrow as pa
 
 from kgnli.nli.examples import Example
-from kgnli.nli.models.base import Model
-from kgnli.nli.predictions import probabilities
+from kgnli.nli.predictions import PairClassifier
 
 EFFECTS = pa.field("effects", pa.list_(pa.struct([("facts", pa.string()), ("effect", pa.float32())])))
 
 
-def effects(model: Model, example: Example) -> list[dict[str, Any]]:
+def effects(model: PairClassifier, example: Example) -> list[dict[str, Any]]:
     """For each fact or path: how much less likely the predicted label is without it, the largest change first.
 
     Two facts that say the same cover for each other, so each may show little.
@@ -26,7 +25,7 @@ def effects(model: Model, example: Example) -> list[dict[str, Any]]:
         )
         for unit in units
     ]
-    whole, *rest = probabilities(model, [example, *without])
+    whole, *rest = model.probabilities([example, *without])
     changes = [float((whole - each)[whole.argmax()]) for each in rest]
     ranked = sorted(zip(units, changes, strict=True), key=lambda each: -abs(each[1]))
     return [{"facts": unit, "effect": change} for unit, change in ranked]

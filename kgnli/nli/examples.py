@@ -1,22 +1,21 @@
-"""Augmented rows as a run sees them: cut to its k, under its control condition."""
+"""Augmented rows as a run sees them: cut to its k, in the form that its model reads."""
 
-import hashlib
-import heapq
-import random
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise, repeat, starmap
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
 
 from kgnli.nli.links import FIELDS as LINK_FIELDS
-from kgnli.nli.links import Link, links_of, moved
-from kgnli.nli.options import RunOptions
+from kgnli.nli.links import Link, links_of
+from kgnli.nli.options import Condition
 from kgnli.retrieval.facts import SIDES
 
-_DONORS = 10_000
+TEXTS = ["premise", "hypothesis", "label"]
 _CONCEPTS = ["premise_concepts", "hypothesis_concepts"]
+
+Rows: TypeAlias = pa.Table | pa.RecordBatch
 
 
 class FactView(NamedTuple):
@@ -36,63 +35,53 @@ class Example(NamedTuple):
     links: Sequence[Link] = ()  # The facts again, at their words, for the models that take them so.
 
 
-def columns_for(options: RunOptions) -> list[str]:
-    fields = LINK_FIELDS if options.has("links") else FactView._fields
-    known = _CONCEPTS if options.has("concepts") else [f"knowledge.list.element.{field}" for field in fields]
-    return ["premise", "hypothesis", "label", *(known if options.reads_facts else [])]
+def columns_for(condition: Condition) -> list[str]:
+    if not condition.reads_facts:
+        return TEXTS
+    if condition.form == "concepts":
+        return TEXTS + _CONCEPTS
+    fields, chains = (LINK_FIELDS, ["chains"]) if condition.form == "links" else (FactView._fields, [])
+    return [*TEXTS, *(f"knowledge.list.element.{field}" for field in fields), *chains]
 
 
-def examples_of(rows: pa.Table | pa.RecordBatch, options: RunOptions, per_side: bool = False) -> list[Example]:
-    """With `per_side`, as for `heuristic`, k counts each side's facts on their own."""
-    texts = [rows[name].to_pylist() for name in ("premise", "hypothesis", "label")]
-    if _CONCEPTS[0] in rows.schema.names:
+def examples_of(rows: Rows, condition: Condition, per_side: bool = False) -> list[Example]:
+    """With each row's own facts. With `per_side`, k counts each side's facts on their own."""
+    texts = [rows[name].to_pylist() for name in TEXTS]
+    if not condition.reads_facts:
+        return list(map(Example, *texts))
+    if condition.form == "concepts":
         # One hop gives a side thousands of concepts, and all pairs draw on the same few.
         sides = ([tuple(map(sys.intern, names)) for names in rows[column].to_pylist()] for column in _CONCEPTS)
         return list(map(Example, *texts, repeat(()), zip(*sides, strict=True)))
-    if "knowledge" not in rows.schema.names:
-        return list(map(Example, *texts))
-    knowledge = pa.table(rows)["knowledge"].combine_chunks().flatten()
+    knowledge = _knowledge(rows).flatten()
     facts = list(map(FactView, *(knowledge.field(name).to_pylist() for name in FactView._fields)))
-    kept = ([facts[at] for at in own] for own in _places_kept(rows, options.k, per_side))
-    links = links_in(rows, options.k, per_side) if options.has("links") else repeat(())
+    kept = ([facts[at] for at in own] for own in _places_kept(rows, condition.k, per_side))
+    links = links_in(rows, condition.k, per_side) if condition.form == "links" else repeat(())
     return list(map(Example, *texts, kept, repeat(((), ())), links))
 
 
-def links_in(rows: pa.Table | pa.RecordBatch, k: int | None, per_side: bool) -> Iterator[list[Link]]:
-    knowledge = pa.table(rows)["knowledge"].combine_chunks().flatten()
+def links_in(rows: Rows, k: int | None, per_side: bool) -> Iterator[list[Link]]:
+    knowledge = _knowledge(rows).flatten()
     facts = pa.table({name: knowledge.field(name) for name in LINK_FIELDS}).to_pylist()
     pairs = zip(rows["premise"].to_pylist(), rows["hypothesis"].to_pylist(), strict=True)
-    for pair, own in zip(pairs, _places_kept(rows, k, per_side), strict=True):
-        yield links_of(pair, [facts[at] for at in own])
+    for pair, own, chains in zip(pairs, _places_kept(rows, k, per_side), rows["chains"].to_pylist(), strict=True):
+        # A cut for each side moves the facts to which a chain points.
+        yield links_of(pair, [facts[at] for at in own], () if per_side else chains)
 
 
-def draw(example: Example, seed: int, purpose: str) -> float:
-    """A number in [0, 1) from the seed and the example's text, never from its position."""
-    digest = hashlib.blake2b(
-        f"{seed}|{purpose}|{example.premise}|{example.hypothesis}".encode(), digest_size=6
-    ).digest()
-    return int.from_bytes(digest) / 2**48
+def facts_kept(rows: Rows, k: int | None, per_side: bool) -> list[list[dict[str, Any]]]:
+    """Each row's first k facts, with all their fields."""
+    facts = _knowledge(rows).flatten().to_pylist()
+    return [[facts[at] for at in own] for own in _places_kept(rows, k, per_side)]
 
 
-def shuffler(examples: Iterable[Example], seed: int) -> Callable[[Example], Example]:
-    """The `shuffled` control: an example gets the facts of another that shares neither of its sentences."""
-    donors = heapq.nsmallest(_DONORS, examples, key=lambda example: draw(example, seed, "donor"))
-
-    def shuffled(example: Example) -> Example:
-        start = int(draw(example, seed, "receiver") * len(donors))
-        for step in range(len(donors)):
-            donor = donors[(start + step) % len(donors)]
-            if donor.premise != example.premise and (donor.hypothesis != example.hypothesis or not example.hypothesis):
-                links = donor.links and moved(donor.links, example[:2], random.Random(draw(example, seed, "words")))
-                return example._replace(facts=donor.facts, concepts=donor.concepts, links=links)
-        return Example(example.premise, example.hypothesis, example.label)
-
-    return shuffled
+def _knowledge(rows: Rows) -> pa.ListArray:
+    return pa.table(rows)["knowledge"].combine_chunks()
 
 
-def _places_kept(rows: pa.Table | pa.RecordBatch, k: int | None, per_side: bool) -> Iterator[Sequence[int]]:
+def _places_kept(rows: Rows, k: int | None, per_side: bool) -> Iterator[Sequence[int]]:
     """For each row, where its first k facts stand among all the rows' facts."""
-    knowledge = pa.table(rows)["knowledge"].combine_chunks()
+    knowledge = _knowledge(rows)
     sides = knowledge.flatten().field("side").to_pylist() if per_side else []
     for own in starmap(range, pairwise(accumulate(knowledge.value_lengths().to_pylist(), initial=0))):
         yield [at for side in SIDES for at in [at for at in own if sides[at] == side][:k]] if per_side else own[:k]

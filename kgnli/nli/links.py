@@ -1,16 +1,16 @@
-"""A pair's facts as links at its words, read from their `spans`."""
+"""A pair's facts as links at its words, read from their `spans` and its `chains`."""
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from kgnli.kg.text import WORD, concept_name, relation_key, words
+from kgnli.kg.text import WORD, relation_key, words
 from kgnli.retrieval.facts import SIDES, Pair
 
-FIELDS = ("head", "relation", "tail", "sentence", "side", "reason", "spans")
+FIELDS = ("head", "relation", "tail", "sentence", "side", "spans")
 SHARED = "shared "
+_HEAD, _TAIL = ("head", "both"), ("tail",)
 
 Row = Mapping[str, Any]
 Places = tuple[tuple[int, int], ...]
@@ -32,14 +32,17 @@ class Link(NamedTuple):
         return ("<" in self.kind or ">" in self.kind) and not self.kind.startswith(SHARED)
 
 
-def links_of(pair: Pair, facts: Sequence[Row]) -> list[Link]:
-    links: list[Link] = []
-    at = 0
-    while at < len(facts):
-        length = _path_length(facts, at)
-        links += [_path(facts[at : at + length])] if length > 1 else _single(pair, facts[at])
-        at += length
-    return links
+def links_of(pair: Pair, facts: Sequence[Row], chains: Sequence[Row] = ()) -> list[Link]:
+    """`facts` may be the first of a longer list. A chain is a link only if all of it is there, from side to side."""
+    paths: dict[int, list[Link]] = {}
+    in_paths: set[int] = set()
+    for places in (chain["facts"] for chain in chains):
+        if len(places) > 1 and max(places) < len(facts) and (path := _path([facts[at] for at in places])):
+            paths.setdefault(places[0], []).append(path)
+            in_paths.update(places)
+    return [
+        link for at, fact in enumerate(facts) for link in (paths.get(at, ()) if at in in_paths else _single(pair, fact))
+    ]
 
 
 def moved(links: Sequence[Link], pair: Pair, rng: random.Random) -> list[Link]:
@@ -53,40 +56,23 @@ def moved(links: Sequence[Link], pair: Pair, rng: random.Random) -> list[Link]:
     return [link._replace(places=(new(0, link.places[0]), new(1, link.places[1]))) for link in links]
 
 
-def _path_length(facts: Sequence[Row], first: int) -> int:
-    """A path's facts share a reason, and run from the premise to the hypothesis. One cut short by k is none."""
-    for last in range(first + 1, len(facts)) if facts[first]["side"] == SIDES[0] else ():
-        fact, before = facts[last], facts[last - 1]
-        meets = {fact["head"], fact["tail"]} & {before["head"], before["tail"]} - {None}
-        if not meets or fact["reason"] != before["reason"] or fact["side"] == SIDES[0]:
-            break
-        if fact["side"] == SIDES[1]:
-            return last - first + 1
-    return 1
-
-
-def _path(facts: Sequence[Row]) -> Link:
-    steps, reached = [], facts[0]["head" if facts[0]["tail"] in (facts[1]["head"], facts[1]["tail"]) else "tail"]
+def _path(facts: Sequence[Row]) -> Link | None:
+    starts, stops = _places(facts[0]["spans"], 0), _places(facts[-1]["spans"], 1)
+    if not (starts and stops):
+        return None
+    steps, reached = [], facts[0]["head" if _places(facts[0]["spans"], 0, _HEAD) else "tail"]
     for fact in facts:
         forward = fact["head"] == reached
         steps.append(_step(fact, forward))
         reached = fact["tail" if forward else "head"]
-    places = _places(facts[0]["spans"], 0), _places(facts[-1]["spans"], 1)
-    return Link(" ".join(steps), places, "; ".join(fact["sentence"] for fact in facts))
+    return Link(" ".join(steps), (starts, stops), "; ".join(fact["sentence"] for fact in facts))
 
 
 def _single(pair: Pair, fact: Row) -> Iterator[Link]:
-    places = _places(fact["spans"], 0), _places(fact["spans"], 1)
     if fact["relation"] is None:
-        yield Link("sentence", places, fact["sentence"])
+        yield Link("sentence", (_places(fact["spans"], 0), _places(fact["spans"], 1)), fact["sentence"])
         return
-    heads, tails = (
-        [
-            tuple(each for each in own if _names_head(text[slice(*each)], fact["head"], fact["tail"]) == is_head)
-            for text, own in zip(pair, places, strict=True)
-        ]
-        for is_head in (True, False)
-    )
+    heads, tails = ([_places(fact["spans"], side, roles) for side in (0, 1)] for roles in (_HEAD, _TAIL))
     joins = [
         (forward, ends) for forward, ends in ((True, (heads[0], tails[1])), (False, (tails[0], heads[1]))) if all(ends)
     ]
@@ -104,22 +90,11 @@ def _step(fact: Row, forward: bool) -> str:
     return f"{key}>" if forward else f"<{key}"
 
 
-def _places(spans: Sequence[Row], side: int) -> Places:
-    return tuple((span["start"], span["end"]) for span in spans if span["side"] == SIDES[side])
+def _places(spans: Sequence[Row], side: int, roles: Sequence[str] = ()) -> Places:
+    own = (span for span in spans if span["side"] == SIDES[side] and (not roles or span["role"] in roles))
+    return tuple((span["start"], span["end"]) for span in own)
 
 
 @lru_cache(maxsize=4096)
 def _words(text: str) -> frozenset[str]:
     return frozenset(words(text))
-
-
-@lru_cache(maxsize=200_000)
-def _names_head(written: str, head: str, tail: str) -> bool:
-    """A span does not say which end it is. It may be an inflection, or one word of a name, so likeness decides."""
-    name = concept_name(written)
-    if name in (head, tail):
-        return name == head
-    ours, theirs = (
-        max(SequenceMatcher(None, name, part).ratio() for part in (end, *end.split())) for end in (head, tail)
-    )
-    return ours >= theirs

@@ -1,51 +1,68 @@
 """A model's predictions, and how good they are."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
-import torch
 from numpy.typing import NDArray
 
+from kgnli.io.progress import log
 from kgnli.nli.examples import Example
-from kgnli.nli.models.base import Model
 from kgnli.nli.splits import Split
 
-_BATCH = 64
+Probabilities = NDArray[np.float32]
 
 
-def probabilities(model: Model, examples: Sequence[Example], precision: str = "float32") -> NDArray[np.float32]:
-    """(examples, labels), in the order given."""
-    model.eval()
-    order = sorted(range(len(examples)), key=lambda at: model.sort_key(examples[at]))
-    result = np.empty((len(examples), len(model.labels)), np.float32)
-    with torch.inference_mode(), mixed(model, precision):
-        for start in range(0, len(order), _BATCH):
-            rows = order[start : start + _BATCH]
-            result[rows] = model(model.inputs([examples[at] for at in rows])).float().softmax(dim=-1).cpu().numpy()
-    return result
+class PairClassifier(Protocol):
+    """All that predicting asks of a model, whether or not we trained it."""
+
+    @property
+    def labels(self) -> list[str]: ...
+
+    @property
+    def options(self) -> Any:
+        """Its `RunOptions`."""
+
+    @property
+    def limit(self) -> str:
+        """How much text it reads, in words for the user."""
+
+    def probabilities(self, examples: Sequence[Example]) -> Probabilities:
+        """(examples, labels), in the order given."""
+
+    def truncated(self, examples: Sequence[Example]) -> list[bool]:
+        """For each, whether some of its text lies beyond the limit."""
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Write its own files. Returns what else its class's `load` needs, besides the options and the labels."""
 
 
-def mixed(model: Model, precision: str) -> torch.autocast:
-    return torch.autocast(model.device.type, torch.bfloat16, enabled=precision == "bfloat16")
-
-
-def with_predictions(rows: pa.Table | pa.RecordBatch, labels: list[str], scores: NDArray[np.float32]) -> Any:
+def with_predictions(rows: Any, labels: list[str], scores: Probabilities, truncated: Sequence[bool]) -> Any:
+    """A table or batch, with the columns `prediction`, `probabilities` and `truncated`."""
     offsets = pa.array(np.arange(len(scores) + 1) * len(labels), pa.int32())
     by_label = pa.MapArray.from_arrays(offsets, pa.array(labels * len(scores), pa.string()), pa.array(scores.ravel()))
-    return rows.append_column("prediction", pa.array(labels).take(scores.argmax(axis=1))).append_column(
-        "probabilities", by_label
-    )
+    rows = rows.append_column("prediction", pa.array(labels).take(scores.argmax(axis=1)))
+    return rows.append_column("probabilities", by_label).append_column("truncated", pa.array(truncated, pa.bool_()))
 
 
-def predict_split(model: Model, split: Split, precision: str) -> pa.Table:
-    """The pairs' own columns with `prediction` and `probabilities`."""
-    scores = [probabilities(model, split.group(index), precision) for index in range(split.file.num_row_groups)]
-    return with_predictions(
-        split.file.read(["id", "premise", "hypothesis", "label"]), model.labels, np.concatenate(scores)
-    )
+def predict_split(
+    model: PairClassifier, split: Split, probabilities: Callable[[Sequence[Example]], Probabilities] | None = None
+) -> pa.Table:
+    """The pairs' own columns with their predictions. `probabilities` stands in for the model's own."""
+    scores, truncated = [], []
+    for examples in map(split.group, range(split.file.num_row_groups)):
+        scores.append((probabilities or model.probabilities)(examples))
+        truncated += model.truncated(examples)
+    rows = split.file.read(["id", "premise", "hypothesis", "label"])
+    return with_predictions(rows, model.labels, np.concatenate(scores), truncated)
+
+
+def warn_of_truncation(model: PairClassifier, truncated: int, total: int, noun: str = "pairs") -> None:
+    if truncated:
+        log.warning("%s of %s %s were truncated: the model reads %s", f"{truncated:,}", f"{total:,}", noun, model.limit)
 
 
 def outcomes(predictions: pa.Table) -> list[tuple[str, str]]:

@@ -11,9 +11,11 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from kgnli.io.errors import InputError
-from kgnli.nli.examples import Example, columns_for, draw, examples_of, shuffler
-from kgnli.nli.options import RunOptions
-from kgnli.retrieval.augmented.schema import open_augmented
+from kgnli.nli.controls import Donors, draw, with_facts_of
+from kgnli.nli.examples import TEXTS, Example, columns_for, examples_of
+from kgnli.nli.options import Condition, RunOptions, TrainingOptions
+from kgnli.retrieval.augmented.reader import open_augmented
+from kgnli.retrieval.augmented.schema import Output
 
 _POOL_ROWS = 8192  # Shuffled and sorted together. This, not the file's size, sets the memory.
 
@@ -41,14 +43,18 @@ class Split:
     """With `training`, only the labelled rows within the run's `train_share` count."""
 
     def __init__(self, path: Path, options: RunOptions, training: bool = False) -> None:
-        self.path, self._options, self._training = path, options, training
+        self.path, self._condition, self._training = path, options.condition, training
+        self._share: float = options.train_share if isinstance(options, TrainingOptions) else 1
+        self._batch_size = options.batch_size if isinstance(options, TrainingOptions) else 1
         self.file, self.metadata = open_augmented(path)
-        self._linked = _ExampleCache() if training and options.has("links") and options.reads_facts else None
+        reads_links = self._condition.form == "links" and self._condition.reads_facts
+        self._linked = _ExampleCache() if training and reads_links else None
         if not self.metadata:
             raise InputError("this file has lost its kgnli metadata", "Write it again with kgnli.", file=path)
         try:
-            params = self.metadata["params"]
-            options.check_retrieval(self.metadata["method"], params["k"], params["hops"])
+            options.check_facts(
+                self.metadata["method"], Output(**self.metadata["output"]), self.metadata["params"]["k"]
+            )
         except InputError as error:
             raise InputError(error.cause, error.remedy, file=path) from None
 
@@ -59,7 +65,7 @@ class Split:
     def texts(self) -> Iterator[Example]:
         """The examples without their facts, which is much quicker."""
         for group in range(self.file.num_row_groups):
-            yield from self._read(group, ["premise", "hypothesis", "label"])
+            yield from self._read(group, Condition())
 
     def examples(self) -> Iterator[Example]:
         """With their own facts, whatever the control."""
@@ -69,11 +75,13 @@ class Split:
     def group(self, index: int) -> list[Example]:
         """One row group, in order."""
         examples = self._with_facts(index)
-        return list(map(self._shuffled, examples)) if self._options.knowledge == "shuffled" else examples
+        if self._condition.knowledge != "shuffled":
+            return examples
+        return [with_facts_of(self._donors.of(each), each, self._condition.seed) for each in examples]
 
     def batches(self, epoch: int, key: SortKey | None) -> Iterator[list[Example]]:
         """An epoch in random order. With `key`, a batch holds examples of like length, so little is padding."""
-        rng, size = random.Random(f"{self._options.seed}|{epoch}"), self._options.batch_size
+        rng, size = random.Random(f"{self._condition.seed}|{epoch}"), self._batch_size
         order = rng.sample(range(self.file.num_row_groups), self.file.num_row_groups)
         pool: list[Example] = []
         for index in order:
@@ -87,21 +95,19 @@ class Split:
                 yield from batches
 
     @cached_property
-    def _shuffled(self) -> Callable[[Example], Example]:
-        return shuffler(self.examples(), self._options.seed)
+    def _donors(self) -> Donors[Example]:
+        return Donors(self.examples(), self._condition.seed)
 
     def _with_facts(self, index: int) -> list[Example]:
-        read = partial(self._read, index, columns_for(self._options))
+        read = partial(self._read, index, self._condition)
         return self._linked.get(index, read) if self._linked else read()
 
-    def _read(self, index: int, columns: list[str]) -> list[Example]:
-        options, rows = self._options, self.file.read_row_group(index, columns, use_threads=False)
+    def _read(self, index: int, condition: Condition) -> list[Example]:
+        rows = self.file.read_row_group(index, columns_for(condition), use_threads=False)
         if self._training:
-            texts = examples_of(rows.select(["premise", "hypothesis", "label"]), options)
-            rows = rows.filter(
-                [each.label is not None and draw(each, options.seed, "share") < options.train_share for each in texts]
-            )
-        return examples_of(rows, options, per_side=self.metadata["method"] == "heuristic")
+            texts, seed = examples_of(rows.select(TEXTS), Condition()), self._condition.seed
+            rows = rows.filter([each.label is not None and draw(each, seed, "share") < self._share for each in texts])
+        return examples_of(rows, condition, self.metadata["output"]["per_side"])
 
 
 def in_batches(examples: Sequence[Example], size: int) -> list[list[Example]]:

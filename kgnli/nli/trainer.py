@@ -1,27 +1,25 @@
 """The one training loop."""
 
-import json
 import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save
 from torch import Tensor
 
 from kgnli.embeddings.hardware import resolve_device, resolve_precision
-from kgnli.io.atomic import atomic_file
 from kgnli.io.errors import InputError
 from kgnli.io.progress import log, progress
+from kgnli.nli.checkpoint import read_checkpoint, write_checkpoint
 from kgnli.nli.examples import Example
-from kgnli.nli.models.base import Model, weights_of
-from kgnli.nli.predictions import mixed, outcomes, predict_split
+from kgnli.nli.models.base import Model
+from kgnli.nli.predictions import outcomes, predict_split
 from kgnli.nli.splits import Split
 
 _SAVE_EVERY_SECONDS = 60
@@ -84,7 +82,7 @@ class Trainer:
         """After `fit`. Dev has been scored already, unless that was before a resume."""
         if split is self._dev and self._best_on_dev is not None:
             return self._best_on_dev
-        return predict_split(self.model, split, self.precision)
+        return self._predict(split)
 
     def step(self, examples: Sequence[Example]) -> None:
         model, state = self.model.train(), self.state
@@ -93,7 +91,7 @@ class Trainer:
         for group in self._optimiser.param_groups:
             group["lr"] = group["peak"] * share
         targets = torch.tensor([self._label_ids[each.label or ""] for each in examples], device=model.device)
-        with mixed(model, self.precision):
+        with model.autocast(self.precision):
             loss = torch.nn.functional.cross_entropy(model(model.inputs(examples)).float(), targets)
         self._optimiser.zero_grad()
         loss.backward()
@@ -104,6 +102,9 @@ class Trainer:
         self._optimiser.step()
         state.step += 1
         state.losses.append(loss.item())
+
+    def _predict(self, split: Split) -> pa.Table:
+        return predict_split(self.model, split, partial(self.model.probabilities, precision=self.precision))
 
     def _next_point(self) -> Point | None:
         state = self.state
@@ -117,11 +118,11 @@ class Trainer:
         }
         state.losses = []
         if ends_epoch and self._dev:
-            predictions = predict_split(self.model, self._dev, self.precision)
+            predictions = self._predict(self._dev)
             results = outcomes(predictions)
             point["dev_accuracy"] = sum(label == predicted for label, predicted in results) / len(results)
             if point["dev_accuracy"] > state.best_accuracy:
-                state.best_accuracy, self._best = point["dev_accuracy"], weights_of(self.model)
+                state.best_accuracy, self._best = point["dev_accuracy"], self.model.weights()
                 state.best_epoch, self._best_on_dev = state.step // self._epoch_steps, predictions
         elif ends_epoch:
             state.best_epoch = state.step // self._epoch_steps
@@ -131,24 +132,20 @@ class Trainer:
         return self.state.step // self._epoch_steps - self.state.best_epoch >= self._options.patience
 
     def _save(self, checkpoint: Path) -> None:
-        tensors = {f"model/{name}": tensor for name, tensor in weights_of(self.model).items()}
+        tensors = {f"model/{name}": tensor for name, tensor in self.model.weights().items()}
         tensors |= {f"best/{name}": tensor for name, tensor in self._best.items()}
         for index, moments in self._optimiser.state_dict()["state"].items():
             tensors |= {f"adam/{index}/{name}": tensor for name, tensor in moments.items()}
         tensors["random/cpu"] = torch.get_rng_state()
-        if self.model.device.type == "cuda":
-            tensors["random/cuda"] = torch.cuda.get_rng_state()
-        with atomic_file(checkpoint) as scratch:
-            scratch.write_bytes(save(tensors, {"state": json.dumps(asdict(self.state))}))
+        if (device := self.model.device.type) != "cpu":
+            tensors[f"random/{device}"] = torch.get_device_module(device).get_rng_state()
+        write_checkpoint(checkpoint, tensors, asdict(self.state))
 
     def _restore(self, checkpoint: Path) -> None:
-        try:
-            tensors = load_file(checkpoint)
-            with safe_open(checkpoint, "pt") as file:
-                self.state = State(**json.loads(file.metadata()["state"]))
-        except SafetensorError:
+        if not (found := read_checkpoint(checkpoint)):
             log.warning("%s is damaged; training starts again", checkpoint)
             return
+        tensors, self.state = found[0], State(**found[1])
 
         def under(prefix: str) -> dict[str, Tensor]:
             return {
@@ -157,11 +154,11 @@ class Trainer:
 
         self.model.load_state_dict(under("model/"))
         self._best = under("best/")
-        moments = {index: found for index in range(len(self._trained)) if (found := under(f"adam/{index}/"))}
+        moments = {index: own for index in range(len(self._trained)) if (own := under(f"adam/{index}/"))}
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
         torch.set_rng_state(tensors["random/cpu"])
-        if "random/cuda" in tensors and self.model.device.type == "cuda":
-            torch.cuda.set_rng_state(tensors["random/cuda"])
+        if (device := self.model.device.type) != "cpu" and f"random/{device}" in tensors:
+            torch.get_device_module(device).set_rng_state(tensors[f"random/{device}"])
         log.info("Resuming at step %d of %d", self.state.step, self._steps)
 
 

@@ -12,10 +12,11 @@ from kgnli.retrieval.options import RetrievalOptions
 from kgnli.service.catalogue import Catalogue, Retrieval, Run
 
 if TYPE_CHECKING:
-    from kgnli.service.predictor import Predictor
+    from kgnli.nli.predictor import Predictor
 
 T = TypeVar("T")
 
+_ENCODED_ON_REQUEST = 50_000
 KEPT = 8  # Engines, and as many runs.
 
 
@@ -46,7 +47,7 @@ class Models:
         names = list(dict.fromkeys(kgs or retrieval.kgs))
         graphs = [self._catalogue.kg(name) for name in names]
         facts, is_built = sum(map(len, graphs)), built.method == "dense" and set(names) <= set(retrieval.kgs)
-        if options.method == "dense" and facts > options.encode_all_up_to and not is_built:
+        if options.method == "dense" and facts > _ENCODED_ON_REQUEST and not is_built:
             remedy = "Add a `dense` retrieval to the workspace, run `dvc repro`, and name it."
             raise InputError(f"`dense` would first encode all {facts:,} facts", remedy)
         return Recipe(graphs, options)
@@ -63,12 +64,11 @@ class Models:
         return vectors
 
     def predict(self, run: Run, pairs: list[Pair], attention: bool, explain: bool) -> list[dict[str, Any]]:
+        from kgnli.nli.predictor import Predictor
         from kgnli.runs import open_run
-        from kgnli.service.predictor import Predictor
 
         def load() -> Predictor:
-            stored = self._catalogue.retrieval(run.retrieval).splits
-            return Predictor(*open_run(run.folder, self._device, self._encoders), stored)
+            return Predictor(*open_run(run.folder, self._device, self._encoders))
 
         return _kept(self._runs, (run.name, run.stamp), load).predict(pairs, attention, explain)
 

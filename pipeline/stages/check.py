@@ -18,6 +18,7 @@ from kgnli.pipeline.links import link_inputs
 from kgnli.pipeline.params import Params, RetrievalParams
 from kgnli.pipeline.upgrade import can_upgrade
 from kgnli.pipeline.workspace import Workspace
+from kgnli.retrieval.options import RetrievalOptions, ignored_by
 
 
 def run(workspace: Workspace, _: str) -> None:
@@ -68,7 +69,7 @@ def validate(workspace: Workspace) -> None:
             if is_here(path) and not is_hdf5(source := Source(workspace.root / path, member).file()):
                 source.first_lines(1)
     for location, each in _with_models(params):
-        if each.device == "cuda" and not (isinstance(each, RetrievalParams) and each.scheduler):
+        if each.device not in ("auto", "cpu") and not (isinstance(each, RetrievalParams) and each.scheduler):
             with blaming((*location, "device")):
                 resolve_device(each.device)
         if each.needs_encoder:
@@ -79,6 +80,8 @@ def validate(workspace: Workspace) -> None:
             for path in entry.files:
                 is_here(path)
     for name, retrieval in params.retrievals.items():
+        if idle := retrieval.part(RetrievalOptions).ignored():
+            log.warning("retrievals.%s: %s", name, ignored_by(retrieval.method, idle))
         if retrieval.reranker:
             with blaming(("retrievals", name, "reranker")):
                 pin(workspace.model(retrieval.reranker), retrieval.reranker_revision)

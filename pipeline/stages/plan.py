@@ -75,7 +75,7 @@ def _retrieval_plans(
         manifests = [read_manifest(workspace.out("kg", name)) for name in names]
         return [{"name": name} | {key: each[key] for key in keys} for name, each in zip(names, manifests, strict=True)]
 
-    options = retrieval.part(RetrievalOptions).model_dump()
+    options = retrieval.part(RetrievalOptions).params()
     if retrieval.needs_encoder:
         options["revision"] = pin(retrieval.encoder, retrieval.revision).revision
     if retrieval.reranker:

@@ -1,7 +1,6 @@
 """A retrieval's parquet to a trained model, its predictions, and DVCLive's metrics and plots."""
 
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,8 @@ from kgnli.io.atomic import atomic_folder
 from kgnli.io.hashes import hash_path, hash_value
 from kgnli.io.progress import log
 from kgnli.kg.store import Graph
+from kgnli.nli.models.options import MatchLSTMOptions
+from kgnli.nli.models.registry import run_options
 from kgnli.nli.options import RunOptions
 from kgnli.nli.run import train_run
 from kgnli.nli.trainer import Point
@@ -35,17 +36,17 @@ def run(workspace: Workspace, name: str) -> None:
 
     with atomic_folder(workspace.out("train", name)) as folder:
         live.summary = train_planned(
-            workspace, name, plan, workspace.splits("retrieve", plan["retrieval"]), folder, report
+            workspace, name, plan, workspace.splits("retrieve", plan["retrieval"]), folder, report=report
         )
     live.make_summary()
+    (live_folder / "plots/metrics").mkdir(parents=True, exist_ok=True)  # DVC wants it even of a run with no curves.
 
 
 def materials(workspace: Workspace, retrieval: str, options: RunOptions) -> tuple[Path | None, WordPairs | None]:
     """The folder of KG vectors and the WordNet features, where the model takes them."""
     embeddings = workspace.out("embed", retrieval) if options.needs_vectors else None
-    return embeddings, WordPairs(
-        Graph(workspace.out("kg", options.wordnet), options.wordnet)
-    ) if options.wordnet else None
+    wordnet = options.wordnet if isinstance(options, MatchLSTMOptions) else None
+    return embeddings, WordPairs(Graph(workspace.out("kg", wordnet), wordnet)) if wordnet else None
 
 
 def train_planned(
@@ -54,14 +55,15 @@ def train_planned(
     plan: dict[str, Any],
     files: dict[str, Path],
     folder: Path,
-    report: Callable[[Point], object] = dict,
+    **hooks: Any,
 ) -> dict[str, Any]:
-    options, retrieval = RunOptions(**plan["options"]), plan["retrieval"]
+    """`hooks` are those of `train_run`."""
+    options, retrieval = run_options(**plan["options"]), plan["retrieval"]
     embeddings, word_pairs = materials(workspace, retrieval, options)
     # DVC deletes outputs before a rerun, so the checkpoint is kept elsewhere, under a name that only equal work has.
     key = hash_value([plan, hash_path(workspace.out("retrieve", retrieval))])
     checkpoint = workspace.root / ".kgnli/checkpoints" / name / f"{key[:32]}.safetensors"
-    metrics = train_run(options, files, embeddings, folder, checkpoint, report, word_pairs)
+    metrics = train_run(options, files, embeddings, folder, checkpoint, word_pairs=word_pairs, **hooks)
     shutil.rmtree(checkpoint.parent, ignore_errors=True)
     for split, scores in metrics.items():
         if scores["pairs"]:

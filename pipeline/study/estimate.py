@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from kgnli.io.errors import InputError
 from kgnli.io.hashes import hash_value
-from kgnli.nli.options import RunOptions
+from kgnli.nli.options import TrainingOptions
 from kgnli.nli.run import start
 from kgnli.pipeline.grid import Cell
 from kgnli.pipeline.stages.train import materials
@@ -26,24 +26,27 @@ def seconds_for(workspace: Workspace, cells: Sequence[Cell]) -> float:
     paces: dict[str, float] = {}
     total = 0.0
     for cell in cells:
-        run, files = cell.run, workspace.splits("retrieve", cell.run.retrieval)
+        run, files = cell.run.options, workspace.splits("retrieve", cell.run.retrieval)
         _check_labels(workspace, cell)
+        total += _START_SECONDS
+        if not isinstance(run, TrainingOptions):
+            continue
         rows = {name: pq.read_metadata(file).num_rows for name, file in files.items()}
-        shape = hash_value([run.model_dump(exclude=_SAME_SPEED), run.reads_facts])
+        shape = hash_value([run.model_dump(exclude=_SAME_SPEED), run.condition.reads_facts, cell.run.retrieval])
         if shape not in paces:
-            paces[shape] = _seconds_per_pair(workspace, cell, min(1, _SAMPLED_PAIRS / rows["train"]))
+            paces[shape] = _seconds_per_pair(workspace, cell, type(run), min(1, _SAMPLED_PAIRS / rows["train"]))
         scored = run.epochs * rows.get("dev", 0) + rows.get("test", 0)
         scored += sum(pq.read_metadata(workspace.splits("data", name)["test"]).num_rows for name in cell.tests)
         trained = run.epochs * rows["train"] * run.train_share
-        total += _START_SECONDS + paces[shape] * (trained + scored * _SCORING_OVER_TRAINING)
+        total += paces[shape] * (trained + scored * _SCORING_OVER_TRAINING)
     return total
 
 
-def _seconds_per_pair(workspace: Workspace, cell: Cell, share: float) -> float:
+def _seconds_per_pair(workspace: Workspace, cell: Cell, kind: type[TrainingOptions], share: float) -> float:
     planned = workspace.plan("cell", cell.name)["options"]
     located = {"encoder": workspace.model(planned["encoder"])} if "encoder" in planned else {}
     located |= {"word_vectors": str(workspace.root / planned["word_vectors"])} if planned.get("word_vectors") else {}
-    options = RunOptions(**planned | located | {"train_share": share, "epochs": 1000})
+    options = kind(**planned | located | {"train_share": share, "epochs": 1000})
     train = workspace.splits("retrieve", cell.run.retrieval)["train"]
     trainer, splits = start(options, {"train": train}, *materials(workspace, cell.run.retrieval, options))
     batches = cycle(list(splits["train"].batches(0, trainer.model.sort_key)))

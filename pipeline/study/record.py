@@ -91,7 +91,7 @@ class Record:
     def _scores(self, cell: Cell) -> Iterator[Row]:
         retrieval, record = self._workspace.params.retrievals[cell.run.retrieval], self._run_record(cell)
         about = {"method": retrieval.method, "kg": "+".join(retrieval.kgs), "train_size": record["training_pairs"]}
-        about |= {"knowledge": cell.condition, "seed": cell.run.seed, "run": cell.name}
+        about |= {"knowledge": cell.condition, "seed": cell.seed, "run": cell.name}
         for dataset, path in self._predictions(cell).items():
             yield about | {"dataset": dataset, "split": path.stem.partition("-")[0], **outcomes.scores(path)}
 

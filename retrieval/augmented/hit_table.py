@@ -1,4 +1,4 @@
-"""A batch's hits as columns, the form in which they reach the parquet."""
+"""A batch's rankings as columns, the form in which they reach the parquet."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -9,36 +9,45 @@ import pyarrow as pa
 
 from kgnli.kg.store import Ids
 from kgnli.kg.union import GraphUnion
-from kgnli.retrieval.augmented.schema import FACT, KNOWLEDGE
-from kgnli.retrieval.facts import Hit, Span
+from kgnli.retrieval.augmented.schema import CHAINS, FACT, NOTE, RETRIEVED, SPAN
+from kgnli.retrieval.facts import Chain, Span
+from kgnli.retrieval.ranking import Hit, Ranking
 
-_SAID = ("side", "score", "reason", "spans")
+_OF_A_HIT = Hit._fields[1:]
 
 
 class HitTable(NamedTuple):
     counts: list[int]  # Of each pair's facts.
     facts: Ids
-    said: dict[str, pa.Array]  # For each fact, the fields that the method gives.
+    fields: dict[str, pa.Array]  # For each fact, those that the method gives.
+    chains: Sequence[Sequence[Chain]]
+    notes: Sequence[str | None]
     more: dict[str, pa.Array]  # For each pair, the method's own columns.
 
     @classmethod
-    def of(cls, found: Sequence[list[Hit]]) -> "HitTable":
-        hits = [hit for pair_hits in found for hit in pair_hits]
-        said = {name: pa.array([getattr(hit, name) for hit in hits], FACT.field(name).type) for name in _SAID}
-        return cls([*map(len, found)], np.array([hit.fact for hit in hits], np.int64), said, {})
+    def of(cls, found: Sequence[Ranking]) -> "HitTable":
+        hits = [hit for ranking in found for hit in ranking.hits]
+        plain = (name for name in _OF_A_HIT if name != "spans")
+        fields = {name: pa.array([getattr(hit, name) for hit in hits], FACT.field(name).type) for name in plain}
+        spans = pa.array([(*span, span.role, span.whole) for hit in hits for span in hit.spans], SPAN)
+        fields["spans"] = as_lists([len(hit.spans) for hit in hits], spans)
+        counts, facts = [len(ranking.hits) for ranking in found], np.array([hit.fact for hit in hits], np.int64)
+        return cls(counts, facts, fields, [each.chains for each in found], [each.note for each in found], {})
 
-    def hits(self) -> list[list[Hit]]:
-        rows = zip(self.facts.tolist(), *(self.said[name].to_pylist() for name in _SAID), strict=True)
-        hits = (Hit(fact, side, score, why, [Span(**each) for each in spans]) for fact, side, score, why, spans in rows)
-        return [list(islice(hits, count)) for count in self.counts]
+    def rankings(self) -> list[Ranking]:
+        columns = {name: self.fields[name].to_pylist() for name in _OF_A_HIT}
+        columns["spans"] = [[Span(**span) for span in spans] for spans in columns["spans"]]
+        hits = map(Hit, self.facts.tolist(), *columns.values())
+        return list(map(Ranking, (list(islice(hits, count)) for count in self.counts), self.chains, self.notes))
 
     def columns(self, graphs: GraphUnion) -> pa.RecordBatch:
-        """`knowledge`, and then the method's own."""
+        """Those of every method, and then the method's own."""
         facts = graphs.facts(self.facts)
-        fields = [self.said[name] if name in self.said else facts[name].combine_chunks() for name in FACT.names]
+        fields = [self.fields[name] if name in self.fields else facts[name].combine_chunks() for name in FACT.names]
         knowledge = as_lists(self.counts, pa.StructArray.from_arrays(fields, fields=FACT))
-        schema = pa.schema([KNOWLEDGE, *((name, column.type) for name, column in self.more.items())])
-        return pa.record_batch([knowledge, *self.more.values()], schema=schema)
+        chains = pa.array([[chain._asdict() for chain in own] for own in self.chains], CHAINS.type)
+        schema = pa.schema([*RETRIEVED, *((name, column.type) for name, column in self.more.items())])
+        return pa.record_batch([knowledge, chains, pa.array(self.notes, NOTE.type), *self.more.values()], schema=schema)
 
 
 def as_lists(lengths: Sequence[int] | Ids, values: pa.Array) -> pa.ListArray:

@@ -1,10 +1,34 @@
-"""Finding examples in an augmented file without reading all of it."""
+"""Opening an augmented file, and finding examples in it without reading all of it."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from kgnli.retrieval.augmented.schema import open_augmented
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from kgnli.io.errors import InputError
+from kgnli.retrieval.augmented.migration import Format1File, is_format_1, migrated_metadata
+from kgnli.retrieval.augmented.schema import FORMAT_VERSION, KNOWLEDGE, METADATA_KEY, PAIR_COLUMNS
+
+
+def open_augmented(path: Path) -> tuple[pq.ParquetFile, dict[str, Any]]:
+    """An augmented file in today's format, and its metadata, which is empty if another tool has saved it since."""
+    remedy = "Give a file that `kgnli augment` or `dvc repro` wrote."
+    try:
+        file = pq.ParquetFile(path)
+    except (OSError, pa.ArrowException):
+        raise InputError("this is no parquet file" if path.exists() else "no such file", remedy, file=path) from None
+    if absent := [name for name in (*PAIR_COLUMNS, KNOWLEDGE.name) if name not in file.schema_arrow.names]:
+        raise InputError(f"there is no column '{absent[-1]}'", remedy, file=path)
+    metadata: dict[str, Any] = json.loads((file.schema_arrow.metadata or {}).get(METADATA_KEY, "{}"))
+    if metadata.get("format_version", 0) > FORMAT_VERSION:
+        cause = f"this file has format {metadata['format_version']}, and this kgnli reads up to {FORMAT_VERSION}"
+        raise InputError(cause, "Upgrade kgnli.", file=path)
+    if is_format_1(file):
+        return Format1File(path), metadata and migrated_metadata(metadata)
+    return file, metadata
 
 
 def rows(path: Path) -> Iterator[dict[str, Any]]:

@@ -1,18 +1,15 @@
 """The augmented parquet's columns and metadata. `docs/parquet.md` describes them."""
 
-import json
-from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from kgnli.io.errors import InputError
-
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA_KEY = b"kgnli"
 
-SPAN = pa.struct([("side", pa.string()), ("start", pa.int32()), ("end", pa.int32())])
+SPAN = pa.struct(
+    [("side", pa.string()), ("start", pa.int32()), ("end", pa.int32()), ("role", pa.string()), ("whole", pa.bool_())]
+)
 FACT = pa.struct(
     [
         ("kg", pa.string()),
@@ -28,30 +25,29 @@ FACT = pa.struct(
         ("score", pa.float32()),
         ("reason", pa.string()),
         ("spans", pa.list_(SPAN)),
+        ("relevance", pa.float32()),
     ]
 )
 KNOWLEDGE = pa.field("knowledge", pa.list_(FACT), nullable=False)
+CHAIN = pa.struct([("facts", pa.list_(pa.int32())), ("end", pa.string()), ("score", pa.float32())])
+CHAINS = pa.field("chains", pa.list_(CHAIN), nullable=False)
+NOTE = pa.field("retrieval_note", pa.string())
+RETRIEVED = (KNOWLEDGE, CHAINS, NOTE)  # The columns of every method.
 PAIR_COLUMNS = ("id", "premise", "hypothesis", "label")
 GOLD = "gold"  # A carried column; where the source has lists in it, they are kept as JSON text.
 # A source's columns never take these names, whichever method or command wrote the file.
 RESERVED = (
     *PAIR_COLUMNS,
-    *("knowledge", "premise_concepts", "hypothesis_concepts", "premise_linked", "hypothesis_linked"),
-    *("prediction", "probabilities", "effects"),
+    *(column.name for column in RETRIEVED),
+    *("premise_concepts", "hypothesis_concepts", "premise_linked", "hypothesis_linked"),
+    *("prediction", "probabilities", "effects", "truncated", "choice_facts"),
 )
 
 
-def open_augmented(path: Path) -> tuple[pq.ParquetFile, dict[str, Any]]:
-    """An augmented file and its metadata, which is empty if another tool has saved the file since."""
-    remedy = "Give a file that `kgnli augment` or `dvc repro` wrote."
-    try:
-        file = pq.ParquetFile(path)
-    except (OSError, pa.ArrowException):
-        raise InputError("this is no parquet file" if path.exists() else "no such file", remedy, file=path) from None
-    if absent := [name for name in (*PAIR_COLUMNS, KNOWLEDGE.name) if name not in file.schema_arrow.names]:
-        raise InputError(f"there is no column '{absent[-1]}'", remedy, file=path)
-    metadata: dict[str, Any] = json.loads((file.schema_arrow.metadata or {}).get(METADATA_KEY, "{}"))
-    if metadata.get("format_version", 0) > FORMAT_VERSION:
-        cause = f"this file has format {metadata['format_version']}, and this kgnli reads up to {FORMAT_VERSION}"
-        raise InputError(cause, "Upgrade kgnli.", file=path)
-    return file, metadata
+class Output(NamedTuple):
+    """What a method gives. The metadata has it, so that no reader of the file needs to know the method."""
+
+    scored: bool = True
+    per_side: bool = False  # k counts each side's facts on their own.
+    graphs: bool = False  # Each side's concepts and all their edges, and no ranked list.
+    added_concepts: bool = False  # The graphs hold concepts that the text does not name, which have no order.

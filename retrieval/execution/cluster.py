@@ -36,7 +36,7 @@ _LOOPBACK = "127.0.0.1"
 
 class ClusterExecutor(Executor):
     def __init__(self, client: Any, graphs: Sequence[Graph], options: RetrievalOptions, index: Path | None) -> None:
-        self._client, self._params = client, options.model_dump()
+        self._client, self._params = client, options.params()
         self._scratch = cache_root().absolute() / "vectors" / f"{uuid.uuid4().hex}.index"
         stores = tuple((graph.folder.absolute(), graph.name) for graph in graphs)
         self._job = worker.Job(

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from kgnli.io.progress import progress
-from kgnli.retrieval.augmented.schema import KNOWLEDGE, METADATA_KEY, PAIR_COLUMNS
+from kgnli.retrieval.augmented.schema import KNOWLEDGE, METADATA_KEY, NOTE, PAIR_COLUMNS
 from kgnli.retrieval.engine import Engine, pairs_of
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.facts import SIDES, Pair
@@ -27,6 +27,7 @@ class RetrievalMetrics:
     max_edges: int | None = None
     pairs: int = 0
     pairs_with_facts: int = 0
+    pairs_cut: int = 0
     relations: Counter[str] = field(default_factory=Counter)
     graphs: Counter[tuple[str, str]] = field(default_factory=Counter)  # `subgraph`'s sums, by side and measure.
 
@@ -34,6 +35,8 @@ class RetrievalMetrics:
         knowledge = batch[KNOWLEDGE.name]
         self.pairs += len(knowledge)
         self.pairs_with_facts += pc.sum(pc.greater(knowledge.value_lengths(), 0)).as_py() or 0
+        for note, count in zip(batch[NOTE.name].to_pylist(), knowledge.value_lengths().to_pylist(), strict=True):
+            self.pairs_cut += bool(note and count)
         counted = knowledge.flatten().field("relation").fill_null("(sentence)").value_counts()
         self.relations.update({each["values"]: each["counts"] for each in counted.to_pylist()})
         for side in (side for side in SIDES if f"{side}_linked" in batch.schema.names):
@@ -59,6 +62,7 @@ class RetrievalMetrics:
             "share_with_facts": round(self.pairs_with_facts / max(self.pairs, 1), 4),
             "facts_per_pair": round(facts / max(self.pairs, 1), 2),
             "relations": {relation: round(count / facts, 4) for relation, count in mix.items()},
+            **({"pairs_cut": self.pairs_cut} if self.pairs_cut else {}),
             **means,
         }
 
@@ -69,6 +73,11 @@ def summary(metrics: dict[str, Any]) -> str:
         text += "; {0}: {concepts:.1f} concepts, {edges:.1f} edges".format(side, **metrics[side])
         if capped := metrics[side].get("share_at_max_edges"):
             text += f", {capped:.1%} at max_edges"
+    if metrics.get("pairs_cut") or not metrics["share_with_facts"]:
+        text += (
+            f"; {metrics.get('pairs_cut', 0):,} were cut short" * ("pairs_cut" in metrics)
+            + f" (`{NOTE.name}` says why)"
+        )
     return text
 
 
@@ -103,7 +112,7 @@ def write_batches(batches: Iterator[pa.RecordBatch], path: Path) -> Iterator[pa.
 
 
 def write_augmented(executor: Executor, batches: Iterable[pa.RecordBatch], total: int, path: Path) -> RetrievalMetrics:
-    tally = RetrievalMetrics(executor.engine.options.max_edges)
+    tally = RetrievalMetrics(executor.engine.options.params().get("max_edges"))
     for batch in write_batches(augmented(executor, batches, total), path):
         tally.add(batch)
     return tally

@@ -1,6 +1,6 @@
 """The vectors of a set of KGs' facts, encoded as they come to be needed."""
 
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +8,7 @@ import torch
 
 from kgnli.embeddings.text.cache import Keys, VectorCache, keys_of
 from kgnli.embeddings.text.encoder import Encoder, Vectors
-from kgnli.embeddings.text.hub import pin
+from kgnli.embeddings.text.hub import options_of, pin
 from kgnli.embeddings.text.index import FactIndex
 from kgnli.embeddings.text.search import WholeSearch
 from kgnli.io.errors import InputError
@@ -16,11 +16,12 @@ from kgnli.io.progress import log, progress
 from kgnli.kg.store import Ids
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.index.estimate import Encoding, Estimate, estimate
-from kgnli.retrieval.options import RetrievalOptions
+from kgnli.retrieval.index.options import EncoderOptions
 
 _READ_AT_ONCE = 65_536
 _ENCODED_AT_ONCE = 2048  # The same for any number of workers, so that they round as one process does.
 _WORTH_AN_ESTIMATE = 5000
+_ENCODING = ("precision", "pooling", "query_prefix", "passage_prefix")
 
 
 class FactVectors:
@@ -29,13 +30,13 @@ class FactVectors:
     def __init__(
         self,
         graphs: GraphUnion,
-        options: RetrievalOptions,
+        options: EncoderOptions,
         saved: Path | None = None,
         encoders: dict[object, Encoder] | None = None,
     ) -> None:
         self._graphs, self._saved, self._max_tokens = graphs, saved, options.max_fact_tokens
         model = pin(options.encoder, options.revision)
-        self.index, precision = FactIndex(len(graphs)), options.precision
+        self.index, settings = FactIndex(len(graphs)), options.model_dump(include=set(_ENCODING))
         if saved:
             self.index, manifest = FactIndex.open(saved)
             if manifest["kgs"] != self._hashes() or manifest["encoder"]["revision"] != model.revision:
@@ -44,13 +45,16 @@ class FactVectors:
                     "this index was built from other KGs, or another version of the encoder", remedy, file=saved
                 )
             # `auto` may have meant something else on the machine that built the index.
-            precision = manifest["encoder"]["precision"]
-        self.encoder = own = Encoder(model, precision, options.device)
+            settings = {name: options_of(manifest["encoder"])[name] for name in _ENCODING}
+        self.encoder = own = Encoder(model, device=options.device, **settings)
         if encoders is not None:
-            self.encoder = encoders.setdefault((model, own.precision, own.device), own)
-        self._cache = VectorCache(self.encoder.describe(), options.max_fact_tokens)
+            self.encoder = encoders.setdefault((*own.describe().values(), own.device), own)
         self.encoded = 0  # How many sentences went through the model.
         self._searches: dict[bool, WholeSearch] = {}
+
+    @cached_property
+    def _cache(self) -> VectorCache:
+        return VectorCache(self.encoder.fingerprint(self._max_tokens))
 
     def encode(self, facts: Ids) -> Vectors:
         return self.encoder.encode(self._graphs.sentences(facts), self._max_tokens)

@@ -1,30 +1,60 @@
-"""What a retrieval method is given, and what it provides."""
+"""What a retrieval method declares, is given, and provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+from pydantic import Field
 
+from kgnli.io.errors import suggest
+from kgnli.io.settings import Settings
 from kgnli.kg.store import Ids
+from kgnli.kg.text import relation_key
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.augmented.hit_table import HitTable
-from kgnli.retrieval.facts import Hit, Pair
-from kgnli.retrieval.options import RetrievalOptions
+from kgnli.retrieval.augmented.schema import Output
+from kgnli.retrieval.facts import Pair
+from kgnli.retrieval.ranking import Ranking
 from kgnli.retrieval.text.analyser import Analyser
-from kgnli.retrieval.text.reasons import side_of
 
 if TYPE_CHECKING:
     from kgnli.retrieval.index.vectors import FactVectors
 
 
+class MethodOptions(Settings):
+    """A method's own options, as pydantic fields. Users write them beside a retrieval's other params."""
+
+    # Those that change the output's shape. Another method refuses them, where it would only warn of the rest.
+    never_ignored: ClassVar[tuple[str, ...]] = ()
+
+    k: int = Field(default=10, ge=1)
+
+
 class RetrievalMethod(ABC):
-    """A pair's hits depend on that pair alone, and a smaller k gives a prefix of them."""
+    """A pair's facts depend on that pair alone, and a smaller k gives a prefix of them.
 
-    vectors: "FactVectors"  # Set for the methods that are registered as needing the encoder.
+    Reading params imports a method's module, so it must import torch and the like only where it uses them.
+    """
 
-    def __init__(self, graphs: GraphUnion, analyser: Analyser, options: RetrievalOptions) -> None:
+    Options: ClassVar[type[MethodOptions]] = MethodOptions
+    needs_encoder: ClassVar[bool] = False
+    vectors: "FactVectors"  # Set if it needs the encoder.
+
+    def __init__(self, graphs: GraphUnion, analyser: Analyser, options: MethodOptions) -> None:
         self.graphs, self.analyser, self.options = graphs, analyser, options
+
+    @classmethod
+    def output(cls, options: Any) -> Output:
+        """What it gives with these options."""
+        return Output()
+
+    @abstractmethod
+    def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]: ...
+
+    def hit_table(self, pairs: Sequence[Pair]) -> HitTable:
+        """For a method that can fill the columns faster than through `retrieve`."""
+        return HitTable.of(self.retrieve(pairs))
 
     @property
     def batch_rows(self) -> int:
@@ -38,25 +68,30 @@ class RetrievalMethod(ABC):
     def forget(self) -> None:  # noqa: B027
         """Drop what was kept of earlier pairs, so that they can be timed."""
 
-    @abstractmethod
-    def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
-        """Each pair's facts, best first."""
+    def warnings(self) -> Iterator[str]:
+        """What, in these KGs or options, will keep it from finding facts for any text."""
+        yield from ()
 
-    def hit_table(self, pairs: Sequence[Pair]) -> HitTable:
-        return HitTable.of(self.retrieve(pairs))
+    def why_empty(self, pair: Pair) -> str:
+        """For a pair that has words, and got no fact and no note."""
+        return "No fact of the KG shares a word with the text."
 
-    def with_shared_words(
-        self, pairs: Sequence[Pair], ranked: Sequence[list[tuple[int, float]]], explain: Callable[[Pair, Hit], Hit]
-    ) -> list[list[Hit]]:
-        """Hits from each pair's facts and scores, with spans on the stems that they share. `explain` adds reasons."""
-        ids = np.array(sorted({fact for facts in ranked for fact, _ in facts}), np.int64)
-        terms = dict(zip(ids.tolist(), map(self.analyser.terms_of_fact, self.graphs.sentences(ids)), strict=True))
+    @property
+    def relations(self) -> dict[str, str]:
+        """The KGs' relations, by key."""
+        return {relation_key(name): name for graph in self.graphs.graphs for name in graph.relations}
 
-        def hit(pair: Pair, fact: int, score: float) -> Hit:
-            spans = self.analyser.term_spans(pair, terms[fact])
-            return explain(pair, Hit(fact, side_of(spans), score, "", spans))
+    def unknown_relations(self, *params: str) -> Iterator[str]:
+        """A warning for each relation that the user listed in one of these params, and that no KG has."""
+        known = self.relations
+        for param in params:
+            usual = type(self.options).model_fields[param].default
+            for name in getattr(self.options, param):
+                if name not in usual and relation_key(name) not in known:
+                    yield f"`{param}` lists '{name}', which is no relation of the KG. {suggest(name, known.values())}"
 
-        return [[hit(pair, *each) for each in facts] for pair, facts in zip(pairs, ranked, strict=True)]
+
+NO_TRIPLES = "The KG has only sentences, and this method needs triples. Use `hybrid`, `dense` or `bm25`."
 
 
 def best_of(facts: Ids, scores: np.ndarray, count: int) -> Ids:

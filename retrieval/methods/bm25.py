@@ -4,20 +4,25 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-import bm25s
 import numpy as np
 
 from kgnli.kg.store import Ids
-from kgnli.retrieval.facts import Hit, Pair
+from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.methods.base import RetrievalMethod, best_of
+from kgnli.retrieval.ranking import Ranking
 from kgnli.retrieval.text.reasons import shared_words
+from kgnli.retrieval.text.spans import hits_on_shared_words
 
 _READ_AT_ONCE = 65_536
 
 
 class BM25Retriever(RetrievalMethod):
-    def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
-        return self.with_shared_words(pairs, [self._rank(pair) for pair in pairs], self._hit)
+    def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
+        found = hits_on_shared_words(self.graphs, self.analyser, pairs, [self._rank(pair) for pair in pairs])
+        return [
+            Ranking([hit._replace(reason=shared_words(pair, hit.spans)) for hit in hits])
+            for pair, hits in zip(pairs, found, strict=True)
+        ]
 
     @cached_property
     def _facts(self) -> Ids:
@@ -25,6 +30,8 @@ class BM25Retriever(RetrievalMethod):
 
     @cached_property
     def _index(self) -> Any:
+        import bm25s
+
         numbers: dict[str, int] = {}
         documents = [
             [numbers.setdefault(term, len(numbers)) for term in self.analyser.terms_of_fact(sentence)]
@@ -47,7 +54,3 @@ class BM25Retriever(RetrievalMethod):
         best = best_of(matched, scores[matched], self.options.k)
         best = best[np.argsort(-scores[best], kind="stable")]
         return list(zip(self._facts[best].tolist(), scores[best].tolist(), strict=True))
-
-    @staticmethod
-    def _hit(pair: Pair, hit: Hit) -> Hit:
-        return hit._replace(reason=shared_words(pair, hit.spans))

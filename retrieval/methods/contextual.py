@@ -2,17 +2,23 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import numpy as np
-import torch
+from pydantic import Field
 
-from kgnli.embeddings.text.encoder import Pieces
 from kgnli.kg.store import Ids
 from kgnli.kg.text import words
-from kgnli.retrieval.facts import SIDES, Hit, Pair, Span
-from kgnli.retrieval.methods.base import RetrievalMethod
+from kgnli.retrieval.facts import SIDES, Pair, Span
+from kgnli.retrieval.methods.base import MethodOptions, RetrievalMethod
+from kgnli.retrieval.ranking import Hit, Ranking
 from kgnli.retrieval.text.reasons import text_at, whole_words
+from kgnli.retrieval.text.spans import with_roles
+
+if TYPE_CHECKING:
+    import torch
+
+    from kgnli.embeddings.text.pieces import Pieces
 
 Window = tuple[int, int]
 
@@ -23,20 +29,26 @@ class Win(NamedTuple):
 
 
 class ContextualRetriever(RetrievalMethod):
+    class Options(MethodOptions):
+        windows: list[Annotated[int, Field(ge=1)]] = Field(default=[2, 3, 4])
+
+    options: Options
+    needs_encoder = True
+
+    def why_empty(self, pair: Pair) -> str:
+        return "No word of the text stands in the head of a fact, where this method looks for it."
+
     def reach(self, pairs: Sequence[Pair]) -> Ids:
         return self.graphs.reachable(self.analyser.vocabulary(text for pair in pairs for text in pair))
 
-    def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
+    def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
         wins = self.wins([text for pair in pairs for text in pair])
         ranked = [self._merge([wins[text] for text in pair]) for pair in pairs]
         ids = sorted({fact for facts in ranked for fact in facts})
         facts = self.graphs.facts(np.array(ids, np.int64)).select(["head", "tail", "sentence"]).to_pylist()
-        fact_words = {
-            fact: words(row["sentence"] if row["head"] is None else f"{row['head']} {row['tail']}")
-            for fact, row in zip(ids, facts, strict=True)
-        }
+        rows = dict(zip(ids, facts, strict=True))
         return [
-            [self._hit(pair, fact, [wins[text].get(fact) for text in pair], fact_words[fact]) for fact in facts]
+            Ranking([self._hit(pair, fact, [wins[text].get(fact) for text in pair], rows[fact]) for fact in facts])
             for pair, facts in zip(pairs, ranked, strict=True)
         ]
 
@@ -49,7 +61,7 @@ class ContextualRetriever(RetrievalMethod):
                 wins[matched[at]] = self._rank(pieces, self.graphs.reachable(self.analyser.words(matched[at])))
         return wins
 
-    def _rank(self, pieces: Pieces, candidates: Ids) -> dict[int, Win]:
+    def _rank(self, pieces: "Pieces", candidates: Ids) -> dict[int, Win]:
         count = len(pieces.offsets)
         windows, membership = _windows(count, tuple(self.options.windows))
         membership = membership.to(pieces.vectors.device)
@@ -66,7 +78,8 @@ class ContextualRetriever(RetrievalMethod):
         scored = sorted((-win.score, fact) for wins in sides for fact, win in wins.items())
         return list(dict.fromkeys(fact for _, fact in scored))[: self.options.k]
 
-    def _hit(self, pair: Pair, fact: int, wins: list[Win | None], fact_words: list[str]) -> Hit:
+    def _hit(self, pair: Pair, fact: int, wins: list[Win | None], row: dict[str, str]) -> Hit:
+        fact_words = words(row["sentence"] if row["head"] is None else f"{row['head']} {row['tail']}")
         won = [(side, text, win) for side, text, win in zip(SIDES, pair, wins, strict=True) if win]
         side, _, best = max(won, key=lambda entry: entry[2].score)
         reason = (
@@ -77,12 +90,15 @@ class ContextualRetriever(RetrievalMethod):
         spans = [
             span for each, own in zip(SIDES, pair, strict=True) for span in self.analyser.spans(each, own, fact_words)
         ]
+        spans = with_roles(self.analyser, pair, spans, (row["head"], row["tail"]))
         return Hit(fact, "both" if len(won) == 2 else side, best.score, reason, spans)
 
 
 @lru_cache(maxsize=256)
-def _windows(count: int, sizes: tuple[int, ...]) -> tuple[list[Window], torch.Tensor]:
+def _windows(count: int, sizes: tuple[int, ...]) -> tuple[list[Window], "torch.Tensor"]:
     """Every run of each size and the whole text, and a 0/1 matrix (windows, pieces) that sums them."""
+    import torch
+
     windows = [(start, start + size) for size in sizes if size < count for start in range(count - size + 1)]
     windows.append((0, count))
     bounds, places = torch.tensor(windows), torch.arange(count)

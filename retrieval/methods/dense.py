@@ -3,19 +3,29 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
+from pydantic import Field
 
 from kgnli.kg.store import Ids
-from kgnli.retrieval.facts import Hit, Pair, joined
-from kgnli.retrieval.methods.base import RetrievalMethod
+from kgnli.retrieval.facts import Pair, joined
+from kgnli.retrieval.methods.base import MethodOptions, RetrievalMethod
+from kgnli.retrieval.ranking import Hit, Ranking
 from kgnli.retrieval.text.reasons import shared_words
+from kgnli.retrieval.text.spans import hits_on_shared_words
 
 
 class DenseRetriever(RetrievalMethod):
+    class Options(MethodOptions):
+        exact_up_to: int = Field(default=200_000, ge=0)
+
+    options: Options
+    needs_encoder = True
+
     def reach(self, pairs: Sequence[Pair]) -> Ids:
         return np.flatnonzero(self.graphs.first)
 
-    def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
+    def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
+        import torch
+
         texts = sorted({joined(pair) for pair in pairs if any(map(self.analyser.words, pair))})
         queries = {texts[at]: pieces.whole.cpu() for at, pieces in self.vectors.encoder.pieces(texts)}
         ranked = {}
@@ -24,7 +34,8 @@ class DenseRetriever(RetrievalMethod):
             found = self.vectors.search(torch.stack(list(queries.values())), self.options.k, exact)
             for text, facts, cosines in zip(queries, *(part.tolist() for part in found), strict=True):
                 ranked[text] = [(fact, cosine) for fact, cosine in zip(facts, cosines, strict=True) if fact >= 0]
-        return self.with_shared_words(pairs, [ranked.get(joined(pair), []) for pair in pairs], self._hit)
+        listed = hits_on_shared_words(self.graphs, self.analyser, pairs, [ranked.get(joined(p), []) for p in pairs])
+        return [Ranking([self._hit(pair, hit) for hit in hits]) for pair, hits in zip(pairs, listed, strict=True)]
 
     @staticmethod
     def _hit(pair: Pair, hit: Hit) -> Hit:

@@ -1,20 +1,50 @@
 """The thesis's rules (section 4.1.1): triples between the words of a pair. `docs/methods.md` lists our choices."""
 
 import random
-from collections.abc import Sequence
-from functools import cached_property
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
+from typing import Any, TypeVar
 
+from pydantic import Field
+
+from kgnli.kg.store import Ids
 from kgnli.kg.text import relation_key, words
-from kgnli.retrieval.facts import SIDES, Hit, Pair
-from kgnli.retrieval.methods.base import RetrievalMethod
+from kgnli.retrieval.augmented.schema import Output
+from kgnli.retrieval.facts import SIDES, Pair, Span
+from kgnli.retrieval.methods.base import NO_TRIPLES, MethodOptions, RetrievalMethod
+from kgnli.retrieval.ranking import Hit, Ranking
 
 T = TypeVar("T")
 
 
 class HeuristicRetriever(RetrievalMethod):
-    def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
-        return [self._for_pair(pair) for pair in pairs]
+    class Options(MethodOptions):
+        seed: int = 0
+        limited_relations: list[str] = Field(default=["RelatedTo"])
+        fallback_relations: list[str] = Field(default=["Entails", "Synonym", "Antonym"])
+
+    options: Options
+
+    @classmethod
+    def output(cls, options: Any) -> Output:
+        return Output(scored=False, per_side=True)
+
+    def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
+        return [Ranking(self._for_pair(pair)) for pair in pairs]
+
+    def warnings(self) -> Iterator[str]:
+        yield from self.unknown_relations("limited_relations", "fallback_relations") if self.relations else [NO_TRIPLES]
+
+    def why_empty(self, pair: Pair) -> str:
+        if not self.relations:
+            return NO_TRIPLES
+        return "No triple joins two single words of the text, and none of them heads a fact of `fallback_relations`."
+
+    @cached_property
+    def _fallback_facts(self) -> Callable[[str], Ids]:
+        """Kept, so that a hub's edges are read once and not for each pair."""
+        relations = [relation_key(name) for name in self.options.fallback_relations]
+        return lru_cache(maxsize=100_000)(partial(self.graphs.headed_by, relations=relations))
 
     @cached_property
     def _limited(self) -> list[str]:
@@ -47,23 +77,24 @@ class HeuristicRetriever(RetrievalMethod):
         for crosses, _, _, fact, head, tail, _ in ranked[: self.options.k]:
             if crosses:
                 reason = f'joins "{head}" in the {SIDES[side]} to "{tail}" in the {SIDES[1 - side]}'
-                spans = self.analyser.spans(SIDES[side], pair[side], [head])
-                spans += self.analyser.spans(SIDES[1 - side], pair[1 - side], [tail])
+                spans = self._spans(pair, side, head, "head") + self._spans(pair, 1 - side, tail, "tail")
             else:
                 reason = f'joins "{head}" and "{tail}" within the {SIDES[side]}'
-                spans = self.analyser.spans(SIDES[side], pair[side], [head, tail])
+                spans = sorted({*self._spans(pair, side, head, "head"), *self._spans(pair, side, tail, "tail")})
             hits.append(Hit(fact, SIDES[side], None, reason, spans))
         return hits
 
     def _fallback(self, pair: Pair, side: int, rng: random.Random) -> list[Hit]:
-        relations = [relation_key(name) for name in self.options.fallback_relations]
-        heads = [(word, self.graphs.headed_by(word, relations)) for word in self.analyser.words(pair[side])]
+        heads = [(word, self._fallback_facts(word)) for word in self.analyser.words(pair[side])]
         if not (heads := [(word, facts) for word, facts in heads if len(facts)]):
             return []
         word, facts = _pick(heads, rng)
         reason = f'nothing joins the words of the {SIDES[side]}; a random fact about "{word}"'
-        spans = self.analyser.spans(SIDES[side], pair[side], [word])
-        return [Hit(_pick(facts.tolist(), rng), SIDES[side], None, reason, spans)]
+        fact = int(facts[_pick(range(len(facts)), rng)])
+        return [Hit(fact, SIDES[side], None, reason, self._spans(pair, side, word, "head"))]
+
+    def _spans(self, pair: Pair, side: int, word: str, role: str) -> list[Span]:
+        return [span.naming(role) for span in self.analyser.spans(SIDES[side], pair[side], [word])]
 
 
 def _pick(items: Sequence[T], rng: random.Random) -> T:

@@ -1,19 +1,21 @@
 """ConSeqNet's graphs (its section 3.2): each side's concepts, and the edges among or around them."""
 
-from collections.abc import Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from pydantic import Field
 
 from kgnli.kg.network import Network
 from kgnli.kg.store import Ids, distinct, ranges
 from kgnli.retrieval.augmented.hit_table import HitTable, as_lists
-from kgnli.retrieval.augmented.schema import SPAN
-from kgnli.retrieval.facts import SIDES, Hit, Pair
-from kgnli.retrieval.methods.base import RetrievalMethod
+from kgnli.retrieval.augmented.schema import SPAN, Output
+from kgnli.retrieval.facts import ENDS, SIDES, Pair
+from kgnli.retrieval.methods.base import NO_TRIPLES, MethodOptions, RetrievalMethod, best_of
+from kgnli.retrieval.ranking import Ranking
 from kgnli.retrieval.text.linker import Linker, Mention
 
 _HOLDERS = (*SIDES, "both")
@@ -28,9 +30,33 @@ class Side(NamedTuple):
     concepts: Ids  # The linked ones in text order, then the added ones by name.
     edges: Ids
     inner: NDArray[np.bool_]  # For each edge, whether both its ends are linked.
+    hubs: list[int]  # The linked concepts of which `max_degree` left edges out.
 
 
 class SubgraphRetriever(RetrievalMethod):
+    class Options(MethodOptions):
+        never_ignored = ("hops", "max_edges")
+
+        hops: Literal["concepts", "one_hop", "two_hop"] = "concepts"
+        max_edges: int | None = Field(default=None, ge=1)
+        max_degree: int = Field(default=10_000, ge=1)
+
+    options: Options
+
+    @classmethod
+    def output(cls, options: Options) -> Output:
+        return Output(scored=False, graphs=True, added_concepts=options.hops != "concepts")
+
+    def warnings(self) -> Iterator[str]:
+        yield from [] if self.relations else [NO_TRIPLES]
+
+    def why_empty(self, pair: Pair) -> str:
+        if not self.relations:
+            return NO_TRIPLES
+        if not any(map(self._linker.mentions, pair)):
+            return "The text names no concept of the KG."
+        return "No edge joins two concepts of one side. `hops: one_hop` gives the edges around them."
+
     @cached_property
     def network(self) -> Network:
         return Network(self.graphs)
@@ -40,8 +66,8 @@ class SubgraphRetriever(RetrievalMethod):
         """One hop gives a pair thousands of edges."""
         return {"one_hop": 64, "two_hop": 512}.get(self.options.hops, super().batch_rows)
 
-    def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
-        return self.hit_table(pairs).hits()
+    def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
+        return self.hit_table(pairs).rankings()
 
     def side(self, text: str) -> Side:
         found = self._linker.mentions(text)
@@ -51,8 +77,14 @@ class SubgraphRetriever(RetrievalMethod):
         inner = self._marked[far]
         self._marked[linked] = False
         kept = inner & (near < far)  # An inner edge is met from both its ends.
+        hubs = []
         if self.options.hops == "one_hop":
+            hubs = linked[self.network.degree[linked] > self.options.max_degree].tolist()
             kept |= ~inner
+            stops = dict(zip(linked.tolist(), np.cumsum(self.network.degree[linked]).tolist(), strict=True))
+            for hub in hubs:
+                own = slice(stops[hub] - self.network.degree[hub], stops[hub])
+                kept[own] &= inner[own] | self._heaviest(hub)
         elif self.options.hops == "two_hop":
             # Whichever neighbour is written last, a concept has two if any other differs from it.
             self._neighbour[far] = near
@@ -63,7 +95,7 @@ class SubgraphRetriever(RetrievalMethod):
         if self.options.max_edges:
             strongest = self._order(facts, inner)[: self.options.max_edges]
             facts, far, inner = facts[strongest], far[strongest], inner[strongest]
-        return Side(found, len(linked), np.concatenate((linked, distinct(far[~inner]))), facts, inner)
+        return Side(found, len(linked), np.concatenate((linked, distinct(far[~inner]))), facts, inner, hubs)
 
     def hit_table(self, pairs: Sequence[Pair]) -> HitTable:
         built = {text: self.side(text) for text in {text for pair in pairs for text in pair}}
@@ -72,9 +104,11 @@ class SubgraphRetriever(RetrievalMethod):
         facts, holder, inner, lengths, spans = map(np.concatenate, zip(*merged, strict=True))
         reasons = [form.format(place) for form in (_OUTER[self.options.hops], _INNER) for place in _PLACES]
         span_fields = [pa.array(SIDES).take(spans[:, 0]), pa.array(spans[:, 1]), pa.array(spans[:, 2])]
-        said = {
+        span_fields += [pa.array(ENDS).take(spans[:, 3]), pa.repeat(True, len(spans))]
+        fields = {
             "side": pa.array(_HOLDERS).take(holder),
             "score": pa.nulls(len(facts), pa.float32()),
+            "relevance": pa.nulls(len(facts), pa.float32()),
             "reason": pa.array(reasons).take(holder + len(_PLACES) * inner),
             "spans": as_lists(lengths, pa.StructArray.from_arrays(span_fields, fields=SPAN)),
         }
@@ -83,7 +117,28 @@ class SubgraphRetriever(RetrievalMethod):
             names = self.network.names.take(np.concatenate([side.concepts for side in sides])).cast(pa.string())
             concepts[f"{name}_concepts"] = as_lists([len(side.concepts) for side in sides], names)
             linked[f"{name}_linked"] = pa.array([side.linked for side in sides], pa.int32())
-        return HitTable([len(each[0]) for each in merged], facts, said, concepts | linked)
+        counts, notes = [len(each[0]) for each in merged], list(map(self._note, graphs))
+        return HitTable(counts, facts, fields, [()] * len(pairs), notes, concepts | linked)
+
+    def _note(self, sides: list[Side]) -> str | None:
+        hubs = dict.fromkeys(hub for side in sides for hub in side.hubs)
+        listed = ", ".join(f'"{self.network.names[hub]}" has {self.network.degree[hub]:,}' for hub in hubs)
+        return (
+            f"A concept adds its heaviest {self.options.max_degree:,} edges (`max_degree`); {listed}." if hubs else None
+        )
+
+    @cached_property
+    def _heaviest(self) -> Callable[[int], NDArray[np.bool_]]:
+        """Marks the `max_degree` heaviest of a hub's edges."""
+
+        @lru_cache(maxsize=1024)
+        def heaviest(hub: int) -> NDArray[np.bool_]:
+            facts = self.network.around(np.array([hub]))[0]
+            marked = np.zeros(len(facts), bool)
+            marked[best_of(np.arange(len(facts)), self.network.weight[facts], self.options.max_degree)] = True
+            return marked
+
+        return heaviest
 
     @cached_property
     def _linker(self) -> Linker:
@@ -115,4 +170,6 @@ class SubgraphRetriever(RetrievalMethod):
         ends = np.stack((self.network.head[facts], self.network.tail[facts]), axis=1).ravel()
         first, last = np.searchsorted(table[:, 0], (ends, ends + 1))
         lengths = (last - first).reshape(-1, 2).sum(axis=1)
-        return facts, held.sum(axis=0)[order] - 1, is_inner[order], lengths, table[ranges(first, last), 1:]
+        roles = np.repeat(np.arange(len(ends), dtype=np.int32) % 2, last - first)
+        spans = np.column_stack((table[ranges(first, last), 1:], roles))
+        return facts, held.sum(axis=0)[order] - 1, is_inner[order], lengths, spans

@@ -14,19 +14,21 @@ def side_of(spans: Sequence[Span]) -> str:
     return sides.pop() if len(sides) == 1 else "both"
 
 
-def place_of(spans: Sequence[Span]) -> str:
-    return "both sides" if side_of(spans) == "both" else f"the {spans[0].side}"
-
-
-def quoted(pair: Pair, spans: Sequence[Span]) -> str:
-    """The words at these places, each once."""
-    written = [text_at(pair, span) for span in spans]
-    distinct = list({word.lower(): word for word in written}.values())
-    return ", ".join(f'"{word}"' for word in distinct[:_QUOTED]) + " and more" * (len(distinct) > _QUOTED)
+def placed(pair: Pair, spans: Sequence[Span], preposition: str) -> str:
+    """The words at these places, each once and with the side that has it: `"a", "b" in the premise and "c" in …`."""
+    written = {text_at(pair, span).lower(): text_at(pair, span) for span in spans}
+    groups: dict[str, list[str]] = {}
+    for key, word in written.items():
+        side = side_of([span for span in spans if text_at(pair, span).lower() == key])
+        groups.setdefault("both sides" if side == "both" else f"the {side}", []).append(f'"{word}"')
+    return " and ".join(
+        f"{', '.join(own[:_QUOTED])}{' and more' * (len(own) > _QUOTED)} {preposition} {place}"
+        for place, own in groups.items()
+    )
 
 
 def shared_words(pair: Pair, spans: Sequence[Span]) -> str:
-    return f"shares {quoted(pair, spans)} with {place_of(spans)}"
+    return f"shares {placed(pair, spans, 'with')}"
 
 
 def text_at(pair: Pair, span: Span) -> str:

@@ -9,7 +9,7 @@ import pytest
 from kgnli import Classifier
 from kgnli.embeddings.vectors import read_kg_vectors
 from kgnli.kg.store import Graph, is_whole
-from kgnli.retrieval.augmented.schema import open_augmented
+from kgnli.retrieval.augmented.reader import open_augmented
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.options import RetrievalOptions
 from tests.helpers import rows_of

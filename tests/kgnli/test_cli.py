@@ -40,7 +40,11 @@ class TestWithoutAWorkspace:
             **{"kg": "a", "triple_id": 1, "head": "dog", "relation": "IsA", "tail": "animal"},
             **{"head_id": "dog", "tail_id": "animal", "weight": 1.0, "sentence": "dog is a animal"},
             **{"side": "premise", "score": None, "reason": 'joins "dog" in the premise to "animal" in the hypothesis'},
-            "spans": [{"side": "premise", "start": 2, "end": 5}, {"side": "hypothesis", "start": 3, "end": 9}],
+            "spans": [
+                {"side": "premise", "start": 2, "end": 5, "role": "head", "whole": True},
+                {"side": "hypothesis", "start": 3, "end": 9, "role": "tail", "whole": True},
+            ],
+            "relevance": None,
         }
 
     @pytest.mark.parametrize(

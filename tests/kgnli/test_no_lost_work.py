@@ -56,7 +56,7 @@ def test_encoding_goes_on_from_what_was_saved(retriever, monkeypatch):
 def test_vectors_are_saved_while_encoding_goes_on(fresh_cache, monkeypatch):
     """A kill leaves no time to save."""
     monkeypatch.setattr(cache_module, "_SAVE_EVERY_SECONDS", 0)
-    cache, keys = cache_module.VectorCache({}, 64), cache_module.keys_of(["a", "b"])
+    cache, keys = cache_module.VectorCache("0" * 32), cache_module.keys_of(["a", "b"])
     with cache.open() as writer, cache.open() as reader:
         writer.write(keys[1:], np.ones((1, 3), np.float32))
         assert [(found.tolist(), vectors.tolist()) for found, vectors in reader.read(keys)] == [([1], [[1, 1, 1]])]

@@ -39,8 +39,12 @@ def fit(few, tiny_encoder):
 
     def trained(model, epochs=2, **options):
         options = made_up.small(model, tiny_encoder, epochs=epochs, **options)
-        files = {"train": folder / ("subgraph.parquet" if options.has("concepts") else "heuristic.parquet")}
-        trainer, splits = start(options, files, folder / "vectors", WordPairs(graph) if options.wordnet else None)
+        files = {
+            "train": folder / ("subgraph.parquet" if options.condition.form == "concepts" else "heuristic.parquet")
+        }
+        trainer, splits = start(
+            options, files, folder / "vectors", WordPairs(graph) if getattr(options, "wordnet", None) else None
+        )
         trainer.fit()
         return trainer.model, splits["train"].group(0)
 

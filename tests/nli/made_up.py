@@ -7,7 +7,7 @@ from kgnli import Retriever
 from kgnli.embeddings.graph.options import EmbeddingOptions
 from kgnli.embeddings.graph.trained import embed
 from kgnli.embeddings.graph.triples import named, split
-from kgnli.nli.options import RunOptions
+from kgnli.nli.models.registry import run_options
 from tests.helpers import read_graph, write
 
 LABELS = {"IsA": "entailment", "Antonym": "contradiction"}
@@ -33,6 +33,6 @@ def build(folder: Path):
 
 def small(model, encoder, /, **options):
     """A narrow model, quick to train."""
-    fitting = RunOptions(model=model).applicable()
+    fitting = run_options(model=model).applicable()
     sizes = {name: value for name, value in (SMALL | {"encoder": encoder}).items() if name in fitting}
-    return RunOptions(**{"model": model, "lr": 0.005, "precision": "float32", **sizes, **options})
+    return run_options(**{"model": model, "lr": 0.005, "precision": "float32", **sizes, **options})

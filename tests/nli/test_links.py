@@ -6,8 +6,9 @@ import torch
 
 from kgnli import Retriever
 from kgnli.kg.text import WORD
+from kgnli.nli.controls import Donors, with_facts_of
 from kgnli.nli.effects import effects
-from kgnli.nli.examples import Example, shuffler
+from kgnli.nli.examples import Example
 from kgnli.nli.links import Link, links_of, moved
 from kgnli.nli.models.link_kinds import Kinds
 from kgnli.nli.models.votes import Votes
@@ -21,14 +22,14 @@ KG = "dog\tIsA\tpet\ncat\tIsA\tpet\npet\tIsA\tanimal\nmouse\tIsA\trodent\n"
 
 def links(premise, hypothesis, method="paths", kg=KG, **options):
     pair = premise, hypothesis
-    facts = Retriever(write("kg.tsv", kg), method, lemmas=True, **options).row(*pair)["knowledge"]
+    row = Retriever(write("kg.tsv", kg), method, lemmas=True, **options).row(*pair)
     return [
         (
             link.kind,
             *([text[a:b] for a, b in places] for text, places in zip(pair, link.places, strict=True)),
             link.joins,
         )
-        for link in links_of(pair, facts)
+        for link in links_of(pair, row["knowledge"], row["chains"])
     ]
 
 
@@ -36,6 +37,10 @@ def links(premise, hypothesis, method="paths", kg=KG, **options):
 def test_an_edge_reads_from_the_premise(method):
     assert links("Two mice", "A rodent", method) == [("isa>", ["mice"], ["rodent"], True)]
     assert links("A rodent", "Two mice", method) == [("<isa", ["rodent"], ["mice"], True)]
+
+
+def test_an_irregular_form_keeps_its_link():
+    assert links("He went", "He came", kg="go\tAntonym\tcome\n") == [("antonym>", ["went"], ["came"], True)]
 
 
 def test_siblings_and_chains(tiny_encoder):
@@ -68,7 +73,9 @@ def test_the_shuffled_control_moves_another_pairs_links_to_random_words():
     for side, text in enumerate(pair):
         assert {first.places[side] for first, _ in drawn} == {(word.span(),) for word in WORD.finditer(text)}
     donor, own = Example("dog", "the puppy", None, links=[link]), Example("a", "b", None)
-    assert shuffler([donor, own], 0)(own).links == [Link("isa>", (((0, 1),), ((0, 1),)), "says")]
+    assert with_facts_of(Donors([donor, own], 0).of(own), own, 0).links == [
+        Link("isa>", (((0, 1),), ((0, 1),)), "says")
+    ]
 
 
 def test_links_land_on_every_unit_of_their_words_and_never_beyond_the_cut():

@@ -5,18 +5,20 @@ import pytest
 import torch
 from torch import nn
 
+from kgnli.io.checksums import write_checksums
 from kgnli.io.errors import InputError
 from kgnli.nli.dropout import PRESETS
 from kgnli.nli.examples import Example, FactView
-from kgnli.nli.models.base import load_model, save_model
+from kgnli.nli.models.base import Model
 from kgnli.nli.models.layers import BiLSTM
-from kgnli.nli.models.registry import MODELS
-from kgnli.nli.options import RunOptions
-from kgnli.nli.predictions import probabilities
+from kgnli.nli.models.registry import MODELS, run_options
+from kgnli.nli.options import TrainingOptions
+from kgnli.nli.saved import load_model, save_model
 from tests.nli.made_up import small
 
 FUSIONS = [("concat", 0), ("concat", 1), ("concat", 2), ("sum", 1), ("sum", 2), ("product", 1), ("product", 2)]
-VARIANTS = {name: {"model": name} for name in MODELS} | {
+TRAINED = [name for name, entry in MODELS.items() if issubclass(entry.options, TrainingOptions)]
+VARIANTS = {name: {"model": name} for name in TRAINED} | {
     **{
         f"{kind}{n}": {"model": "bidcam", "fusion": kind, "fusion_layers": n}
         for kind, n in [*FUSIONS, ("difference_product", 1)]
@@ -35,7 +37,7 @@ VARIANTS = {name: {"model": name} for name in MODELS} | {
 class TestEveryModel:
     def test_it_overfits_a_few_pairs(self, fit, variant):
         model, examples = fit(**variant, epochs=60, lr=0.01, dropout=[])
-        assert [model.labels[at] for at in probabilities(model, examples).argmax(axis=1)] == [
+        assert [model.labels[at] for at in model.probabilities(examples).argmax(axis=1)] == [
             each.label for each in examples
         ]
 
@@ -49,19 +51,20 @@ class TestEveryModel:
             Example("a dog", "a cat", None),
             Example("", "", None),
         ]
-        alone = np.concatenate([probabilities(model, [each]) for each in examples])
+        alone = np.concatenate([model.probabilities([each]) for each in examples])
         assert np.isfinite(alone).all()
-        np.testing.assert_allclose(probabilities(model, examples), alone, atol=1e-5)
+        np.testing.assert_allclose(model.probabilities(examples), alone, atol=1e-5)
 
     def test_saving_and_loading_give_the_same_output(self, fit, variant, tmp_path):
         model, examples = fit(**variant)
         save_model(model, tmp_path)
+        write_checksums(tmp_path)
         loaded = load_model(tmp_path)
         loaded.attach(model.word_pairs)
-        np.testing.assert_array_equal(probabilities(loaded, examples), probabilities(model, examples))
+        np.testing.assert_array_equal(loaded.probabilities(examples), model.probabilities(examples))
 
     def test_the_seed_decides_the_result(self, fit, variant):
-        first, again, other = (probabilities(*fit(**variant, seed=seed)) for seed in (1, 1, 2))
+        first, again, other = (Model.probabilities(*fit(**variant, seed=seed)) for seed in (1, 1, 2))
         np.testing.assert_array_equal(first, again)
         assert not np.array_equal(first, other)
 
@@ -74,12 +77,12 @@ def test_mixed_precision_stays_near_float32(fit, model, device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("no CUDA device")
     trained = fit(**VARIANTS[model], precision="bfloat16", device=device)
-    np.testing.assert_allclose(probabilities(*trained, "bfloat16"), probabilities(*trained), atol=0.03)
+    np.testing.assert_allclose(Model.probabilities(*trained, "bfloat16"), Model.probabilities(*trained), atol=0.03)
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", TRAINED)
 def test_every_dropout_site_of_a_model_has_an_effect(fit, model):
-    for site in RunOptions(model=model).sites:
+    for site in run_options(model=model).dropout_sites:
         trained, examples = fit(model, epochs=1, dropout={site: 0.5})
         batch = trained.inputs(examples)
         assert not torch.equal(trained.train()(batch), trained.eval()(batch)), site
@@ -149,7 +152,7 @@ def encoder_of(family, like, folder):
 @pytest.mark.parametrize("family", ["Roberta", "DistilBert"])
 def test_exbert_takes_other_encoders(fit, tiny_encoder, tmp_path, family):
     model, examples = fit("exbert", encoder=encoder_of(family, tiny_encoder, tmp_path))
-    np.testing.assert_allclose(probabilities(model, examples)[:1], probabilities(model, examples[:1]), atol=1e-5)
+    np.testing.assert_allclose(model.probabilities(examples)[:1], model.probabilities(examples[:1]), atol=1e-5)
 
 
 @pytest.mark.parametrize("family", ["Bert", "Roberta", "XLMRoberta", "DistilBert"])

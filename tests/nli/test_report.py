@@ -42,23 +42,24 @@ def test_gains_are_over_true_controls_only(fake):
     place = np.arange(100)
     runs = [fake("main", place < 90), fake("none", place < 60, knowledge="none")]
     runs += [fake("shuffled", place >= 11, knowledge="shuffled"), fake("other", place < 5, knowledge="none", seed=1)]
-    assert [(each.control, round(each.points), each.verdict) for each in gains(runs)] == [
-        ("none", 30, "better"),
+    assert [(each.control, round(100 * each.gain.gain), each.gain.direction) for each in gains(runs)] == [
+        ("none", 30, "helps"),
         ("shuffled", 1, "cannot tell"),
     ]
-    assert next(gains(runs)).margin == pytest.approx(196 * np.std((place >= 60) & (place < 90), ddof=1) / 10)
+    margin = 1.984 * np.std((place >= 60) & (place < 90), ddof=1) / 10  # Student's, which a bootstrap comes near.
+    assert next(gains(runs)).gain.high - 0.3 == pytest.approx(margin, rel=0.05)
 
 
 def test_a_gain_on_one_repeated_sentence_proves_nothing(fake):
     place, premises = np.arange(100), [f"p{n // 25}" for n in range(100)]
     (gain,) = gains([fake("main", place >= 0, premises), fake("none", place >= 25, premises, knowledge="none")])
-    assert (gain.points, gain.verdict) == (25, "cannot tell")
+    assert (gain.gain.gain, gain.gain.direction) == (0.25, "cannot tell")
 
 
 def test_lengths_confusion_and_k(fake):
     place = np.arange(50)
     run = fake("all", place < 30, ["a b c"] * 20 + ["a b c d e f"] * 20 + ["a " * 30] * 10)
-    assert run.by_length("premise") == {3: 1.0, 8: 0.5}
+    assert run.by_length("premise") == {3: 1.0, 14: pytest.approx(1 / 3)}  # The ten long ones count too.
     assert run.confusion() == [[0, 0], [20, 30]]
     others = [fake("few", place < 10, k=2), fake("unlike", place < 5, k=3, seed=1)]
     assert list(k_sweeps([run, *others]).values()) == [{2: 0.2, 10: 0.6}]

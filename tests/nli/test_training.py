@@ -14,7 +14,7 @@ from kgnli.io.errors import InputError
 from kgnli.io.sources import Source
 from kgnli.nli import splits as splits_module
 from kgnli.nli import trainer as trainer_module
-from kgnli.nli.options import RunOptions
+from kgnli.nli.models.registry import run_options
 from kgnli.nli.run import start, train_run
 from kgnli.nli.splits import Split
 from tests.helpers import SAMPLE, write
@@ -39,8 +39,8 @@ def test_only_the_retrieved_facts_solve_the_made_up_task(model, knowledge, task,
 def test_shuffled_facts_come_from_an_unrelated_pair_whatever_the_order():
     frame = pd.read_json(SAMPLE / "train.jsonl", lines=True)
     files = augment("forward", frame), augment("backward", frame[::-1])
-    forward, backward = (Split(file, RunOptions(model="exbert", knowledge="shuffled")).group(0) for file in files)
-    own = Split(files[0], RunOptions(model="exbert")).group(0)
+    forward, backward = (Split(file, run_options(model="exbert", knowledge="shuffled")).group(0) for file in files)
+    own = Split(files[0], run_options(model="exbert")).group(0)
     assert forward == backward[::-1]
     for each in forward:
         assert any(each.facts == o.facts and each.premise != o.premise and each.hypothesis != o.hypothesis for o in own)
@@ -49,14 +49,14 @@ def test_shuffled_facts_come_from_an_unrelated_pair_whatever_the_order():
 
 def test_a_smaller_k_equals_retrieving_with_it():
     many, few = (augment(f"k{k}", SAMPLE / "dev.jsonl", k=k, lemmas=True) for k in (7, 1))
-    assert Split(many, RunOptions(model="biecam", k=1)).group(0) == Split(few, RunOptions(model="biecam")).group(0)
+    assert Split(many, run_options(model="biecam", k=1)).group(0) == Split(few, run_options(model="biecam")).group(0)
 
 
 def test_an_epoch_has_each_labelled_pair_once_in_batches_of_like_length(monkeypatch):
     monkeypatch.setattr(splits_module, "_POOL_ROWS", 3000)
     pairs = [(f"p{n}" + " x" * (n % 40), "h", "-" if n % 10 == 0 else "ab"[n % 2]) for n in range(5000)]
     file = augment("train", pairs)
-    split = Split(file, RunOptions(model="esim"), training=True)
+    split = Split(file, run_options(model="esim"), training=True)
     first, second = (list(split.batches(epoch, lambda each: (each.premise.count(" "),))) for epoch in (0, 1))
     assert sorted(each.premise for batch in first for each in batch) == sorted(
         p for p, _, label in pairs if label != "-"
@@ -64,7 +64,7 @@ def test_an_epoch_has_each_labelled_pair_once_in_batches_of_like_length(monkeypa
     assert (len(first), first != second) == (141, True)
     assert np.mean([np.ptp([each.premise.count(" ") for each in batch]) for batch in first]) < 1
     tenth, half = (
-        {each.premise for each in Split(file, RunOptions(model="esim", train_share=share), True).texts()}
+        {each.premise for each in Split(file, run_options(model="esim", train_share=share), True).texts()}
         for share in (0.1, 0.5)
     )
     assert tenth < half
@@ -114,7 +114,7 @@ def test_faults_of_the_labels(train, dev, message):
         for name, labels in (("train", train), ("dev", dev))
     }
     with pytest.raises(InputError, match=message):
-        start(RunOptions(model="esim"), files, None)
+        start(run_options(model="esim"), files, None)
 
 
 def test_a_nan_loss_is_an_error(task, tiny_encoder):
@@ -124,12 +124,12 @@ def test_a_nan_loss_is_an_error(task, tiny_encoder):
 
 def test_a_method_that_the_model_cannot_use(task, tmp_path):
     table = pq.read_table(task[0]["train"])
-    metadata = json.loads(table.schema.metadata[b"kgnli"]) | {"method": "subgraph"}
+    metadata = json.loads(table.schema.metadata[b"kgnli"]) | {"method": "subgraph", "output": {"graphs": True}}
     pq.write_table(table.replace_schema_metadata({"kgnli": json.dumps(metadata)}), "other.parquet")
     with pytest.raises(
         InputError, match=r"other\.parquet: the model exbert cannot use facts from the method `subgraph`"
     ):
-        Split(tmp_path / "other.parquet", RunOptions(model="exbert"))
+        Split(tmp_path / "other.parquet", run_options(model="exbert"))
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_a_method_that_the_model_cannot_use(task, tmp_path):
 )
 def test_options_that_do_not_fit(options, message):
     with pytest.raises(InputError, match=message):
-        RunOptions.parse(options)
+        run_options(**options)
 
 
 VECTORS = "Dog 9 9\n. . . 5 5\ndog 1 2\nParis 3 4\nnan 5 6 \nat name@example.org 7 7\nat 7 8\nDOG 8 8\n"

@@ -5,11 +5,9 @@ import re
 import shutil
 from pathlib import Path
 
-import grimp
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from ruamel.yaml import YAML
 
 from kgnli import Classifier, Retriever
 from kgnli.io.hashes import hash_path
@@ -65,21 +63,21 @@ class TestABuiltWorkspace:
         vectors = write("data/vectors.txt", "dog 1 2\ncat 2 1\n")
         settings = ("--model", "decomposable", "--epochs", "1", "--word-vectors", vectors, "--set", "lr=1e-3")
         assert cli("run", "add", "plain", "--retrieval", "sample", *settings).status == 0
-        assert repro().stages == ALWAYS | {"train@plain", "report"}
+        assert repro().stages == ALWAYS | {"fingerprint", "train@plain", "report"}
         write(vectors, "dog 1 3\ncat 2 1\n")
-        assert repro().stages == {"plan", "train@plain", "report"}
+        assert repro().stages == {"fingerprint", "plan", "train@plain", "report"}
         assert "plain" in Path("out/report.html").read_text()
 
     def test_the_stage_and_the_api_agree(self, tiny_encoder):
         stored = pd.read_parquet("out/retrieve/sample/dev.parquet")
         live = Retriever(["everyday", "science"], encoder=tiny_encoder, precision="float32").augment("data/dev.jsonl")
-        assert list(stored.columns) == ["id", "premise", "hypothesis", "label", "knowledge"]
+        assert list(stored.columns) == ["id", "premise", "hypothesis", "label", "knowledge", "chains", "retrieval_note"]
         for ours, theirs in zip(stored["knowledge"], live["knowledge"], strict=True):
             assert [(f["kg"], f["triple_id"], f["reason"]) for f in ours] == [
                 (f["kg"], f["triple_id"], f["reason"]) for f in theirs
             ]
         metadata = json.loads(pq.read_schema("out/retrieve/sample/dev.parquet").metadata[b"kgnli"])
-        assert (metadata["format_version"], metadata["encoder"]["precision"]) == (1, "float32")
+        assert (metadata["format_version"], metadata["encoder"]["precision"]) == (2, "float32")
         assert [(kg["name"], kg["licence"], len(kg["hash"])) for kg in metadata["kgs"]] == [
             ("everyday", "MIT", 64),
             ("science", "MIT", 64),
@@ -100,11 +98,11 @@ class TestABuiltWorkspace:
         source = write("data/my $(touch ran) parts.csv", "dog,Chases,animal\n")
         assert cli("kg", "add", "mine", source, "--no-retrieval").status == 0
         assert cli("retrieval", "add", "new", "--data", "sample", "--kg", "mine", "--method", "heuristic").status == 0
-        assert repro().stages == ALWAYS | {"ingest@mine", "index@new", "retrieve@new", "embed@new"}
+        assert repro().stages == ALWAYS | {"fingerprint", "ingest@mine", "index@new", "retrieve@new", "embed@new"}
         assert "dog chases animal" in cli("show", "new", "dev-0").out
         assert not Path("ran").exists()
         assert cli("kg", "add", "mine", write("data/other.csv", "dog,Bites,animal\n"), "--replace").status == 0
-        assert repro().stages == ALWAYS | {"ingest@mine", "retrieve@new", "embed@new"}
+        assert repro().stages == ALWAYS | {"fingerprint", "ingest@mine", "retrieve@new", "embed@new"}
 
     def test_after_a_failure_checkout_restores_the_output(self):
         before = hash_path(Path("out/kg/science"))
@@ -118,14 +116,14 @@ class TestABuiltWorkspace:
         assert run("dvc", "checkout").status == 0
         assert hash_path(Path("out/kg/science")) == before
 
-    def test_changed_code_reruns_its_stage_and_stale_links_are_reported(self, tmp_path):
-        for package in ("kg", "pipeline"):
-            Path(".kgnli/code", package).unlink()
-            Path(".kgnli/code", package).symlink_to(shutil.copytree(ROOT / package, tmp_path / "old" / package))
-        write(tmp_path / "old/kg/text.py", "# An older release.")
-        failed = repro("ingest@science")
-        assert "linked to another installation" in failed.err
-        assert repro("ingest@science").status == 0
+    def test_only_the_stages_that_run_edited_code_are_rerun(self, tmp_path, monkeypatch):
+        package = shutil.copytree(ROOT / "kgnli", tmp_path / "other/kgnli")
+        monkeypatch.setenv("PYTHONPATH", str(package.parent))
+        assert "linked to another installation" in repro("--force", "--single-item", "report").err
+        for name in ("inspection/figure.py", "service/page/style.css", "retrieval/methods/heuristic.py"):
+            write(package / name, (package / name).read_text() + "\n")
+        rerun = {stage for stage in repro().stages if "@" in stage}
+        assert rerun == {"retrieve@sample_rules"}
 
     def test_a_clone_without_links_mends_them(self):
         shutil.rmtree(".kgnli")
@@ -157,7 +155,7 @@ def test_bad_params_stop_the_first_stage(old, new, message, tiny_encoder, tmp_pa
 
 def test_an_empty_workspace_and_an_absent_split(tmp_path, cli):
     create(tmp_path, "empty")
-    assert repro().stages == ALWAYS | {"report"}
+    assert repro().stages == ALWAYS | {"fingerprint", "report"}
     assert cli("data", "add", "mine", "--dev", SAMPLE / "dev.jsonl").status == 0
     assert repro().stages == ALWAYS | {"prepare@mine"}
     assert [path.name for path in Path("out/data/mine").iterdir()] == ["dev.parquet"]
@@ -174,18 +172,3 @@ def test_a_gold_column_is_scored_as_a_metric(tmp_path, cli):
     own, other = (json.loads(Path(f"metrics/retrieve/{name}.json").read_text())["dev"] for name in ("own", "other"))
     assert (own["gold"]["recall@10"], own["gold"]["mrr"], own["gold"]["missing_from_kg"]) == (0.25, 0.5, 1)
     assert list(other["gold"]) == ["error"]
-
-
-def test_each_stage_depends_on_the_code_that_it_imports():
-    imports = grimp.build_graph("pipeline", "nli", "retrieval", "embeddings", "kg", "kgio", cache_dir=None)
-    # Params reach a stage through DVC or its plan, and the workspace only says where things are.
-    imports.remove_module("pipeline.workspace")
-    for name, stage in YAML().load(ROOT / "dvc.yaml")["stages"].items():
-        if name in ("check", "plan", "download"):
-            continue
-        watched = [
-            dep.removeprefix(".kgnli/code/").removesuffix(".py").replace("/", ".")
-            for dep in stage.get("do", stage)["deps"]
-        ]
-        for module in imports.find_upstream_modules(f"pipeline.stages.{name}") | {f"pipeline.stages.{name}"}:
-            assert any(f"{module}.".startswith(f"{dep}.") for dep in watched), f"{name} does not watch {module}"

@@ -2,10 +2,10 @@ import sys
 import zipfile
 from pathlib import Path
 
-from tests.helpers import ROOT, run
+from tests.helpers import ROOT, repro, run, write
 
 
-def test_the_wheel_holds_every_file_and_makes_a_workspace(tmp_path, monkeypatch):
+def test_the_wheel_holds_every_file_and_works_beside_the_users_own_modules(tmp_path, monkeypatch):
     assert run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT).status == 0
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall("site")
@@ -14,5 +14,14 @@ def test_the_wheel_holds_every_file_and_makes_a_workspace(tmp_path, monkeypatch)
     files = [path for name in packages for path in (ROOT / name).rglob("*") if path.is_file() and path.suffix != ".pyc"]
     assert packed == {path.relative_to(ROOT).as_posix() for path in files}
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
-    assert run("kgnli", "init", "work").status == 0
-    assert Path("work/.kgnli/code/kg").resolve() == (tmp_path / "site/kgnli/kg").resolve()
+    assert {name.partition("/")[0] for name in packed} == {"kgnli"}
+    assert run("kgnli", "init", "work", "--preset", "empty").status == 0
+    assert Path("work/.kgnli/package").resolve() == (tmp_path / "site/kgnli").resolve()
+    monkeypatch.chdir("work")
+    for name in ("pipeline", "kg", "retrieval", "embeddings", "nli", "kgio"):
+        write(f"{name}.py", "raise SystemExit('the user has a module of this name')")
+    write("pets.csv", "dog,IsA,animal\n")
+    write("script.py", "import kgnli\nprint(kgnli.Retriever('pets.csv', 'bm25').query('a dog')[0].tail)")
+    assert run(sys.executable, "script.py").out == "animal\n"
+    assert run("kgnli", "kg", "add", "pets", "pets.csv").status == 0
+    assert "ingest@pets" in repro().stages

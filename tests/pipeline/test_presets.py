@@ -13,7 +13,7 @@ import pytest
 
 from kgnli import Classifier
 from kgnli.io.hashes import hash_path
-from kgnli.pipeline.study.grid import cells_of
+from kgnli.pipeline.grid import cells_of
 from kgnli.pipeline.workspace import Workspace
 from tests.helpers import SAMPLE, edit, repro, write
 
@@ -97,8 +97,14 @@ def test_init_names_the_command_that_runs_the_preset(cli, preset, command):
 def test_the_study_preset_has_every_cell(cli):
     assert cli("init", ".", "--preset", "study").status == 0
     cells = cells_of(Workspace(Path()).params, "knowledge")
-    assert len(cells) == 7 * 9 + 1 + 2 * 3 + 2 + 3 + 12
-    assert {cell.run.model for cell in cells if cell.tests} == {"aligned_esim", "aligned_bert", "biecam", "exbert"}
+    assert len(cells) == 7 * 9 + 1 + 2 * 3 + 2 + 3 + 12 + 2  # The last two are the rule.
+    assert {cell.run.model for cell in cells if cell.tests} == {
+        "aligned_esim",
+        "aligned_bert",
+        "biecam",
+        "exbert",
+        "rule",
+    }
 
 
 def test_the_conseqnet_preset_trains_and_predicts(init, cli):
@@ -120,4 +126,4 @@ def test_the_conseqnet_preset_trains_and_predicts(init, cli):
         assert predicted == pytest.approx(stored, abs=0.02)
 
     edit(lambda params: params["kgs"].update(wordnet={"source": str(SAMPLE / "everyday.csv")}))
-    assert repro().stages == {"check", "plan", "ingest@wordnet", "train@match_lstm_wordnet", "report"}
+    assert repro().stages == {"check", "fingerprint", "plan", "ingest@wordnet", "train@match_lstm_wordnet", "report"}

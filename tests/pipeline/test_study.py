@@ -13,7 +13,7 @@ from kgnli.pipeline.scaffold import create
 from kgnli.pipeline.workspace import Workspace
 from tests.helpers import SAMPLE, edit, write
 
-BASE = {"retrieval": "joins", "model": "aligned_esim"}
+BASE = {"retrieval": "joins", "model": "aligned_esim", "baseline": False}
 
 
 def params_with(study):
@@ -32,7 +32,7 @@ def params_with(study):
 
 def test_a_grid_has_three_seeds_and_both_controls_unless_it_says_otherwise():
     cells = cells_of(params_with(BASE), "mine")
-    assert [(cell.run.seed, cell.condition) for cell in cells] == [
+    assert [(cell.seed, cell.condition) for cell in cells] == [
         (seed, condition) for seed in range(3) for condition in ("retrieved", "none", "shuffled")
     ]
     assert len({cell.name for cell in cells}) == 9

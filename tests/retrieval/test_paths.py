@@ -27,7 +27,7 @@ def found():
     def facts(premise, hypothesis, **options):
         (row,) = Engine([graph], RetrievalOptions(method="paths", **options)).rows([(premise, hypothesis)])
         return [
-            (each["sentence"], [row[side][a:b] for side, a, b in map(dict.values, each["spans"])])
+            (each["sentence"], [row[span["side"]][span["start"] : span["end"]] for span in each["spans"]])
             for each in row["knowledge"]
         ]
 

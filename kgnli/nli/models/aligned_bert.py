@@ -10,8 +10,8 @@ from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Batch, Materials
 from kgnli.nli.models.bert import Bert
 from kgnli.nli.models.link_kinds import Kinds, Units, common_kinds, summed
+from kgnli.nli.models.options import AlignedBertOptions
 from kgnli.nli.models.votes import Votes
-from kgnli.nli.options import RunOptions
 
 # Adam moves every weight by about the learning rate, which is set for embeddings, and attention scores are far larger.
 # With more gain here, or any on the marks, the many idle links become noise that costs a point on SNLI dev.
@@ -19,6 +19,8 @@ _PULL_GAIN = 40.0
 
 
 class AlignedBert(Bert):
+    options: AlignedBertOptions
+
     def build(self, size: int) -> None:
         super().build(size)
         self._kinds = Kinds(self.blueprint.tables["kinds"])
@@ -28,7 +30,7 @@ class AlignedBert(Bert):
         self.votes = Votes(self._kinds, len(self.labels), self.options.vote_weight)
 
     @classmethod
-    def tables(cls, options: RunOptions, materials: Materials) -> dict[str, Any]:
+    def tables(cls, options: AlignedBertOptions, materials: Materials) -> dict[str, Any]:
         return {"kinds": common_kinds(options, materials)}
 
     def collate(self, examples: Sequence[Example]) -> Batch:

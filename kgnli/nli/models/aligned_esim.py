@@ -15,8 +15,8 @@ from kgnli.nli.models.base import Batch, Materials
 from kgnli.nli.models.esim import ESIM
 from kgnli.nli.models.layers import compared, masked_softmax, mean_and_max
 from kgnli.nli.models.link_kinds import Kinds, common_kinds, summed
+from kgnli.nli.models.options import AlignedESIMOptions
 from kgnli.nli.models.votes import Votes
-from kgnli.nli.options import RunOptions
 from kgnli.retrieval.facts import SIDES
 
 # Adam moves every weight by about the learning rate. A link is rare, and is one weight against a layer of them.
@@ -24,6 +24,8 @@ _PULL_GAIN, _MATCH_GAIN = 10.0, 3.0
 
 
 class AlignedESIM(ESIM):
+    options: AlignedESIMOptions
+
     def build(self, word_dim: int, hidden: int) -> None:
         super().build(word_dim, hidden)
         self._kinds = Kinds(self.blueprint.tables["kinds"])
@@ -32,7 +34,7 @@ class AlignedESIM(ESIM):
         self.votes = Votes(self._kinds, len(self.labels), self.options.vote_weight)
 
     @classmethod
-    def tables(cls, options: RunOptions, materials: Materials) -> dict[str, Any]:
+    def tables(cls, options: Any, materials: Materials) -> dict[str, Any]:
         return super().tables(options, materials) | {"kinds": common_kinds(options, materials)}
 
     def collate(self, examples: Sequence[Example]) -> Batch:

@@ -1,12 +1,10 @@
-"""What every model provides, and how one is created, saved and loaded."""
+"""What every trained model provides, and how one is created."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 import torch
@@ -15,14 +13,16 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
+from kgnli.embeddings.hardware import Device, resolve_device
 from kgnli.embeddings.vectors import NamedVectors
-from kgnli.io.atomic import write_json
 from kgnli.io.errors import InputError
+from kgnli.io.interrupts import interruption_point
 from kgnli.nli.examples import Example
-from kgnli.nli.models.registry import MODELS
-from kgnli.nli.options import RunOptions
+from kgnli.nli.models.registry import model_class
+from kgnli.nli.options import TrainingOptions
 
-FORMAT_VERSION = 1
+_WEIGHTS = "model.safetensors"
+_PREDICTED_AT_ONCE = 64
 
 Batch = dict[str, Tensor]
 
@@ -49,7 +49,7 @@ class Materials:
 class Blueprint:
     """All that it takes to build a model's layers."""
 
-    options: RunOptions
+    options: Any  # Of the class that the model is registered with.
     labels: list[str]
     rates: dict[str, float]
     tables: dict[str, Any]  # The model's own: vocabularies and sizes.
@@ -61,6 +61,8 @@ class Blueprint:
 
 class Model(nn.Module, ABC):
     """An example's logits depend on that example alone: not on padding, nor on its batch."""
+
+    options: TrainingOptions
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
@@ -74,14 +76,49 @@ class Model(nn.Module, ABC):
                 part.word_pairs = word_pairs
 
     @classmethod
-    def tables(cls, options: RunOptions, materials: Materials) -> dict[str, Any]:
+    def tables(cls, options: Any, materials: Materials) -> dict[str, Any]:
         return {}
 
     def start_from(self, materials: Materials) -> None:
         """Copy pretrained vectors in."""
 
-    def save_extras(self, folder: Path) -> None:
-        """Write whatever loading needs besides the blueprint and the weights."""
+    @classmethod
+    def load(cls, options: TrainingOptions, saved: dict[str, Any], folder: Path, device: Device) -> Self:
+        model = cls(Blueprint(options, saved["labels"], saved["rates"], saved["tables"], folder))
+        try:
+            model.load_state_dict(load_file(folder / _WEIGHTS))
+        except (OSError, SafetensorError, RuntimeError):
+            remedy = "Delete the run's folder, and train it again with `dvc repro`."
+            raise InputError("this file is missing or damaged", remedy, file=folder / _WEIGHTS) from None
+        return model.eval().to(resolve_device(device))
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        (folder / _WEIGHTS).write_bytes(save(self.weights()))
+        return {"rates": self.blueprint.rates, "tables": self.blueprint.tables}
+
+    def weights(self) -> dict[str, Tensor]:
+        return {name: tensor.to("cpu", copy=True).contiguous() for name, tensor in self.state_dict().items()}
+
+    def probabilities(self, examples: Sequence[Example], precision: str = "float32") -> NDArray[np.float32]:
+        self.eval()
+        order = sorted(range(len(examples)), key=lambda at: self.sort_key(examples[at]))
+        result = np.empty((len(examples), len(self.labels)), np.float32)
+        with torch.inference_mode(), self.autocast(precision):
+            for start in range(0, len(order), _PREDICTED_AT_ONCE):
+                interruption_point()
+                rows = order[start : start + _PREDICTED_AT_ONCE]
+                result[rows] = self(self.inputs([examples[at] for at in rows])).float().softmax(dim=-1).cpu().numpy()
+        return result
+
+    def autocast(self, precision: str) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=precision == "bfloat16")
+
+    @property
+    def limit(self) -> str:
+        return ""
+
+    def truncated(self, examples: Sequence[Example]) -> list[bool]:
+        return [False] * len(examples)
 
     @abstractmethod
     def sort_key(self, example: Example) -> tuple[int, ...]:
@@ -102,43 +139,10 @@ class Model(nn.Module, ABC):
         return {name: tensor.to(self.device) for name, tensor in self.collate(examples).items()}
 
 
-def model_class(name: str) -> Any:
-    module, _, attribute = MODELS[name].path.partition(":")
-    return getattr(import_module(f"kgnli.nli.models.{module}"), attribute)
-
-
-def create_model(options: RunOptions, labels: list[str], training_pairs: int, materials: Materials) -> Model:
+def create_model(options: TrainingOptions, labels: list[str], training_pairs: int, materials: Materials) -> Model:
     kind = model_class(options.model)
     torch.manual_seed(options.seed)
     model: Model = kind(Blueprint(options, labels, options.rates(training_pairs), kind.tables(options, materials)))
     with torch.no_grad():
         model.start_from(materials)
     return model
-
-
-def weights_of(model: Model) -> dict[str, Tensor]:
-    return {name: tensor.to("cpu", copy=True).contiguous() for name, tensor in model.state_dict().items()}
-
-
-def save_model(model: Model, folder: Path) -> None:
-    blueprint = model.blueprint
-    described = {"options": model.options.applicable(), "labels": model.labels, "rates": blueprint.rates}
-    write_json(folder / "model.json", {"format_version": FORMAT_VERSION, **described, "tables": blueprint.tables})
-    (folder / "model.safetensors").write_bytes(save(weights_of(model)))
-    model.save_extras(folder)
-
-
-def load_model(folder: Path) -> Model:
-    try:
-        saved = json.loads((folder / "model.json").read_text(encoding="utf-8"))
-        weights = load_file(folder / "model.safetensors")
-    except (OSError, ValueError, SafetensorError) as error:
-        raise InputError(f"no trained model can be read here ({error})", "Run `dvc repro`.", file=folder) from None
-    if saved["format_version"] > FORMAT_VERSION:
-        raise InputError("a later kgnli saved this model", "Upgrade kgnli.", file=folder)
-    options = RunOptions.parse(saved["options"])
-    model: Model = model_class(options.model)(
-        Blueprint(options, saved["labels"], saved["rates"], saved["tables"], folder)
-    )
-    model.load_state_dict(weights)
-    return model.eval()

@@ -1,10 +1,12 @@
 """A fine-tuned BERT-like encoder on the pair alone: ExBERT's baseline, and its base."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
@@ -12,6 +14,7 @@ from kgnli.embeddings.text.hub import loading, pin
 from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Batch, Blueprint, Model
 from kgnli.nli.models.layers import classifier, padded
+from kgnli.nli.models.options import BertOptions
 
 # The names under which BERT, RoBERTa and DistilBERT keep their dropout rates.
 _DROPOUT_SETTINGS = ("hidden_dropout_prob", "attention_probs_dropout_prob", "dropout", "attention_dropout")
@@ -19,6 +22,8 @@ _BERT_LAYERS = ("bert", "roberta", "xlm-roberta")  # Their attention adds its ow
 
 
 class Bert(Model):
+    options: BertOptions
+
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
         self.tokenizer, self.encoder = _open_encoder(blueprint)
@@ -27,9 +32,27 @@ class Bert(Model):
     def build(self, size: int) -> None:
         self.classifier = classifier(self.blueprint, size, size, layers=1)
 
-    def save_extras(self, folder: Path) -> None:
+    def save(self, folder: Path) -> dict[str, Any]:
         self.tokenizer.save_pretrained(folder / "encoder")
         self.encoder.config.save_pretrained(folder / "encoder")
+        return super().save(folder)
+
+    @property
+    def limit(self) -> str:
+        return f"{self.options.max_pair_tokens} tokens of a pair (`max_pair_tokens`)"
+
+    def truncated(self, examples: Sequence[Example]) -> list[bool]:
+        return [length > self.options.max_pair_tokens for length in self.lengths([each[:2] for each in examples])]
+
+    def lengths(self, texts: Sequence[str | tuple[str, str]]) -> list[int]:
+        return list(map(len, self._uncut_tokenizer.encode_batch_fast(texts)))
+
+    @cached_property
+    def _uncut_tokenizer(self) -> Any:
+        """A copy, since a tokenizer keeps the limit of its last call."""
+        tokenizer = Tokenizer.from_str(self.tokenizer.backend_tokenizer.to_str())
+        tokenizer.no_truncation()
+        return tokenizer
 
     def sort_key(self, example: Example) -> tuple[int, ...]:
         return (len(self.tokenizer.backend_tokenizer.encode(example.premise, example.hypothesis)),)

@@ -8,23 +8,28 @@ from torch import Tensor, nn
 
 from kgnli.io.errors import InputError
 from kgnli.nli.examples import Example, FactView
-from kgnli.nli.models.base import Batch, Blueprint, Materials, Model, model_class
+from kgnli.nli.models.base import Batch, Blueprint, Materials, Model
+from kgnli.nli.models.decomposable import Decomposable
+from kgnli.nli.models.esim import ESIM
 from kgnli.nli.models.fusion import Bilinear, Dense
 from kgnli.nli.models.layers import classifier, masked_max, padded, recur
+from kgnli.nli.models.options import FusionOptions
+from kgnli.nli.models.registry import model_class
 from kgnli.nli.models.words import WordModel
-from kgnli.nli.options import RunOptions
 from kgnli.retrieval.facts import SIDES
 
 NEEDS_TRIPLES = "Give it a KG of triples, or use `exbert`, which reads sentences."
 
 
 class BiCAM(Model):
-    text_model: str | None = None
+    options: FusionOptions
+    text_class: type[WordModel] | None = None  # Where the option `text_model` does not choose it.
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
         options, tables = self.options, blueprint.tables
-        self.text: WordModel = model_class(self.text_model or options.text_model)(blueprint, standalone=False)
+        kind = self.text_class or model_class(blueprint.options.text_model)
+        self.text: WordModel = kind(blueprint, standalone=False)
         # One table: the entities, the unknown entity, the relations, the unknown relation.
         self._entities = {name: at for at, name in enumerate(tables["entities"])}
         self._relations = {name: at for at, name in enumerate(tables["relations"], len(self._entities) + 1)}
@@ -45,7 +50,7 @@ class BiCAM(Model):
         self.classifier = classifier(blueprint, 2 * (self.text.side_size + self.fusion.size), options.hidden, layers=2)
 
     @classmethod
-    def tables(cls, options: RunOptions, materials: Materials) -> dict[str, Any]:
+    def tables(cls, options: FusionOptions, materials: Materials) -> dict[str, Any]:
         if not (materials.entities and materials.relations):
             raise InputError(f"the model {options.model} needs triples, and none bears on this data", NEEDS_TRIPLES)
         names = {"entities": materials.entities.names, "relations": materials.relations.names}
@@ -59,6 +64,13 @@ class BiCAM(Model):
 
     def sort_key(self, example: Example) -> tuple[int, ...]:
         return self.text.sort_key(example)
+
+    @property
+    def limit(self) -> str:
+        return self.text.limit
+
+    def truncated(self, examples: Sequence[Example]) -> list[bool]:
+        return self.text.truncated(examples)
 
     def collate(self, examples: Sequence[Example]) -> Batch:
         batch = self.text.collate(examples)
@@ -94,8 +106,8 @@ class BiCAM(Model):
 
 
 class BiECAM(BiCAM):
-    text_model = "esim"
+    text_class = ESIM
 
 
 class BiDCAM(BiCAM):
-    text_model = "decomposable"
+    text_class = Decomposable

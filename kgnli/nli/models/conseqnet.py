@@ -7,14 +7,17 @@ import torch
 from torch import Tensor
 
 from kgnli.nli.examples import Example
-from kgnli.nli.models.base import Batch, Blueprint, Materials, Model, model_class
+from kgnli.nli.models.base import Batch, Blueprint, Materials, Model
 from kgnli.nli.models.graphs import GraphModel
 from kgnli.nli.models.layers import classifier
+from kgnli.nli.models.options import ConSeqNetOptions
+from kgnli.nli.models.registry import model_class
 from kgnli.nli.models.words import WordModel
-from kgnli.nli.options import RunOptions
 
 
 class ConSeqNet(Model):
+    options: ConSeqNetOptions
+
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
         self.text: WordModel = model_class(self.options.text_model)(blueprint, standalone=False)
@@ -23,7 +26,7 @@ class ConSeqNet(Model):
         self.classifier = classifier(blueprint, size, self.options.hidden, self.text.classifier_layers)
 
     @classmethod
-    def tables(cls, options: RunOptions, materials: Materials) -> dict[str, Any]:
+    def tables(cls, options: ConSeqNetOptions, materials: Materials) -> dict[str, Any]:
         return WordModel.tables(options, materials) | GraphModel.tables(options, materials)
 
     def start_from(self, materials: Materials) -> None:
@@ -32,6 +35,13 @@ class ConSeqNet(Model):
 
     def sort_key(self, example: Example) -> tuple[int, ...]:
         return self.text.sort_key(example)
+
+    @property
+    def limit(self) -> str:
+        return self.text.limit
+
+    def truncated(self, examples: Sequence[Example]) -> list[bool]:
+        return self.text.truncated(examples)
 
     def collate(self, examples: Sequence[Example]) -> Batch:
         return self.text.collate(examples) | self.graph.collate(examples)

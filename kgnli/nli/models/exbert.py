@@ -22,6 +22,17 @@ class ExBERT(Bert):
         self.gate = nn.Linear(2 * size, 1)
         self.classifier = classifier(self.blueprint, 4 * size, size, layers=2)
 
+    @property
+    def limit(self) -> str:
+        return f"{super().limit} and {self.options.max_fact_tokens} of a fact (`max_fact_tokens`)"
+
+    def truncated(self, examples: Sequence[Example]) -> list[bool]:
+        sentences = list({fact.sentence for each in examples for fact in each.facts})
+        lengths = zip(sentences, self.lengths(sentences), strict=True)
+        long = {sentence for sentence, length in lengths if length > self.options.max_fact_tokens}
+        pairs = zip(examples, super().truncated(examples), strict=True)
+        return [is_cut or any(fact.sentence in long for fact in each.facts) for each, is_cut in pairs]
+
     def collate(self, examples: Sequence[Example]) -> Batch:
         batch = super().collate(examples)
         sentences = list(dict.fromkeys(fact.sentence for each in examples for fact in each.facts))
@@ -43,14 +54,14 @@ class ExBERT(Bert):
 
     def attention(self, example: Example) -> dict[str, Any]:
         """For each token, its gate and its weights over the facts, averaged over the heads."""
-        batch = self.inputs([example])
+        batch = self.eval().inputs([example])
         with torch.inference_mode():
             _, weights, gate = self._run(batch)
         return {
             "tokens": self.tokenizer.convert_ids_to_tokens(batch["ids"][0].tolist()),
             "facts": _sentences(example),
-            "weights": weights[0].T.double().round(decimals=3).tolist(),
-            "gate": gate[0, :, 0].double().round(decimals=3).tolist(),
+            "weights": weights[0].T.cpu().double().round(decimals=3).tolist(),
+            "gate": gate[0, :, 0].cpu().double().round(decimals=3).tolist(),
         }
 
     def _run(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
@@ -90,5 +101,5 @@ class ExBERT(Bert):
 
 
 def _sentences(example: Example) -> list[str]:
-    """`heuristic` may list a fact on both sides."""
+    """A method that ranks each side on its own may list a fact twice."""
     return list(dict.fromkeys(fact.sentence for fact in example.facts))

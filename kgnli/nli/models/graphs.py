@@ -13,8 +13,8 @@ from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Batch, Blueprint, Materials, Model
 from kgnli.nli.models.layers import classifier, compared, mean_and_max, padded
 from kgnli.nli.models.match import Matcher
+from kgnli.nli.models.options import VectorOptions
 from kgnli.nli.models.words import UNKNOWN_BUCKETS, row_of
-from kgnli.nli.options import RunOptions
 from kgnli.retrieval.facts import SIDES
 
 _SCALE = 0.5  # The root mean square of a vector's entries, near that of GloVe's.
@@ -24,6 +24,7 @@ _MOST_PADDED = 100_000  # Concept pairs.
 class GraphModel(Model):
     """A subclass turns the two sides' concept vectors into one vector of `size`."""
 
+    options: VectorOptions
     size: int
 
     def __init__(self, blueprint: Blueprint, standalone: bool = True) -> None:
@@ -47,7 +48,7 @@ class GraphModel(Model):
         """From each side's (batch, concepts, concept_dim) to (batch, size)."""
 
     @classmethod
-    def tables(cls, options: RunOptions, materials: Materials) -> dict[str, Any]:
+    def tables(cls, options: VectorOptions, materials: Materials) -> dict[str, Any]:
         if not materials.entities:
             cause = f"the model {options.model} needs vectors of concepts, and no triple bears on this data"
             raise InputError(cause, "Give it a KG of triples; `kgnli kg stats` shows what one covers.")

@@ -51,9 +51,13 @@ def compared(own: Tensor, aligned: Tensor) -> Tensor:
 
 
 def recur(layer: nn.Module, states: Tensor) -> Tensor:
-    """A recurrent layer's outputs. A CPU without bfloat16 emulates it for other layers, but has no such LSTM."""
-    if states.is_cpu and torch.is_autocast_enabled("cpu") and resolve_precision("auto", "cpu") == "float32":
-        with torch.autocast("cpu", enabled=False):
+    """A recurrent layer's outputs. Only a CPU with bfloat16 hardware has such a layer in that type.
+
+    CUDA's autocast would run it in float16, whose gradients underflow without loss scaling, so elsewhere it is float32.
+    """
+    device = states.device.type
+    if torch.is_autocast_enabled(device) and not (device == "cpu" and resolve_precision("auto", "cpu") == "bfloat16"):
+        with torch.autocast(device, enabled=False):
             return recur(layer, states.float())
     outputs: Tensor = layer(states)[0]
     return outputs

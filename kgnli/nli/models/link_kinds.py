@@ -9,7 +9,7 @@ from torch import Tensor
 from kgnli.nli.examples import Example
 from kgnli.nli.links import Places
 from kgnli.nli.models.base import Batch, Materials
-from kgnli.nli.options import RunOptions
+from kgnli.nli.models.options import AlignedOptions
 
 _FEWEST = 3  # A kind that training has seen less often shares row 0 with the unseen ones.
 
@@ -17,7 +17,7 @@ _FEWEST = 3  # A kind that training has seen less often shares row 0 with the un
 Units = Sequence[tuple[int, tuple[int, int]]]
 
 
-def common_kinds(options: RunOptions, materials: Materials) -> list[str]:
+def common_kinds(options: AlignedOptions, materials: Materials) -> list[str]:
     examples = materials.examples() if options.link_kinds else ()
     seen = Counter(link.kind for example in examples for link in example.links)
     return sorted(kind for kind, times in seen.items() if times >= _FEWEST)

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Batch, Blueprint
 from kgnli.nli.models.layers import BiLSTM, compared, masked_max, masked_softmax
+from kgnli.nli.models.options import MatchLSTMOptions
 from kgnli.nli.models.words import WordModel, words_read
 from kgnli.retrieval.text.word_pairs import FEATURES
 
@@ -40,6 +41,7 @@ class Matcher(nn.Module):
 
 
 class MatchLSTM(WordModel):
+    options: MatchLSTMOptions
     sides = 1  # Only the hypothesis has a vector.
 
     def build(self, word_dim: int, hidden: int) -> None:

@@ -1,60 +1,60 @@
-"""The models, and what each needs. Their modules are imported only when used, as all need torch."""
+"""The models. Each is imported only when it is used, as most need torch."""
 
 from collections.abc import Mapping
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-WORD_SITES = ("embedding", "recurrent", "projection", "matching", "mlp")
-INTRA_SITES, INTER_SITES = (*WORD_SITES, "intra_attention"), (*WORD_SITES, "inter_attention")
-CAM_SITES = (*INTRA_SITES, "inter_attention")
-FUSION_SITES = ("fact_pooling", "fusion")
-MATCH_SITES = ("embedding", "recurrent", "inter_attention", "matching", "mlp")
-GDECOMP_SITES = ("embedding", "projection", "inter_attention", "matching", "mlp")
-ENCODER_SITES = ("encoder", "matching", "mlp")
-RANKED_LISTS = ("heuristic", "contextual", "bm25", "dense", "hybrid", "paths")
-GRAPHS = ("subgraph",)
-_AS_CONSEQNET = {"lr": 0.001, "batch_size": 40}
+from kgnli.io.errors import InputError
+from kgnli.io.settings import one_of
+from kgnli.nli.models import options as own
+from kgnli.nli.options import RunOptions, not_applicable
 
 
 class Entry(NamedTuple):
-    path: str  # module:class, within nli.models
-    groups: tuple[str, ...]  # The groups of options that apply; see nli.options.
-    sites: tuple[str, ...]
-    methods: tuple[str, ...] = ()  # The retrieval methods whose facts it can take.
-    defaults: Mapping[str, Any] = {}
-    text_models: Mapping[str, "Entry"] = {}  # Those that it can wrap.
+    path: str  # module:class, within this package.
+    options: type[RunOptions]
 
 
-TEXT_MODELS = {
-    "cam": Entry("cam:CAM", ("words",), CAM_SITES),
-    "cam_intra": Entry("cam:IntraOnly", ("words",), INTRA_SITES),
-    "cam_inter": Entry("cam:InterOnly", ("words",), INTER_SITES),
-    "esim": Entry("esim:ESIM", ("words",), INTER_SITES),
-    "decomposable": Entry("decomposable:Decomposable", ("words",), INTER_SITES),
-}
-_MATCH_LSTM = Entry("match:MatchLSTM", ("words", "cell", "wordnet"), MATCH_SITES, (), _AS_CONSEQNET)
-GRAPH_MODELS = {
-    "gmatch_lstm": Entry("graphs:GmatchLSTM", ("concepts", "cell"), MATCH_SITES, GRAPHS, _AS_CONSEQNET),
-    "gdecomp": Entry("graphs:GDecomp", ("concepts",), GDECOMP_SITES, GRAPHS, _AS_CONSEQNET),
-}
 MODELS = {
-    **TEXT_MODELS,
-    "bicam": Entry(
-        "bicam:BiCAM", ("words", "facts", "triples", "wrapper"), FUSION_SITES, RANKED_LISTS, text_models=TEXT_MODELS
-    ),
-    "biecam": Entry("bicam:BiECAM", ("words", "facts", "triples"), INTER_SITES + FUSION_SITES, RANKED_LISTS),
-    "bidcam": Entry("bicam:BiDCAM", ("words", "facts", "triples"), INTER_SITES + FUSION_SITES, RANKED_LISTS),
-    "bert": Entry("bert:Bert", ("encoder",), ENCODER_SITES),
-    "exbert": Entry("exbert:ExBERT", ("encoder", "facts"), ENCODER_SITES, RANKED_LISTS),
-    "aligned_esim": Entry("aligned_esim:AlignedESIM", ("words", "facts", "links"), INTER_SITES, RANKED_LISTS),
-    "aligned_bert": Entry("aligned_bert:AlignedBert", ("encoder", "facts", "links"), ENCODER_SITES, RANKED_LISTS),
-    "match_lstm": _MATCH_LSTM,
-    **GRAPH_MODELS,
-    "conseqnet": Entry(
-        "conseqnet:ConSeqNet",
-        ("words", "concepts", "wrapper", "joint"),
-        (),
-        GRAPHS,
-        _AS_CONSEQNET | {"text_model": "match_lstm"},
-        {"match_lstm": _MATCH_LSTM, "decomposable": TEXT_MODELS["decomposable"]},
-    ),
+    "cam": Entry("cam:CAM", own.CAMOptions),
+    "cam_intra": Entry("cam:IntraOnly", own.IntraOnlyOptions),
+    "cam_inter": Entry("cam:InterOnly", own.WordOptions),
+    "esim": Entry("esim:ESIM", own.WordOptions),
+    "decomposable": Entry("decomposable:Decomposable", own.WordOptions),
+    "bicam": Entry("bicam:BiCAM", own.BiCAMOptions),
+    "biecam": Entry("bicam:BiECAM", own.FusionOptions),
+    "bidcam": Entry("bicam:BiDCAM", own.FusionOptions),
+    "bert": Entry("bert:Bert", own.BertOptions),
+    "exbert": Entry("exbert:ExBERT", own.ExBERTOptions),
+    "aligned_esim": Entry("aligned_esim:AlignedESIM", own.AlignedESIMOptions),
+    "aligned_bert": Entry("aligned_bert:AlignedBert", own.AlignedBertOptions),
+    "match_lstm": Entry("match:MatchLSTM", own.MatchLSTMOptions),
+    "gmatch_lstm": Entry("graphs:GmatchLSTM", own.GmatchLSTMOptions),
+    "gdecomp": Entry("graphs:GDecomp", own.GDecompOptions),
+    "conseqnet": Entry("conseqnet:ConSeqNet", own.ConSeqNetOptions),
+    "rule": Entry("rule:Rule", own.LinkOptions),
 }
+
+
+def model_class(name: str) -> Any:
+    return resolve_name(f"{__package__}.{MODELS[name].path}")
+
+
+def option_names() -> set[str]:
+    """Those of any model."""
+    return {name for entry in MODELS.values() for name in entry.options.model_fields}
+
+
+def options_class(values: Mapping[str, Any]) -> type[RunOptions]:
+    """That of the model which `values` name. A key that only another model takes is an error."""
+    if "model" not in values:
+        raise InputError("`model` is missing", f"Add it. Choose from: {', '.join(MODELS)}.")
+    kind = MODELS[one_of(str(values["model"]), MODELS, "model")].options
+    if foreign := set(values) & option_names() - set(kind.model_fields):
+        raise not_applicable(min(foreign), values["model"])
+    return kind
+
+
+def run_options(**values: Any) -> RunOptions:
+    """The named model's options, from flat params."""
+    return options_class(values).parse(values)

@@ -13,7 +13,7 @@ from kgnli.kg.text import words
 from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Batch, Blueprint, Materials, Model
 from kgnli.nli.models.layers import classifier, padded
-from kgnli.nli.options import RunOptions
+from kgnli.nli.models.options import WordOptions
 from kgnli.retrieval.facts import SIDES
 
 # A word with no vector hashes to one of these random ones, so it still matches itself in the other sentence.
@@ -24,6 +24,7 @@ _LONGEST = 256
 class WordModel(Model):
     """A subclass turns the two sides' word vectors into one vector of `side_size` for each."""
 
+    options: WordOptions
     side_size: int
     sides = 2
     classifier_layers = 1
@@ -51,7 +52,7 @@ class WordModel(Model):
         """From each side's (batch, words, word_dim) to its (batch, side_size)."""
 
     @classmethod
-    def tables(cls, options: RunOptions, materials: Materials) -> dict[str, Any]:
+    def tables(cls, options: WordOptions, materials: Materials) -> dict[str, Any]:
         if materials.words:
             return {"words": materials.words.names, "word_dim": materials.words.values.shape[1], "pretrained": True}
         seen = {word for example in materials.texts() for word in words(f"{example.premise} {example.hypothesis}")}
@@ -64,6 +65,13 @@ class WordModel(Model):
 
     def sort_key(self, example: Example) -> tuple[int, ...]:
         return len(self._encode(example.premise)) // 3, len(self._encode(example.hypothesis))
+
+    @property
+    def limit(self) -> str:
+        return f"{_LONGEST} words of each side"
+
+    def truncated(self, examples: Sequence[Example]) -> list[bool]:
+        return [any(len(text) > _LONGEST and len(words(text)) > _LONGEST for text in each[:2]) for each in examples]
 
     def collate(self, examples: Sequence[Example]) -> Batch:
         batch = {}

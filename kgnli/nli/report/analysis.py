@@ -1,19 +1,20 @@
 """What the runs' predictions show."""
 
 import json
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from kgnli.kg.text import words
+from kgnli.nli.gain import Gain, by_sentence, compare
+from kgnli.retrieval.augmented.migration import migrated_metadata
 
 LENGTH_STEP = {"premise": 5, "hypothesis": 3}
 SMALLEST_BIN = 20
@@ -31,7 +32,7 @@ class Run:
     @cached_property
     def record(self) -> dict[str, Any]:
         record: dict[str, Any] = json.loads((self.folder / "run.json").read_text(encoding="utf-8"))
-        return record
+        return record | {"retrieval": migrated_metadata(record["retrieval"])}
 
     @property
     def options(self) -> dict[str, Any]:
@@ -49,7 +50,7 @@ class Run:
     def extent(self) -> str:
         """How much the run was given for a pair."""
         retrieval = self.record["retrieval"]
-        return str(retrieval["params"]["hops"]) if retrieval["method"] == "subgraph" else f"k = {self.k}"
+        return str(retrieval["params"]["hops"]) if retrieval["output"]["graphs"] else f"k = {self.k}"
 
     @property
     def split(self) -> str | None:
@@ -72,36 +73,34 @@ class Run:
         return [[counts[label, predicted] for predicted in self.record["labels"]] for label in self.record["labels"]]
 
     def by_length(self, side: str) -> dict[float, float]:
-        """Accuracy at the middle of each band of lengths in words. Bands with few pairs are left out."""
-        step = LENGTH_STEP[side]
-        bands = np.array([max(len(words(row[side])) - 1, 0) // step for row in self.rows])
-        filled = [band for band, count in sorted(Counter(bands.tolist()).items()) if count >= SMALLEST_BIN]
-        return {band * step + (step + 1) / 2: float(self.right[bands == band].mean()) for band in filled}
+        """Accuracy at the mean length of each band. A band with few pairs joins a neighbour, so every pair counts."""
+        lengths = np.array([len(words(row[side])) for row in self.rows], int)
+        bands = np.maximum(lengths - 1, 0) // LENGTH_STEP[side]
+        merged: list[list[int]] = [[]]
+        for band in np.unique(bands):
+            if len(merged[-1]) >= SMALLEST_BIN:
+                merged.append([])
+            merged[-1] += np.flatnonzero(bands == band).tolist()
+        if len(merged) > 1 and len(merged[-1]) < SMALLEST_BIN:
+            merged[-2:] = [merged[-2] + merged[-1]]
+        return {round(float(lengths[own].mean()), 1): float(self.right[own].mean()) for own in merged if own}
 
 
-@dataclass(frozen=True)
-class Gain:
-    """A run's accuracy less its control's, with a 95% interval."""
-
+class Comparison(NamedTuple):
     run: str
     control: str
     kind: str
-    points: float
-    margin: float
-
-    @property
-    def verdict(self) -> str:
-        return "cannot tell" if abs(self.points) <= self.margin else "better" if self.points > 0 else "worse"
+    gain: Gain
 
 
-def gains(runs: Sequence[Run]) -> Iterator[Gain]:
+def gains(runs: Sequence[Run]) -> Iterator[Comparison]:
     """Each run with retrieved facts against those that differ from it only in `knowledge`."""
     for group in _alike(runs, lambda run: (run.retrieval, run.options | {"knowledge": None})):
         for run in (each for each in group if each.knowledge == "retrieved"):
+            groupings = by_sentence(*([row[side] for row in run.rows] for side in LENGTH_STEP))
             for control in (each for each in group if each.knowledge != "retrieved"):
-                differences = run.right.astype(float) - control.right
-                margin = 1.96 * _standard_error(differences, run.rows)
-                yield Gain(run.name, control.name, control.knowledge, 100 * differences.mean(), 100 * margin)
+                gain = compare(run.right[None], control.right[None], groupings)
+                yield Comparison(run.name, control.name, control.knowledge, gain)
 
 
 def k_sweeps(runs: Sequence[Run]) -> dict[str, dict[float, float]]:
@@ -126,14 +125,3 @@ def _alike(runs: Sequence[Run], key: Callable[[Run], object]) -> list[list[Run]]
     for run in runs:
         groups[json.dumps(key(run), sort_keys=True)].append(run)
     return list(groups.values())
-
-
-def _standard_error(values: NDArray[np.float64], rows: list[dict[str, str]]) -> float:
-    """Pairs that share a sentence are not independent. Of grouping by either side, the more cautious result counts."""
-    errors = []
-    for side in LENGTH_STEP:
-        _, group = np.unique([row[side] for row in rows], return_inverse=True)
-        sums = np.bincount(group, values - values.mean())
-        if len(sums) > 1:
-            errors.append(math.sqrt(len(sums) / (len(sums) - 1) * (sums**2).sum()) / len(values))
-    return max(errors, default=math.inf)

@@ -12,25 +12,24 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from kgnli.nli.examples import links_in
+from kgnli.nli.gain import by_sentence, compare
 from kgnli.nli.links import SHARED
-from kgnli.nli.study.statistics import compare
-from kgnli.retrieval.augmented.schema import open_augmented
+from kgnli.nli.splits import Split
 from kgnli.retrieval.facts import SIDES
 
 ALL, JOINED, NOT_JOINED = "all pairs", "a fact joins the sides", "no fact joins the sides"
 _KINDS_SHOWN = 8
 
 
-def add_links(predictions: Path, augmented: Path, k: int | None) -> None:
+def with_links(predictions: pa.Table, split: Split, k: int | None) -> pa.Table:
     """Notes beside each prediction which kinds of link its pair had, and whether one joined the sides."""
-    file, metadata = open_augmented(augmented)
     kinds, joined = [], []
-    for group in range(file.num_row_groups):
-        for links in links_in(file.read_row_group(group), k, per_side=metadata["method"] == "heuristic"):
+    for group in range(split.file.num_row_groups):
+        for links in links_in(split.file.read_row_group(group), k, split.metadata["output"]["per_side"]):
             kinds.append(sorted({link.kind for link in links}))
             joined.append(any(link.joins for link in links))
-    table = pq.read_table(predictions).append_column("kinds", pa.array(kinds, pa.list_(pa.string())))
-    pq.write_table(table.append_column("joined", pa.array(joined)), predictions, compression="zstd")
+    predictions = predictions.append_column("kinds", pa.array(kinds, pa.list_(pa.string())))
+    return predictions.append_column("joined", pa.array(joined))
 
 
 def scores(predictions: Path) -> dict[str, Any]:
@@ -50,8 +49,7 @@ def gains(ours: Sequence[Path], control: Sequence[Path]) -> Iterator[dict[str, A
     """Over all pairs, and over those with each common kind of link. Each path is one seed's predictions."""
     tables = [[*map(_labelled, paths)] for paths in (ours, control)]
     rows, right = tables[0][0], [np.stack([table["right"] for table in seeds]) for seeds in tables]
-    # Single texts all have one empty hypothesis, which makes them no group.
-    groupings = [pd.factorize(rows[side])[0] for side in SIDES if rows[side].any()]
+    groupings = by_sentence(*(rows[side].tolist() for side in SIDES))
     for name, chosen in _slices(rows):
         if chosen.any():
             gain = compare(right[0][:, chosen], right[1][:, chosen], [groups[chosen] for groups in groupings])

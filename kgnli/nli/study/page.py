@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
+from kgnli.nli.gain import CANNOT_TELL, HELPS, HURTS, margin_over_seeds, overall
 from kgnli.nli.study.outcomes import ALL
-from kgnli.nli.study.statistics import CANNOT_TELL, HELPS, HURTS, margin_over_seeds, overall
 
 CONDITIONS = ("retrieved", "none", "shuffled")
 SETTING = ["model", "retrieval", "variant"]  # With a test set, what one comparison is about.

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
-from kgnli.embeddings.text.encoder import Pieces
+from kgnli.embeddings.text.pieces import Pieces
 from kgnli.retrieval.facts import Pair, Span
 from kgnli.retrieval.methods.hybrid.lexicon import Floats
 

@@ -2,23 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
-from kgnli.io.progress import log
 from kgnli.kg.store import Ids, distinct
 from kgnli.kg.union import GraphUnion
-from kgnli.retrieval.facts import Hit, Pair, Span, joined
-from kgnli.retrieval.methods.base import RetrievalMethod, best_of
+from kgnli.retrieval.facts import Pair, joined
+from kgnli.retrieval.methods.base import MethodOptions, RetrievalMethod, best_of
 from kgnli.retrieval.methods.hybrid import weights
-from kgnli.retrieval.methods.hybrid.dense_signals import DenseSignals
 from kgnli.retrieval.methods.hybrid.lexical_signals import LexicalSignals
 from kgnli.retrieval.methods.hybrid.lexicon import Floats, Lexicon
 from kgnli.retrieval.methods.hybrid.swaps import Swaps
-from kgnli.retrieval.options import RetrievalOptions
+from kgnli.retrieval.ranking import Hit, Ranking, Unit
 from kgnli.retrieval.text.analyser import Analyser
-from kgnli.retrieval.text.reasons import place_of, quoted, shared_words, side_of, text_at, whole_words
+from kgnli.retrieval.text.reasons import placed, shared_words, side_of, text_at, whole_words
+from kgnli.retrieval.text.spans import with_roles
+
+if TYPE_CHECKING:
+    from kgnli.retrieval.methods.hybrid.dense_signals import DenseSignals
 
 _LEAST_COSINE = 0.25  # For a fact that shares no word with the pair.
 _NO_FACTS: Ids = np.empty(0, np.int64)
@@ -31,14 +34,23 @@ class Candidates(NamedTuple):
 
 
 class HybridRetriever(RetrievalMethod):
-    def __init__(self, graphs: GraphUnion, analyser: Analyser, options: RetrievalOptions) -> None:
+    class Options(MethodOptions):
+        shortlist: int = Field(default=100, ge=1)
+        encode_all_up_to: int = Field(default=50_000, ge=0)
+
+    options: Options
+    needs_encoder = True
+
+    def __init__(self, graphs: GraphUnion, analyser: Analyser, options: Options) -> None:
         super().__init__(graphs, analyser, options)
         self.weights = weights.as_matrix()
         self._is_small = len(graphs) <= options.encode_all_up_to
         # A batch is shortlisted to learn what to encode, and then again to be ranked.
         self._shortlist = lru_cache(maxsize=4096)(self._by_words)
-        if options.k > options.shortlist:
-            log.warning("hybrid ranks about %d facts for a pair. For more, raise `shortlist`.", options.shortlist)
+
+    def warnings(self) -> Iterator[str]:
+        if self.options.k > self.options.shortlist:
+            yield f"hybrid ranks about {self.options.shortlist} facts for a pair. For more, raise `shortlist`."
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -56,13 +68,14 @@ class HybridRetriever(RetrievalMethod):
     def forget(self) -> None:
         self._shortlist.cache_clear()
 
-    def retrieve(self, pairs: Sequence[Pair]) -> list[list[Hit]]:
+    def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
         swaps, found = Swaps(self.lexicon, self.analyser), {}
 
-        def with_swaps(pair: Pair, hits: list[Hit]) -> list[Hit]:
-            first = swaps.hits(pair, 1 + max([0, *(hit.score or 0 for hit in hits)]))
-            taken = {hit.fact for hit in first}
-            return [*first, *(hit for hit in hits if hit.fact not in taken)][: self.options.k]
+        def with_swaps(pair: Pair, hits: list[Hit]) -> Ranking:
+            first = swaps.units(pair, 1 + max([0, *(hit.score or 0 for hit in hits)]))
+            taken = {hit.fact for unit in first for hit in unit.hits}
+            rest = (Unit([hit], hit.score or 0) for hit in hits if hit.fact not in taken)
+            return Ranking.of([*first, *rest]).cut(self.options.k)
 
         # All of a pair's work is done in this loop, while the encoder reads later pairs on other cores.
         for pair, candidates, dense in self.candidates(pairs):
@@ -74,8 +87,10 @@ class HybridRetriever(RetrievalMethod):
             found[pair] = with_swaps(pair, hits)
         return [found[pair] if pair in found else with_swaps(pair, []) for pair in pairs]
 
-    def candidates(self, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Candidates, DenseSignals]]:
+    def candidates(self, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Candidates, "DenseSignals"]]:
         """All signals for the shortlist of each distinct pair that shares a word with the KG."""
+        from kgnli.retrieval.methods.hybrid.dense_signals import DenseSignals
+
         matched = [pair for pair in set(pairs) if self.lexicon.holds(self._terms(pair))]
         for at, pieces in self.vectors.encoder.pieces([joined(pair) for pair in matched]):
             if not pieces.offsets:
@@ -110,7 +125,7 @@ class HybridRetriever(RetrievalMethod):
             facts = distinct(*kept, also)
             return Candidates(facts, match.signals(facts), match.leads_to(facts))
 
-    def _nearest(self, dense: DenseSignals) -> Ids:
+    def _nearest(self, dense: "DenseSignals") -> Ids:
         facts, cosines = self.vectors.search(
             dense.pieces.whole.cpu()[None], (self.options.shortlist + 1) // 2, exact=True
         )
@@ -121,25 +136,22 @@ class HybridRetriever(RetrievalMethod):
         scores: Floats = np.where(self.lexicon.is_sentence(facts), as_sentence, as_triple)
         return scores
 
-    def _hit(self, pair: Pair, fact: int, score: float, leads_to: int, dense: DenseSignals) -> Hit:
+    def _hit(self, pair: Pair, fact: int, score: float, leads_to: int, dense: "DenseSignals") -> Hit:
         head, tail = (
             self.analyser.term_spans(pair, self.lexicon.stems_of(end[fact]))
             for end in (self.lexicon.head, self.lexicon.tail)
         )
         spans = sorted({*head, *tail}, key=lambda span: (span.side != "premise", span))
+        if not self.lexicon.is_sentence(np.array([fact]))[0]:
+            ends = [self.lexicon.names[end[fact]].as_py() for end in (self.lexicon.head, self.lexicon.tail)]
+            spans = with_roles(self.analyser, pair, spans, ends)
         if not spans:
             spans = [whole_words(pair, dense.nearest_phrase(self.vectors.index.vectors(np.array([fact]))[0]))]
-            reason = f'near in meaning to "{text_at(pair, spans[0])}" in {place_of(spans)}'
+            reason = f'near in meaning to "{text_at(pair, spans[0])}" in the {spans[0].side}'
         elif head and tail and set(head) != set(tail):
-            reason = _joining(pair, head, tail)
+            reason = f"joins {placed(pair, head, 'in')} to {placed(pair, tail, 'in')}"
         else:
             reason = shared_words(pair, spans)
             if leads_to >= 0 and not (head and tail):
                 reason += f'; its other end also links to "{self.lexicon.names[leads_to]}"'
         return Hit(fact, side_of(spans), score, reason, spans)
-
-
-def _joining(pair: Pair, head: list[Span], tail: list[Span]) -> str:
-    if place_of(head) == place_of(tail):
-        return f"joins {quoted(pair, head)} to {quoted(pair, tail)} in {place_of(head)}"
-    return f"joins {quoted(pair, head)} in {place_of(head)} to {quoted(pair, tail)} in {place_of(tail)}"

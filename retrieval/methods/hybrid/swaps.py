@@ -9,9 +9,11 @@ import numpy as np
 
 from kgnli.kg.store import Ids
 from kgnli.kg.text import WORD, normal
-from kgnli.retrieval.facts import SIDES, Hit, Pair, Span
+from kgnli.retrieval.facts import SIDES, Pair, Span
 from kgnli.retrieval.methods.hybrid.lexicon import Lexicon
+from kgnli.retrieval.ranking import Hit, Unit
 from kgnli.retrieval.text.analyser import Analyser
+from kgnli.retrieval.text.spans import naming_end
 
 _LEAST_ALIKE = 0.5  # The share of their words that the sides must have in the same order.
 _LONGEST_SWAP = 4
@@ -37,7 +39,7 @@ class Swaps:
     def __init__(self, lexicon: Lexicon, analyser: Analyser) -> None:
         self._lexicon, self._analyser = lexicon, analyser
 
-    def hits(self, pair: Pair, score: float) -> list[Hit]:
+    def units(self, pair: Pair, score: float) -> list[Unit]:
         edges: list[Link] = []
         paths: list[Link] = []
         swaps = list(_swapped(pair))
@@ -45,13 +47,15 @@ class Swaps:
             ours, theirs = (self._phrases(pair, side, run, alone=len(swaps) == 1) for side, run in enumerate(runs))
             for ends in product(ours, theirs):
                 self._link(ends, edges, paths)
-        hits: dict[int, Hit] = {}
+        units: list[Unit] = []
+        taken: set[int] = set()
         for links, most in ((edges, _EDGES), (paths, _PATHS)):
             for link in sorted(links, key=lambda link: (link.rank, link.facts)):
-                if most and hits.keys().isdisjoint(link.facts):
-                    hits |= {hit.fact: hit for hit in self._hits(link, score)}
+                if most and taken.isdisjoint(link.facts):
+                    units.append(self._unit(link, score))
+                    taken.update(link.facts)
                     most -= 1
-        return list(hits.values())
+        return units
 
     def _phrases(self, pair: Pair, side: int, places: list[tuple[int, int]], alone: bool) -> Iterator[Phrase]:
         """Stop words count only where nothing else was swapped, as `up` for `down`."""
@@ -84,16 +88,24 @@ class Swaps:
                 if (facts := (int(ours[here[at]]), int(theirs[there[at]])))[0] != facts[1]
             ]
 
-    def _hits(self, link: Link, score: float) -> list[Hit]:
-        before, after = link.ends
+    def _unit(self, link: Link, score: float) -> Unit:
+        lexicon, (before, after) = self._lexicon, link.ends
         reason = f'joins "{before.text}" in the premise to "{after.text}", in its place in the hypothesis'
+
+        def concept(fact: int, phrase: Phrase) -> int:
+            return int((lexicon.head if lexicon.head[fact] in phrase.concepts else lexicon.tail)[fact])
+
+        def spans(fact: int, phrase: Phrase) -> list[Span]:
+            return naming_end(lexicon, fact, concept(fact, phrase), [phrase.span])
+
+        first, last = link.facts[0], link.facts[-1]
         if link.through is None:
-            return [Hit(link.facts[0], "both", score, reason, [before.span, after.span])]
-        reason = f'a path through "{self._lexicon.names[link.through]}" {reason}'
-        return [
-            Hit(fact, end.span.side, score, reason, [end.span], continues=end is after)
-            for fact, end in zip(link.facts, link.ends, strict=True)
-        ]
+            hits = [Hit(first, "both", score, reason, spans(first, before) + spans(first, after))]
+        else:
+            reason = f'a path through "{lexicon.names[link.through]}" {reason}'
+            steps = zip(link.facts, link.ends, strict=True)
+            hits = [Hit(fact, end.span.side, score, reason, spans(fact, end)) for fact, end in steps]
+        return Unit(hits, score, lexicon.names[concept(last, after)].as_py())
 
 
 def _swapped(pair: Pair) -> Iterator[tuple[list[tuple[int, int]], list[tuple[int, int]]]]:

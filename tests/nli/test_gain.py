@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from kgnli.nli.study.statistics import CANNOT_TELL, HELPS, HURTS, compare, margin_over_seeds, overall
+from kgnli.nli.gain import CANNOT_TELL, HELPS, HURTS, compare, margin_over_seeds, overall
 
 GROUPS, SIZE, SEEDS, TRIALS = 60, 10, 3, 400
 BY_SENTENCE = [np.arange(GROUPS * SIZE), np.repeat(np.arange(GROUPS), SIZE)]

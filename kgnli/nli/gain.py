@@ -1,4 +1,4 @@
-"""Intervals that count both sources of chance: the training seed, and which pairs the test set happens to hold."""
+"""A gain over a control, with an interval that counts both the training seed and the choice of test pairs."""
 
 import math
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ _RESAMPLES = 1000
 
 
 class Gain(NamedTuple):
-    """With a 95% interval. For one seed, that covers only the choice of pairs, and gives no verdict."""
+    """A difference in accuracy, from -1 to 1, with its 95% interval. For one seed, that covers only the pairs."""
 
     gain: float
     low: float
@@ -23,10 +23,14 @@ class Gain(NamedTuple):
     seeds: int
 
     @property
+    def direction(self) -> str:
+        """What the interval says of these very models: all there is to say of one that is not trained."""
+        return CANNOT_TELL if self.low <= 0 <= self.high else HELPS if self.gain > 0 else HURTS
+
+    @property
     def verdict(self) -> str:
-        if self.seeds < 2 or self.low <= 0 <= self.high:
-            return CANNOT_TELL
-        return HELPS if self.gain > 0 else HURTS
+        """What it says of training such a model, which one seed cannot tell."""
+        return self.direction if self.seeds > 1 else CANNOT_TELL
 
 
 def margin_over_seeds(values: Sequence[float]) -> float | None:
@@ -45,6 +49,13 @@ def compare(ours: NDArray[np.bool_], control: NDArray[np.bool_], groupings: Sequ
     parts += [(runs.mean(axis=1).var(ddof=1) / len(runs), len(runs) - 1) for runs in (ours, control) if len(runs) > 1]
     gain, margin = float(differences.mean()), _margin(parts)
     return Gain(gain, max(gain - margin, -1), min(gain + margin, 1), min(len(ours), len(control)))
+
+
+def by_sentence(*sides: Sequence[str]) -> list[Ids]:
+    """The groupings for `compare`. Single texts all have one empty hypothesis, which makes them no group."""
+    numbers = [{text: at for at, text in enumerate(dict.fromkeys(side))} for side in sides]
+    groupings = [np.array([own[text] for text in side]) for own, side in zip(numbers, sides, strict=True) if any(side)]
+    return groupings or [np.arange(len(sides[0]))]
 
 
 def overall(verdicts: Sequence[str]) -> str:

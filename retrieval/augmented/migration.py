@@ -1,0 +1,118 @@
+"""Format 1 as it is read. It kept no span's role and no chains, so they are inferred, here and nowhere else."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from kgnli.kg.text import concept_name, words
+from kgnli.retrieval.augmented.schema import CHAINS, KNOWLEDGE, NOTE, PAIR_COLUMNS, RETRIEVED, Output
+from kgnli.retrieval.facts import SIDES
+
+Row = Mapping[str, Any]
+_LINKING_METHODS = ("joins ", "a path through", "nothing joins", "leads from", "on a path")  # How their reasons start.
+_LEAST_ALIKE = 0.6
+
+
+def is_format_1(file: pq.ParquetFile) -> bool:
+    """By its columns, as another tool may have saved the file without the metadata."""
+    return not any(column.path.startswith("knowledge.") and column.name == "role" for column in file.schema)
+
+
+def migrated_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
+    graphs, per_side = (metadata.get("method") == name for name in ("subgraph", "heuristic"))
+    added = graphs and metadata["params"]["hops"] != "concepts"
+    return {"output": Output(not (graphs or per_side), per_side, graphs, added)._asdict()} | metadata
+
+
+def migrated_row(row: Row) -> Row:
+    """A row of any format, in today's."""
+    if all("role" in span for fact in row["knowledge"] for span in fact["spans"]) and CHAINS.name in row:
+        return row
+    facts = [_migrated_fact(row, fact) for fact in row["knowledge"]]
+    return {**row, KNOWLEDGE.name: facts, CHAINS.name: list(_chains(facts)), NOTE.name: None}
+
+
+class Format1File(pq.ParquetFile):  # type: ignore[misc]
+    """Its rows are migrated only for a reader that asks for what they lack."""
+
+    def read_row_group(self, i: int, columns: list[str] | None = None, use_threads: bool = True) -> pa.Table:
+        if self._has(columns):
+            return super().read_row_group(i, columns, use_threads)
+        return _migrated(super().read_row_group(i, use_threads=use_threads), columns)
+
+    def read(self, columns: list[str] | None = None) -> pa.Table:
+        return super().read(columns) if self._has(columns) else _migrated(super().read(), columns)
+
+    def iter_batches(self, batch_size: int = 65_536, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+        if self._has(columns):
+            yield from super().iter_batches(batch_size, columns=columns)
+        else:
+            for batch in super().iter_batches(batch_size):
+                yield from _migrated(pa.table(batch), columns).to_batches()
+
+    def _has(self, columns: list[str] | None) -> bool:
+        unchanged = {column.path for column in self.schema} - {column.name for column in RETRIEVED}
+        return columns is not None and unchanged.issuperset(columns)
+
+
+def _migrated(table: pa.Table, columns: list[str] | None) -> pa.Table:
+    rows = [migrated_row(row) for row in table.select([*SIDES, KNOWLEDGE.name]).to_pylist()]
+    table = table.drop_columns(KNOWLEDGE.name)
+    # A source's own column may have a name that is reserved now.
+    taken = [column.name for column in RETRIEVED]
+    table = table.rename_columns([f"source_{name}" if name in taken else name for name in table.column_names])
+    for at, column in enumerate(RETRIEVED, len(PAIR_COLUMNS)):
+        table = table.add_column(at, column, pa.array([row[column.name] for row in rows], column.type))
+    return table if columns is None else table.select(list(dict.fromkeys(name.partition(".")[0] for name in columns)))
+
+
+def _migrated_fact(row: Row, fact: Row) -> Row:
+    def migrated(span: Row) -> Row:
+        if "role" in span or fact["relation"] is None:
+            return {"role": None, "whole": False, **span}
+        written = concept_name(row[span["side"]][span["start"] : span["end"]])
+        role = _likelier_end(written, fact["head"], fact["tail"])
+        is_linked = fact["reason"].startswith(_LINKING_METHODS) and len(words(fact[role])) == len(words(written))
+        return {**span, "role": role, "whole": is_linked or _likeness(written, fact[role]) >= _LEAST_ALIKE}
+
+    return {**fact, "spans": list(map(migrated, fact["spans"]))}
+
+
+@lru_cache(maxsize=200_000)
+def _likelier_end(written: str, head: str, tail: str) -> str:
+    """The span may be an inflection, or one word of a name, so likeness decides."""
+    if written in (head, tail):
+        return "head" if written == head else "tail"
+    ours, theirs = (max(_likeness(written, part) for part in (end, *end.split())) for end in (head, tail))
+    return "head" if ours >= theirs else "tail"
+
+
+@lru_cache(maxsize=200_000)
+def _likeness(written: str, name: str) -> float:
+    return SequenceMatcher(None, written, name).ratio()
+
+
+def _chains(facts: Sequence[Row]) -> Iterator[Row]:
+    first = 0
+    while first < len(facts):
+        path = facts[first : first + _path_length(facts, first)]
+        if len(path) > 1:
+            end = path[-1]["head" if path[-1]["tail"] in (path[-2]["head"], path[-2]["tail"]) else "tail"]
+            yield {"facts": list(range(first, first + len(path))), "end": end, "score": path[0]["score"]}
+        first += len(path)
+
+
+def _path_length(facts: Sequence[Row], first: int) -> int:
+    """A path's facts share a reason, and run from the premise to the hypothesis. One cut short by k is none."""
+    for last in range(first + 1, len(facts)) if facts[first]["side"] == SIDES[0] else ():
+        fact, before = facts[last], facts[last - 1]
+        meets = {fact["head"], fact["tail"]} & {before["head"], before["tail"]} - {None}
+        if not meets or fact["reason"] != before["reason"] or fact["side"] == SIDES[0]:
+            break
+        if fact["side"] == SIDES[1]:
+            return last - first + 1 if fact["reason"].startswith("a path through") else 1
+    return 1

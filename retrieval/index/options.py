@@ -1,0 +1,20 @@
+"""How facts and texts are encoded."""
+
+from pydantic import Field
+
+from kgnli.embeddings.hardware import Device, Precision
+from kgnli.embeddings.text.definition import Pooling
+from kgnli.embeddings.text.hub import DEFAULT_ENCODER
+from kgnli.io.settings import Settings
+
+
+class EncoderOptions(Settings):
+    encoder: str = Field(default=DEFAULT_ENCODER, min_length=1)
+    revision: str | None = None
+    precision: Precision = "auto"
+    device: Device = "auto"
+    max_fact_tokens: int = Field(default=64, ge=3, le=512)
+    pooling: Pooling = "auto"
+    calibrate: bool = True
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
