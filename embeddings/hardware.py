@@ -5,15 +5,21 @@ from typing import Literal, get_args
 from kgnli.io.errors import InputError
 from kgnli.io.settings import one_of
 
-Device = Literal["auto", "cpu", "cuda"]
+Device = Literal["auto", "cpu", "cuda", "mps"]
 Precision = Literal["auto", "float32", "bfloat16"]
 
 
 def resolve_device(device: Device) -> str:
+    """`auto` never takes Apple's GPU, on which kgnli has not been run."""
     if one_of(device, get_args(Device), "device") == "cpu":
         return device
     import torch
 
+    if device == "mps":
+        if not torch.backends.mps.is_available():
+            remedy = "It needs a Mac with Apple silicon. Elsewhere, use the device `auto`."
+            raise InputError("the device `mps` was asked for, but torch finds none", remedy)
+        return device
     if torch.cuda.is_available():
         return "cuda"
     if device == "cuda":
@@ -31,5 +37,5 @@ def resolve_precision(precision: Precision, device: str) -> str:
     if device == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        native = device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return "bfloat16" if native else "float32"

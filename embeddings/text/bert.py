@@ -3,10 +3,9 @@
 No work goes to padding, and transformers, which takes longer to import than a query takes to answer, is not needed.
 """
 
-import json
 from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import groupby
+from functools import cache, partial
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 import torch
@@ -16,12 +15,16 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
+from kgnli.embeddings.text.definition import Pooling, definition_of
 from kgnli.embeddings.text.hub import Pinned
+from kgnli.embeddings.text.network import Network, means
 
 Step = Callable[[Tensor], Tensor]
 
 _EMBEDDINGS = ("word", "position", "token_type")
 _PLAIN = {"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False, "quantization_config": None}
+# BertConfig's own.
+_DEFAULTS = {"layer_norm_eps": 1e-12, "num_attention_heads": 12, "num_hidden_layers": 12}
 
 
 class _Layer(NamedTuple):
@@ -34,25 +37,50 @@ class _Layer(NamedTuple):
 
 
 def is_plain_bert(model: Pinned) -> bool:
-    """Whether `PackedBert` computes what transformers would."""
-    config = json.loads(model.file("config.json").read_bytes())
+    """Whether `PackedBert` computes what sentence-transformers would."""
+    config = model.settings("config.json")
     if config.get("model_type") != "bert" or any(config.get(key, usual) != usual for key, usual in _PLAIN.items()):
         return False
-    if not all(map(model.has, ("tokenizer.json", "tokenizer_config.json", "model.safetensors"))):
+    if not (definition_of(model).pooling and tokenizer_file_holds(model) and model.has("model.safetensors")):
         return False
-    # transformers lets this setting overrule tokenizer.json.
-    lower = json.loads(model.file("tokenizer_config.json").read_bytes()).get("do_lower_case", True)
     with safe_open(model.file("model.safetensors"), "pt") as weights:
-        named_plainly = "embeddings.word_embeddings.weight" in map(_plain_name, weights.keys())
-    return named_plainly and getattr(_tokenizer(model).normalizer, "lowercase", lower) == lower
+        return "embeddings.word_embeddings.weight" in map(_plain_name, weights.keys())
 
 
-class PackedBert:
-    def __init__(self, model: Pinned, dtype: torch.dtype, device: str) -> None:
-        config = json.loads(model.file("config.json").read_bytes())
+@cache
+def tokenizer_file_holds(model: Pinned) -> bool:
+    """Whether a BERT's tokenizer.json is its tokenizer. transformers and sentence-transformers may overrule it."""
+    stored, settings = model.settings("tokenizer.json"), model.settings("tokenizer_config.json")
+    if not stored or settings.get("truncation_side", "right") != "right":
+        return False
+    normalizer = stored.get("normalizer") or {}
+    if definition_of(model).lowercases and not normalizer.get("lowercase"):
+        return False
+    kind = settings.get("tokenizer_class") or "BertTokenizer"
+    if kind in ("PreTrainedTokenizerFast", "TokenizersBackend"):
+        return True
+    # BertTokenizer takes only the vocabulary from the file, and builds the rest from its settings.
+    built = {
+        "type": "BertNormalizer",
+        "clean_text": True,
+        "handle_chinese_chars": settings.get("tokenize_chinese_chars", True),
+        "strip_accents": settings.get("strip_accents"),
+        "lowercase": settings.get("do_lower_case", True),
+    }
+    return (
+        kind.removesuffix("Fast") == "BertTokenizer"
+        and (normalizer, stored.get("pre_tokenizer")) == (built, {"type": "BertPreTokenizer"})
+        and bool(stored.get("post_processor"))
+    )
+
+
+class PackedBert(Network):
+    def __init__(self, model: Pinned, pooling: Pooling, dtype: torch.dtype, device: str) -> None:
+        config, definition = _DEFAULTS | model.settings("config.json"), definition_of(model)
+        super().__init__(Tokenizer.from_file(str(model.file("tokenizer.json"))), definition.max_tokens)
         stored = {_plain_name(name): each for name, each in load_file(model.file("model.safetensors")).items()}
-        self.tokenizer, self.positions = _tokenizer(model), config["max_position_embeddings"]
         self._heads, self._device = config["num_attention_heads"], device
+        self.is_mean = "mean" in (pooling, definition.pooling)
 
         def take(*names: str) -> Tensor:
             return torch.cat([stored.pop(name) for name in names]).to(device, dtype)
@@ -79,8 +107,12 @@ class PackedBert:
             for layer in (f"encoder.layer.{number}" for number in range(config["num_hidden_layers"]))
         ]
 
-    def __call__(self, texts: Sequence[list[int]]) -> Tensor:
-        """The last layer, (all the texts' tokens, dimension). Neighbours of one length attend in one call."""
+    def __call__(self, texts: Sequence[list[int]], prefix_tokens: int) -> tuple[Tensor, Tensor]:
+        states, lengths = self._last_layer(texts).float(), list(map(len, texts))
+        return states, means(states, lengths) if self.is_mean else states[[0, *accumulate(lengths[:-1])]]
+
+    def _last_layer(self, texts: Sequence[list[int]]) -> Tensor:
+        """(all the texts' tokens, dimension). Neighbours of one length attend in one call."""
         runs = [(length, len(list(run))) for length, run in groupby(map(len, texts))]
         tokens = torch.tensor([token for text in texts for token in text], device=self._device)
         places = torch.cat([torch.arange(length, device=self._device).repeat(count) for length, count in runs])
@@ -102,7 +134,3 @@ class PackedBert:
 def _plain_name(name: str) -> str:
     """Older checkpoints have a prefix, and TensorFlow's names for a norm's weights."""
     return name.removeprefix("bert.").replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
-
-
-def _tokenizer(model: Pinned) -> Tokenizer:
-    return Tokenizer.from_file(str(model.file("tokenizer.json")))

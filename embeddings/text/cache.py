@@ -4,7 +4,7 @@ import hashlib
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
 import numpy as np
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from kgnli.embeddings.text.encoder import Vectors
 from kgnli.io.cache import cache_root
 from kgnli.io.errors import InputError
-from kgnli.io.hashes import hash_value
 from kgnli.kg.store import Ids
 
 Keys = NDArray[np.void]
@@ -31,10 +30,9 @@ def keys_of(sentences: Iterable[str]) -> Keys:
 
 
 class VectorCache:
-    """One SQLite file for each model, revision, precision, pooling and length cut; in it, a row for each text."""
+    """One SQLite file for each function from text to vectors (`Encoder.fingerprint`); in it, a row for each text."""
 
-    def __init__(self, encoder: Mapping[str, str], max_tokens: int) -> None:
-        key = hash_value([encoder, "mean of all tokens, unit length", max_tokens])
+    def __init__(self, key: str) -> None:
         self.path = cache_root() / "vectors" / f"{key[:32]}.sqlite"
 
     @contextmanager

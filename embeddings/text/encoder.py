@@ -1,115 +1,187 @@
-"""The sentence encoder, which runs its texts in order of length."""
+"""The sentence encoder. Facts are its passages, and the users' texts its queries."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import threading
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from itertools import chain, groupby
+from typing import TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from tokenizers import Encoding
+from torch import Tensor
 from torch.nn.functional import normalize
 
 from kgnli.embeddings.hardware import Device, Precision, resolve_device, resolve_precision
-from kgnli.embeddings.text.bert import PackedBert, is_plain_bert
+from kgnli.embeddings.text.bert import PackedBert, is_plain_bert, tokenizer_file_holds
+from kgnli.embeddings.text.definition import Pooling, definition_of
 from kgnli.embeddings.text.hub import Pinned, blaming
+from kgnli.embeddings.text.network import Network, cut
+from kgnli.embeddings.text.pieces import EncodedWindow, Pass, Pieces, assemble, own_pieces
 from kgnli.embeddings.text.threads import on_each_core
+from kgnli.embeddings.text.windows import LONG_TEXT, Window, windows_of
+from kgnli.io.errors import InputError
+from kgnli.io.hashes import hash_value
+from kgnli.io.interrupts import interruption_point
 from kgnli.io.progress import log
 
-if TYPE_CHECKING:
-    from kgnli.embeddings.text.library_model import LibraryModel
-
 Vectors = NDArray[np.float32]
+T = TypeVar("T")
+R = TypeVar("R")
 
 # On a CPU, small batches keep the activations in cache.
-_BATCH_TOKENS = {"cpu": 512, "cuda": 32_768}
-_LONGEST = 512  # RoBERTa lists 514 positions, of which 512 are usable.
-
-
-@dataclass(frozen=True)
-class Pieces:
-    """A text's word pieces, without the special tokens."""
-
-    vectors: torch.Tensor  # (pieces, dimension), float32
-    offsets: list[tuple[int, int]]  # Code points into the text.
-    with_special: torch.Tensor
-
-    @property
-    def whole(self) -> torch.Tensor:
-        """The text's vector, as `encode` gives it."""
-        return normalize(self.with_special.sum(dim=0), dim=0)
+_BATCH_TOKENS = {"cpu": 512, "cuda": 32_768, "mps": 8192}
 
 
 class Encoder:
-    """The weights load on first use."""
+    """The weights load on first use. A prefix of None is the model's own."""
 
-    def __init__(self, model: Pinned, precision: Precision = "auto", device: Device = "auto") -> None:
-        self.model = model
+    def __init__(
+        self,
+        model: Pinned,
+        precision: Precision = "auto",
+        device: Device = "auto",
+        pooling: Pooling = "auto",
+        query_prefix: str | None = None,
+        passage_prefix: str | None = None,
+    ) -> None:
+        self.model, self.pooling, self._definition = model, pooling, definition_of(model)
         self.device = resolve_device(device)
         self.precision = resolve_precision(precision, self.device)
+        self.query_prefix = self._definition.query_prefix if query_prefix is None else query_prefix
+        self.passage_prefix = self._definition.passage_prefix if passage_prefix is None else passage_prefix
+        self._loading, self._networks = threading.Lock(), list[Network]()
 
     def describe(self) -> dict[str, str]:
-        return {"name": self.model.name, "revision": self.model.revision, "precision": self.precision}
+        """`options_of` turns this back into params."""
+        return self._version() | {key: getattr(self, key) for key in ("pooling", "query_prefix", "passage_prefix")}
 
-    def encode(self, sentences: Sequence[str], max_tokens: int) -> Vectors:
-        """A row for each sentence: the mean over all its tokens, scaled to length 1."""
-        places, sums = [], []
-        for batch, lengths, states in self._run(self._tokenise(sentences, max_tokens)):
-            places += batch
-            sums.append(torch.segment_reduce(states, "sum", lengths=torch.tensor(lengths, device=self.device)))
-        return normalize(torch.cat(sums), dim=1).cpu().numpy()[np.argsort(places)]
-
-    def pieces(self, texts: Sequence[str]) -> Iterator[tuple[int, Pieces]]:
-        """Each text's position and its word pieces in context, in no particular order."""
-        if not texts:
-            return
-        tokens = self._tokenise(texts, _LONGEST)
-        if cut := [each for each in tokens if each.overflowing]:
-            log.warning("%d texts exceed the encoder's %d word pieces; the rest is not encoded", len(cut), len(cut[0]))
-        for batch, lengths, states in self._run(tokens):
-            for at, own in zip(batch, states.split(lengths), strict=True):
-                special = tokens[at].special_tokens_mask
-                first = special.index(0) if 0 in special else 0
-                plain = slice(first, first + special.count(0))
-                yield at, Pieces(own[plain], tokens[at].offsets[plain], own)
+    def fingerprint(self, max_tokens: int) -> str:
+        """Names the function `encode(..., max_tokens)`. For a plain mean, it is the name that format 1 gave it."""
+        if self.is_plain_mean and not self.passage_prefix:
+            function, max_tokens = "mean of all tokens, unit length", min(max_tokens, self._definition.max_tokens)
+            return hash_value([self._version(), function, max_tokens])
+        return hash_value([self._version(), self.pooling, self.passage_prefix, max_tokens])
 
     @cached_property
-    def _network(self) -> "PackedBert | LibraryModel":
-        log.info("Encoder: %s on %s in %s", self.model.name, self.device, self.precision)
-        arguments = self.model, getattr(torch, self.precision), self.device
+    def is_plain_mean(self) -> bool:
+        """Whether it only averages the last layer, and its tokenizer is as its file says."""
         with blaming(self.model.name):
-            if is_plain_bert(self.model):
-                return PackedBert(*arguments)
-        from kgnli.embeddings.text.library_model import LibraryModel
+            is_bert = self.model.settings("config.json").get("model_type") == "bert"
+            return "mean" in (self.pooling, self._definition.pooling) and (
+                not is_bert or tokenizer_file_holds(self.model)
+            )
 
-        return LibraryModel(*arguments)
+    def encode(self, sentences: Sequence[str], max_tokens: int) -> Vectors:
+        """A row of length 1 for each passage, cut at `max_tokens` beside the prefix, or at the model's own limit."""
+        network, prefix = self._load()[1], self.passage_prefix
+        prefix_tokens, limit = _prefix_tokens(network, prefix), self._passage_limit(max_tokens)
+        ids = [cut(tokens, limit) for tokens in network.tokenise(sentences, prefix)]
 
-    def _tokenise(self, texts: Sequence[str], max_tokens: int) -> list[Encoding]:
-        tokenizer = self._network.tokenizer
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(min(max_tokens, self._network.positions))
-        return list(tokenizer.encode_batch(list(texts)))
+        def forward(batch: list[int]) -> Tensor:
+            return network.project(network([ids[at] for at in batch], prefix_tokens)[1])
 
-    def _run(self, tokens: list[Encoding]) -> Iterator[tuple[list[int], list[int], torch.Tensor]]:
-        """Batches of positions, their lengths, and their last layer, (all their tokens, dimension) in float32."""
+        batches = self._batches(range(len(ids)), lambda at: len(ids[at]))
+        vectors = normalize(torch.cat(list(self._run(forward, batches))), dim=1)
+        return vectors.cpu().numpy()[np.argsort(list(chain(*batches)))]
 
-        @torch.inference_mode()
-        def forward(batch: list[int]) -> tuple[list[int], list[int], torch.Tensor]:
-            texts = [tokens[at].ids for at in batch]
-            return batch, list(map(len, texts)), self._network(texts).float()
+    def encode_queries(self, texts: Sequence[str]) -> Vectors:
+        """A row of length 1 for each text, however long."""
+        wholes = {at: pieces.whole for at, pieces in self.pieces(texts)}
+        return torch.stack([wholes[at] for at in range(len(texts))]).cpu().numpy()
 
-        batches = list(_batches(list(map(len, tokens)), _BATCH_TOKENS[self.device]))
-        return map(forward, batches) if self.device == "cuda" else on_each_core(forward, batches)
+    def count_cut(self, sentences: Sequence[str], max_tokens: int) -> int:
+        """How many of these `encode` cuts."""
+        limit = self._passage_limit(max_tokens)
+        return sum(len(tokens) > limit for tokens in self._load()[1].tokenise(sentences, self.passage_prefix))
+
+    def pieces(self, texts: Sequence[str]) -> Iterator[tuple[int, Pieces]]:
+        """Each query's position and all of its word pieces in context, in no particular order."""
+        if not texts:
+            return
+        network, prefix = self._load()[0], self.query_prefix
+        prefix_tokens, short, long = _prefix_tokens(network, prefix), [], []
+        for at, (text, tokens) in enumerate(zip(texts, network.tokenise(texts, prefix), strict=True)):
+            if len(tokens) <= min(LONG_TEXT + prefix_tokens, network.max_tokens):
+                short.append(Pass(at, tokens, Window((0, len(text)), (0, len(text) + 1))))
+            else:
+                long.append(self._passes(network, at, text, tokens))
+
+        def forward(batch: list[Pass]) -> list[tuple[Pass, EncodedWindow]]:
+            ids = [cut(each.tokens, network.max_tokens) for each in batch]
+            states, pooled = network(ids, prefix_tokens)
+            vectors = normalize(network.project(pooled), dim=1)
+            parts = zip(batch, states.split(list(map(len, ids))), pooled, vectors, strict=True)
+            return [(each, self._window(network, each, *rest)) for each, *rest in parts]
+
+        # A long text's windows are run together, so that few texts' vectors are held at once.
+        batches = [each for group in (short, *long) for each in self._batches(group, lambda one: len(one.tokens))]
+        for at, group in groupby(chain.from_iterable(self._run(forward, batches)), lambda done: done[0].text):
+            done = list(group)
+            whole = next((window.vector for each, window in done if not each.window), None)
+            yield at, assemble([window for each, window in done if each.window], whole)
+
+    def _passes(self, network: Network, at: int, text: str, tokens: Encoding) -> list[Pass]:
+        _, offsets = own_pieces(tokens, self.query_prefix)
+        windows = windows_of(text, offsets, room=network.max_tokens - (len(tokens) - len(offsets)))
+        parts = network.tokenise([text[slice(*window.span)] for window in windows], self.query_prefix)
+        passes = [Pass(at, *each) for each in zip(parts, windows, strict=True)]
+        return passes + [Pass(at, tokens, None)] * (len(tokens) <= network.max_tokens)
+
+    def _window(self, network: Network, read: Pass, states: Tensor, pooled: Tensor, vector: Tensor) -> EncodedWindow:
+        span, owned = read.window or ((0, 0), (0, 0))
+        kept, offsets = own_pieces(read.tokens, self.query_prefix, span[0])
+        tokens = network.in_text_space(states[kept], pooled)
+        mine = slice(*(bisect_left(offsets, border, hi=len(tokens), key=lambda each: each[0]) for border in owned))
+        return EncodedWindow(tokens[mine], offsets[mine], vector, span)
+
+    def _version(self) -> dict[str, str]:
+        return {"name": self.model.name, "revision": self.model.revision, "precision": self.precision}
+
+    def _passage_limit(self, max_tokens: int) -> int:
+        network = self._load()[1]
+        bare, prefixed = network.tokenise(["", self.passage_prefix], "")
+        return min(max_tokens + len(prefixed) - len(bare), network.max_tokens)
+
+    def _load(self) -> list[Network]:
+        """The networks for queries and for passages."""
+        with self._loading:
+            if not self._networks:
+                log.info("Encoder: %s on %s in %s", self.model.name, self.device, self.precision)
+                arguments = self.model, self.pooling, getattr(torch, self.precision), self.device
+                with blaming(self.model.name):
+                    if is_plain_bert(self.model):
+                        self._networks += [PackedBert(*arguments)] * 2
+                    else:
+                        from kgnli.embeddings.text.library_model import library_networks
+
+                        self._networks += library_networks(*arguments)
+        return self._networks
+
+    def _batches(self, items: Iterable[T], length: Callable[[T], int]) -> list[list[T]]:
+        """From the shortest to the longest."""
+        batches: list[list[T]] = []
+        for item in sorted(items, key=length):
+            if not batches or length(item) * (len(batches[-1]) + 1) > _BATCH_TOKENS[self.device]:
+                batches.append([])
+            batches[-1].append(item)
+        return batches
+
+    def _run(self, forward: Callable[[T], R], batches: list[T]) -> Iterator[R]:
+        forward = torch.inference_mode()(forward)
+        for result in on_each_core(forward, batches) if self.device == "cpu" else map(forward, batches):
+            yield result
+            interruption_point()
 
 
-def _batches(lengths: list[int], most_tokens: int) -> Iterator[list[int]]:
-    """Positions, from the shortest text to the longest."""
-    batch: list[int] = []
-    for at in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and lengths[at] * (len(batch) + 1) > most_tokens:
-            yield batch
-            batch = []
-        batch.append(at)
-    if batch:
-        yield batch
+def _prefix_tokens(network: Network, prefix: str) -> int:
+    """With the special tokens before it, as sentence-transformers counts it for a pooling that leaves it out."""
+    if not prefix:
+        return 0
+    (tokens,) = network.tokenise([""], prefix)
+    if len(tokens) > network.max_tokens * 3 // 4:
+        cause = f"the prefix takes {len(tokens)} of the encoder's {network.max_tokens} tokens"
+        raise InputError(cause, "Shorten `query_prefix` or `passage_prefix`.")
+    return len(tokens) - sum(tokens.special_tokens_mask[-1:])

@@ -1,21 +1,27 @@
 """Finding a model on disk or on the Hugging Face hub, and loading it quietly."""
 
+import json
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from kgnli.io.errors import InputError
 from kgnli.io.hashes import hash_path
+from kgnli.io.progress import log
 from kgnli.io.settings import Settings
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+# On a GPU, transformers would otherwise fetch kernels from the hub for every model, and fail without a network.
+os.environ.setdefault("USE_HUB_KERNELS", "NO")
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+_ROOT_FILES = ("config.json", "modules.json")  # A static-embedding model may have only the second.
 
 S = TypeVar("S", bound=Settings)
 
@@ -40,12 +46,25 @@ class Pinned:
         return Path(hf_hub_download(self.name, name, revision=self.revision))
 
     def has(self, name: str) -> bool:
-        from huggingface_hub.errors import EntryNotFoundError
+        """The hub is asked once about each file: its cache also remembers those that a commit lacks."""
+        if Path(self.name).is_dir():
+            return self.file(name).is_file()
+        from huggingface_hub import try_to_load_from_cache
+        from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
+        if (known := try_to_load_from_cache(self.name, name, revision=self.revision)) is not None:
+            return isinstance(known, str)
         try:
             return self.file(name).is_file()
+        except LocalEntryNotFoundError:
+            log.warning("The hub cannot be reached, so %s is read as if it had no %s", self.name, name)
         except EntryNotFoundError:
-            return False
+            pass
+        return False
+
+    def settings(self, name: str) -> Any:
+        """A JSON file of the model's; empty if there is none."""
+        return json.loads(self.file(name).read_bytes()) if self.has(name) else {}
 
 
 def suited_to(languages: Iterable[str], options: S) -> S:
@@ -56,22 +75,42 @@ def suited_to(languages: Iterable[str], options: S) -> S:
 
 
 def pin(name: str, revision: str | None = None) -> Pinned:
-    """Downloads at most `config.json`. A copy in the local hub cache comes first, so results hold still."""
+    """Downloads one small file at most. Without a commit, the copy in the local hub cache comes first."""
     remedy = f"Give a folder that holds a Hugging Face model, or its full name on the hub, such as {DEFAULT_ENCODER}."
     if Path(name).is_dir():
-        if not (Path(name) / "config.json").is_file():
+        if not any((Path(name) / file).is_file() for file in _ROOT_FILES):
             raise InputError(f"the encoder's folder '{name}' has no config.json", remedy)
-        return Pinned(name, hash_path(Path(name)))
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
+        model = Pinned(name, hash_path(Path(name)))
+        if revision not in (None, model.revision):
+            log.warning("The folder %s is not the recorded version of this model, so results may differ", name)
+        return model
     try:
-        config = try_to_load_from_cache(name, "config.json", revision=revision)
-        if not isinstance(config, str):
-            config = hf_hub_download(name, "config.json", revision=revision)
+        return Pinned(name, _root_file(name, revision).parent.name)
     except Exception as error:  # The hub's client raises several unrelated families.
-        cause = f"unknown encoder '{name}': it is no folder, and the hub did not provide it ({type(error).__name__})"
-        raise InputError(cause, f"{remedy} Its first use needs the network.") from error
-    return Pinned(name, Path(config).parent.name)
+        version = f" at revision {revision}" if revision else ""
+        reason = f"it is no folder, and the hub did not provide it{version} ({type(error).__name__})"
+        raise InputError(f"unknown encoder '{name}': {reason}", f"{remedy} Its first use needs the network.") from error
+
+
+def options_of(described: Mapping[str, str]) -> dict[str, Any]:
+    """The params that give the encoder with this description, which an index or an augmented file records."""
+    if "pooling" in described:
+        return {key: value for key, value in described.items() if key != "name"}
+    # Format 1 read every model in one way.
+    return options_of({**described, "pooling": "mean", "query_prefix": "", "passage_prefix": ""}) | {"calibrate": False}
+
+
+def _root_file(name: str, revision: str | None) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    for file in _ROOT_FILES:
+        if isinstance(cached := try_to_load_from_cache(name, file, revision=revision), str):
+            return Path(cached)
+    try:
+        return Path(hf_hub_download(name, _ROOT_FILES[0], revision=revision))
+    except RemoteEntryNotFoundError:
+        return Path(hf_hub_download(name, _ROOT_FILES[1], revision=revision))
 
 
 @contextmanager
@@ -83,7 +122,7 @@ def blaming(name: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = f"the encoder '{name}' cannot be loaded ({str(error).partition(chr(10))[0]})"
-        raise InputError(cause, "Use a BERT-like model with safetensors weights, and check the network.") from error
+        raise InputError(cause, "Use a model that sentence-transformers loads, and check the network.") from error
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from kgnli.kg.store import Ids
 FORMAT_VERSION = 1
 MANIFEST = "index.json"
 _ABSENT = -1
-_SCORED_AT_ONCE = {"cpu": 512, "cuda": 65_536}  # On a CPU, the gathered vectors stay in its cache.
+_SCORED_AT_ONCE = {"cpu": 512, "cuda": 65_536, "mps": 65_536}  # On a CPU, the gathered vectors stay in its cache.
 _SAVED_AT_ONCE = 16_384
 
 

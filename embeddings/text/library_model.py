@@ -1,28 +1,91 @@
-"""Any encoder that sentence-transformers loads, behind the interface of `PackedBert`."""
+"""Any model that sentence-transformers loads, run through its own modules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import torch
 from sentence_transformers import SentenceTransformer
+from tokenizers import Tokenizer
+from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from kgnli.embeddings.text.definition import MOST_TOKENS, Pooling, definition_of
 from kgnli.embeddings.text.hub import Pinned, loading
+from kgnli.embeddings.text.network import Network, means
+from kgnli.io.errors import InputError
+
+_PROBE = "A dog runs."
 
 
-class LibraryModel:
-    def __init__(self, model: Pinned, dtype: torch.dtype, device: str) -> None:
-        with loading(model.name):
-            first = SentenceTransformer(
-                model.name, revision=model.hub_revision, device=device, model_kwargs={"dtype": dtype}
-            ).eval()[0]
-            if not (hasattr(first, "auto_model") and first.tokenizer.is_fast):
-                raise TypeError("it gives no vector and offset for each word piece")
-        self._model, self._pad = first.auto_model, first.tokenizer.pad_token_id or 0
-        self.tokenizer = first.tokenizer.backend_tokenizer
-        self.positions = getattr(self._model.config, "max_position_embeddings", 512)
+def library_networks(model: Pinned, pooling: Pooling, dtype: torch.dtype, device: str) -> tuple[Network, Network]:
+    """For queries and for passages, which a model may route through different modules."""
+    with loading(model.name):
+        loaded = SentenceTransformer(
+            model.name, revision=model.hub_revision, device=device, model_kwargs={"dtype": dtype}
+        ).eval()
+        query, passage = (LibraryModel(model, loaded, task, pooling) for task in ("query", "document"))
+    return query, passage
 
-    def __call__(self, texts: Sequence[list[int]]) -> torch.Tensor:
-        tokens = pad_sequence([torch.tensor(text) for text in texts], True, self._pad).to(self._model.device)
-        real = (torch.arange(tokens.shape[1]) < torch.tensor([[len(text)] for text in texts])).to(tokens.device)
-        states: torch.Tensor = self._model(input_ids=tokens, attention_mask=real).last_hidden_state
-        return states[real]
+
+class LibraryModel(Network):
+    def __init__(self, model: Pinned, loaded: Any, task: str, pooling: Pooling) -> None:
+        modules = list(_route(loaded, task))
+        first, kinds = modules[0], [type(module).__name__ for module in modules]
+        self._is_static, self._device = kinds[0] == "StaticEmbedding", loaded.device
+        if self._is_static:
+            tokenizer, self._pad, self.adds_special_tokens = first.tokenizer, 0, False
+            limit, pooled_after = (tokenizer.truncation or {}).get("max_length"), 1
+        elif hasattr(first, "auto_model") and first.tokenizer.is_fast and (pooling == "mean" or "Pooling" in kinds):
+            tokenizer, self._pad = first.tokenizer.backend_tokenizer, first.tokenizer.pad_token_id or 0
+            limit = getattr(first, f"{task}_length", None) or first.max_seq_length
+            pooled_after = 1 if pooling == "mean" else kinds.index("Pooling") + 1
+        else:
+            raise TypeError("it gives no vector and offset for each word piece")
+        super().__init__(Tokenizer.from_str(tokenizer.to_str()), min(limit or MOST_TOKENS, MOST_TOKENS))
+        self._body, self._head, self._dimensions = modules[:pooled_after], [], None
+        if pooling == "auto":
+            # Vectors are scaled to length 1 in the end, and tokens must keep their lengths until they are summed.
+            self._head = modules[pooled_after : len(modules) - (kinds[-1] == "Normalize")]
+            self._dimensions = loaded.truncate_dim
+            self.is_mean = definition_of(model).pooling == "mean"
+            self._check_input(model, first, task)
+
+    def __call__(self, texts: Sequence[list[int]], prefix_tokens: int) -> tuple[Tensor, Tensor]:
+        lengths = list(map(len, texts))
+        # A text may have no tokens at all, and a model takes no empty batch.
+        tokens = pad_sequence([torch.tensor(text or [self._pad]) for text in texts], True, self._pad).to(self._device)
+        real = (torch.arange(tokens.shape[1]) < torch.tensor(lengths)[:, None]).to(self._device)
+        if self._is_static:
+            features = {"token_embeddings": self._body[0].embedding.weight[tokens]}
+        else:
+            given = {"input_ids": tokens, "attention_mask": real.long(), "prompt_length": prefix_tokens}
+            features = _through(self._body, given)
+        states = features["token_embeddings"][real].float()
+        if self.is_mean or "sentence_embedding" not in features:
+            return states, means(states, lengths)
+        return states, features["sentence_embedding"].float()
+
+    def project(self, pooled: Tensor) -> Tensor:
+        dtype = next((weight.dtype for module in self._head for weight in module.parameters()), pooled.dtype)
+        projected: Tensor = _through(self._head, {"sentence_embedding": pooled.to(dtype)})["sentence_embedding"]
+        return projected[:, : self._dimensions].float()
+
+    def _check_input(self, model: Pinned, first: Any, task: str) -> None:
+        """Texts are tokenised here, for their offsets, so the library must do no more to them than that."""
+        if first.preprocess([_PROBE], task=task)["input_ids"].flatten().tolist() != self.tokenise([_PROBE], "")[0].ids:
+            cause = f"the encoder '{model.name}' puts text into a template, such as a chat's, which kgnli cannot follow"
+            raise InputError(cause, "Choose another encoder, or set `pooling: mean` to average its last layer.")
+
+
+def _route(modules: Any, task: str) -> Iterator[Any]:
+    for module in modules:
+        if hasattr(module, "sub_modules"):
+            yield from _route(module.sub_modules[module._resolve_route(task, "text")], task)
+        else:
+            yield module
+
+
+def _through(modules: list[Any], features: dict[str, Any]) -> dict[str, Any]:
+    for module in modules:
+        features = module(features)
+    return features
