@@ -1,10 +1,12 @@
 """Vectors by name: text files in the form of GloVe or word2vec, and the KG embeddings' parquet."""
 
+import re
 from collections.abc import Callable, Container
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
@@ -12,7 +14,10 @@ from kgnli.io.errors import InputError, excerpt
 from kgnli.io.sources import Source
 from kgnli.kg.text import normal
 
+FORMAT_VERSION, VERSION_KEY = 1, b"kgnli.format_version"
 COMMON_WORDS = 50_000  # The start of a file is kept too, for the words of text that is met later.
+# Python's own `split` takes U+0085 and the no-break space for spaces, and GloVe Twitter has them as tokens.
+_CELL = re.compile(r"[^ \t\r\n]+")
 
 
 @dataclass(frozen=True)
@@ -23,7 +28,15 @@ class NamedVectors:
 
 def read_kg_vectors(path: Path) -> NamedVectors:
     """The last row of `values` has no name: it is the vector for unknown names."""
-    table = pq.read_table(path)
+    try:
+        version = int((pq.read_schema(path).metadata or {}).get(VERSION_KEY, 1))
+        table = pq.read_table(path, page_checksum_verification=True) if version <= FORMAT_VERSION else None
+    except (OSError, ValueError, pa.ArrowException):
+        remedy = "Delete its folder, and run `dvc repro`."
+        raise InputError("this file of KG vectors is missing or damaged", remedy, file=path) from None
+    if table is None:
+        cause = f"these KG vectors have format {version}, and this kgnli reads up to {FORMAT_VERSION}"
+        raise InputError(cause, "Upgrade kgnli.", file=path)
     values = table["vector"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
     return NamedVectors(table["name"].to_pylist()[:-1], values)
 
@@ -38,15 +51,16 @@ def read_text_vectors(
     """Those wanted, and the `first_lines`. A name takes its own vector, or else that of its first other spelling."""
     source = source.file()
     (first_line, first), *rest = source.first_lines(2)
-    has_header = len(first.split()) == 2 and all(map(str.isdecimal, first.split())) and bool(rest)
-    dim = int(first.split()[1]) if has_header else len(first.split()) - 1
+    cells = _CELL.findall(first)
+    has_header = len(cells) == 2 and all(map(str.isdecimal, cells)) and bool(rest)
+    dim = int(cells[1]) if has_header else len(cells) - 1
     found: dict[str, NDArray[np.float32]] = {}
     for number, line in enumerate(source.lines(), 1):
-        if not line.strip() or (has_header and number == first_line):
+        if not (token := _CELL.search(line)) or (has_header and number == first_line):
             continue
-        word = name_of(written := line.split(None, 1)[0])
+        word = name_of(written := token[0])
         if (word in wanted or number <= first_lines) and (word not in found or word == written):
-            cells = line.split()
+            cells = _CELL.findall(line)
             # GloVe 840B has tokens with spaces, such as `at name@domain.com`, which no word of ours can match.
             if len(cells) <= dim + 1 or _is_number(cells[-dim - 1]):
                 found[word] = _parse(cells[1:], dim, source, number)

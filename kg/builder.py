@@ -1,6 +1,6 @@
 """From clean edges to a graph store: numbering, merging and sorting."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from kgnli.kg.store import NO_ID, Ids, distinct, write_strings
-from kgnli.kg.text import words
+from kgnli.kg.edges import Entity
+from kgnli.kg.store import DETAILS, NO_ID, Ids, distinct, write_strings, write_table
+from kgnli.kg.text import spelled_name, words
 
 _SPLIT_AT_ONCE = 65_536
+_ENTITY_TEXTS = ("id", "name", "type", "description")
 
 
 class _Names:
@@ -23,7 +25,12 @@ class _Names:
         self._parts: list[pa.Array] = []
         self._count = 0
 
+    def __bool__(self) -> bool:
+        return bool(self._count)
+
     def number(self, strings: pa.Array) -> Ids:
+        if strings.null_count == len(strings):
+            return np.broadcast_to(np.int32(NO_ID), len(strings))
         found = strings.dictionary_encode()
         numbers = np.asarray(pc.add(found.indices, pa.scalar(self._count, pa.int32())).fill_null(NO_ID))
         self._parts.append(found.dictionary.cast(pa.large_string()))
@@ -40,7 +47,7 @@ class _Names:
         return found.dictionary.take(order), _renumbered(rank[found.indices.to_numpy()], columns)
 
 
-def write_arrays(batches: Iterable[pa.RecordBatch], folder: Path) -> dict[str, Any]:
+def write_arrays(batches: Iterable[pa.RecordBatch], entities: Mapping[str, Entity], folder: Path) -> dict[str, Any]:
     """Store clean edges in `folder`. Returns the counts and the relations' names."""
     concept_ids, relation_ids, spelling_ids = _Names(), _Names(), _Names()
     names_of = {
@@ -50,6 +57,8 @@ def write_arrays(batches: Iterable[pa.RecordBatch], folder: Path) -> dict[str, A
         "head_id": spelling_ids,
         "tail_id": spelling_ids,
     }
+    details = {kind: _Names() for kind in DETAILS}
+    names_of |= {name: details[kind] for kind, names in DETAILS.items() for name in names}
     parts: dict[str, list[NDArray[Any]]] = {name: [] for name in (*names_of, "weight")}
     for batch in batches:
         for name, part in parts.items():
@@ -66,11 +75,15 @@ def write_arrays(batches: Iterable[pa.RecordBatch], folder: Path) -> dict[str, A
         head_words, word_start, word_concepts = _index_words(concepts, distinct(head))
         spellings, spelled = spelling.result()
     weight = column("weight") + np.float32(0)  # -0.0 becomes 0.0.
-
+    texts, more = {}, dict[str, Ids]()
+    for kind, names in DETAILS.items():
+        if details[kind]:
+            texts[kind], numbers = details[kind].ordered(*map(column, names))
+            more |= zip(names, numbers, strict=True)
+    identity = [head, relation, tail, *(more[name] for name in DETAILS["entities"] if name in more)]
     # Of duplicates the heaviest stays, and of those the first by spelling, so the file's order changes nothing.
-    order = np.lexsort((spelled[1], spelled[0], -weight, tail, relation, head))
-    triples = np.stack((head, relation, tail))[:, order]
-    kept = order[np.diff(triples, prepend=-2).any(axis=0)]
+    order = np.lexsort((*more.values(), spelled[1], spelled[0], -weight, *reversed(identity)))
+    kept = order[np.diff(np.stack(identity)[:, order], prepend=-2).any(axis=0)]
     head, relation, tail = head[kept], relation[kept], tail[kept]
     spellings, (head_spelling, tail_spelling) = _used(spellings, spelled[0][kept], spelled[1][kept])
 
@@ -90,6 +103,13 @@ def write_arrays(batches: Iterable[pa.RecordBatch], folder: Path) -> dict[str, A
         "link_keys": link_keys[by_link],
         "link_rows": linked[by_link].astype(np.int32),
     }
+    for kind in texts:
+        strings, numbers = _used(texts[kind], *(more[name][kept] for name in DETAILS[kind]))
+        arrays |= zip(DETAILS[kind], numbers, strict=True)
+        if kind == "entities":
+            _write_entities(folder, [entities[key] for key in strings.to_pylist()], numbers, (head, tail))
+        else:
+            write_strings(folder / f"{kind}.arrow", strings)
     for name, values in arrays.items():
         np.save(folder / f"{name}.npy", values)
     for name, strings in (("concepts", concepts), ("spellings", spellings), ("words", head_words)):
@@ -101,6 +121,16 @@ def write_arrays(batches: Iterable[pa.RecordBatch], folder: Path) -> dict[str, A
         "duplicates": len(order) - len(kept),
         "relations": relations.to_pylist(),
     }
+
+
+def _write_entities(folder: Path, entities: list[Entity], numbers: list[Ids], ends: tuple[Ids, Ids]) -> None:
+    concept = np.empty(len(entities) + 1, np.int32)  # NO_ID indexes the last place.
+    for entity, end in zip(numbers, ends, strict=True):
+        concept[entity] = end
+    columns = {name: pa.array([getattr(each, name) for each in entities], pa.string()) for name in _ENTITY_TEXTS}
+    aliases = [sorted(set(map(spelled_name, each.aliases)) - {"", spelled_name(each.name)}) for each in entities]
+    columns |= {"aliases": pa.array(aliases, pa.list_(pa.string())), "concept": pa.array(concept[:-1])}
+    write_table(folder / "entities.arrow", pa.record_batch(columns))
 
 
 def _renumbered(numbers: Ids, columns: Iterable[Ids]) -> list[Ids]:

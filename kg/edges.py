@@ -41,5 +41,22 @@ class Entity(NamedTuple):
     description: str | None = None
 
 
+class CleanEdge(NamedTuple):
+    """An edge as it is stored. `head` and `tail` are concepts, and the fields after the ids are None where plain."""
+
+    head: str
+    relation: str | None
+    tail: str | None
+    weight: float
+    head_id: str
+    tail_id: str | None = None
+    head_name: str | None = None  # Where it is spelled otherwise than the concept.
+    tail_name: str | None = None
+    head_entity: str | None = None  # The id again, where it is an `Entity`'s.
+    tail_entity: str | None = None
+    annotation: str | None = None  # JSON, with `attributes` and `sentence`.
+
+
+CLEAN_EDGES = pa.schema((name, pa.float32() if name == "weight" else pa.string()) for name in CleanEdge._fields)
 # Edges as columns, which a built-in reader of large dumps may give in their place, except in a preview.
 EDGES = pa.schema((name, pa.float32() if name == "weight" else pa.string()) for name in Edge._fields)

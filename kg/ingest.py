@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from kgnli import io, kg
 from kgnli.io.atomic import atomic_folder, write_json
 from kgnli.io.cache import cache_root
+from kgnli.io.checksums import write_checksums
 from kgnli.io.errors import InputError, suggest
 from kgnli.io.hashes import hash_path, hash_value
 from kgnli.io.progress import log
@@ -37,9 +39,7 @@ def load(name: str, path: Path, options: GraphOptions, built: Path | None = None
     if built and (built / MANIFEST).exists() and read_manifest(built)["source_key"] == key:
         return Graph(built, name)
     folder = cache_root() / "graphs" / key[:32]
-    if folder.exists() and not is_whole(folder):
-        log.warning("The cached copy of %s is damaged; reading its source again", name)
-        shutil.rmtree(folder, ignore_errors=True)
+    _remove_if_damaged(folder, name)
     if not folder.exists():
         with atomic_folder(folder, replace=False) as scratch:
             log.info("%s: %s", name, summary(_write_store(edges, scratch, key)))
@@ -47,10 +47,15 @@ def load(name: str, path: Path, options: GraphOptions, built: Path | None = None
 
 
 def from_memory(name: str, edges: Edges) -> Graph:
-    """The graph of edges that no file holds. Its arrays stay mapped after their files are gone."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        _write_store(edges, Path(folder), None)
-        return Graph(Path(folder), name)
+    """The graph of edges that no file holds. It is kept in the cache, where other processes can open it."""
+    (cache_root() / "graphs").mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=cache_root() / "graphs") as scratch:
+        (built := Path(scratch, "store")).mkdir()
+        folder = cache_root() / "graphs" / hash_value(_write_store(edges, built, None))[:32]
+        _remove_if_damaged(folder, name)
+        with suppress(OSError):  # It is there already.
+            built.rename(folder)
+    return Graph(folder, name)
 
 
 def summary(manifest: Mapping[str, Any]) -> str:
@@ -60,31 +65,41 @@ def summary(manifest: Mapping[str, Any]) -> str:
     return f"{kept}; dropped: {describe_dropped(manifest['dropped']) or 'none'}"
 
 
+def _remove_if_damaged(folder: Path, name: str) -> None:
+    if folder.exists() and not is_whole(folder):
+        log.warning("The cached copy of %s is damaged; reading its source again", name)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def _source_key(path: Path, options: GraphOptions) -> str:
     code = [hash_path(Path(package.__path__[0]), "*.py") for package in (kg, io)]
+    names = [(hash_path(source.path), source.member) for source in options.name_sources()]
     plugins = sorted((entry.value, entry.dist and entry.dist.version) for entry in entry_points(group=ENTRY_POINTS))
-    return hash_value([hash_path(path), path.name, options.model_dump(), code, plugins])
+    return hash_value([hash_path(path), path.name, options.model_dump(exclude={"names"}), names, code, plugins])
 
 
 def _write_store(edges: Edges, folder: Path, source_key: str | None) -> dict[str, Any]:
     options, dropped = edges.reading.options, edges.reading.dropped
-    counts = write_arrays(edges.cleaned_batches(), folder)
+    counts = write_arrays(edges.cleaned_batches(), edges.reading.entities, folder)
     dropped["duplicate"] += counts.pop("duplicates")
     for relation in options.templates:
         if relation_key(relation) not in map(relation_key, counts["relations"]):
             cause = f"there is a template for '{relation}', but no such relation"
             raise InputError(cause, suggest(relation, counts["relations"]), file=edges.origin)
+    wording = edges.wording(counts["relations"])
     manifest = {
         "format_version": FORMAT_VERSION,
-        "hash": content_hash(folder, counts["relations"], edges.templates),
+        "hash": content_hash(folder, counts | wording),
         "source_key": source_key,
         "format": edges.format,
         "language": options.language,
         "licence": options.licence or edges.licence,
-        "templates": edges.templates,
+        **wording,
+        "warnings": edges.reading.warnings,
         "notes": edges.notes[:20],
         "dropped": dict(sorted((+dropped).items())),
         **counts,
     }
     write_json(folder / MANIFEST, manifest)
+    write_checksums(folder)
     return manifest

@@ -1,15 +1,15 @@
 """Several KGs as one undirected network, with concepts joined on their names."""
 
-from bisect import bisect_left
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from kgnli.kg.store import Ids, slices
+from kgnli.kg.edges import Entity
+from kgnli.kg.store import Ids, position, slices
 from kgnli.kg.union import GraphUnion
 
 
@@ -23,14 +23,21 @@ class Network:
             self.names = pc.unique(pa.concat_arrays([graph.concepts for graph in parts])).sort()
         self.nothing = len(self.names)
         offsets = np.cumsum([0, *(len(graph.relations) for graph in parts)])
-        columns = []
+        columns, self.numbering = [], []  # For each graph, the number here of each of its concepts.
         for graph, offset in zip(parts, offsets, strict=False):
             numbers = pc.index_in(graph.concepts, self.names) if len(parts) > 1 else np.arange(self.nothing)
             # NO_ID indexes the place that is appended.
             concept = np.append(numbers, self.nothing).astype(np.int32)
             relation = np.append(offset + np.arange(len(graph.relations)), offsets[-1]).astype(np.int32)
+            self.numbering.append(concept)
             columns.append((concept[graph.head], relation[graph.relation], concept[graph.tail]))
         self.head, self.relation, self.tail = map(np.concatenate, zip(*columns, strict=True))
+        self.find = lru_cache(maxsize=200_000)(self._find)
+
+    @cached_property
+    def triples(self) -> Ids:
+        """Those that a retrieval may return."""
+        return np.flatnonzero(self.graphs.first & (self.tail != self.nothing)).astype(np.int32)
 
     @cached_property
     def weight(self) -> np.ndarray:
@@ -40,14 +47,22 @@ class Network:
     def degree(self) -> Ids:
         return np.append(np.diff(self._touching.indptr), 0)
 
-    def find(self, name: str) -> tuple[int | None, bool]:
-        """The concept of this name, if a triple has it, and whether a longer name may start with it."""
-        at = bisect_left(self._listed, name)
-        is_start = at < self.nothing and self._listed[at].startswith(name)
-        return at if is_start and self._listed[at] == name and self.degree[at] else None, is_start
-
     def named(self, names: Iterable[str]) -> Ids:
-        return np.array(sorted({at for at, _ in map(self.find, names) if at is not None}), np.int64)
+        return np.array(sorted({at for at in map(self.find, names) if at is not None}), np.int64)
+
+    def name_in(self, fact: int, concept: int) -> str:
+        """As this fact spells that end of it."""
+        at = int(np.searchsorted(self.graphs.starts, fact, "right")) - 1
+        end = "tail" if self.tail[fact] == concept else "head"
+        return self.graphs.graphs[at].name_at(fact - int(self.graphs.starts[at]), end)
+
+    def name_of(self, concept: int) -> str:
+        facts = self._touching.indices[self._touching.indptr[concept] : self._touching.indptr[concept + 1]]
+        return self.name_in(int(facts[0]), concept) if len(facts) else str(self.names[concept].as_py())
+
+    def entities(self, concept: int) -> list[Entity]:
+        """Those of this name, where a KG's source says more of its things than their names."""
+        return [entity for graph in self.graphs.graphs for entity in graph.entities(self.names[concept].as_py())]
 
     def around(self, concepts: Ids) -> tuple[Ids, Ids, Ids]:
         """The triples that touch each of these concepts, with that end and the other."""
@@ -55,15 +70,15 @@ class Network:
         facts, far = (slices(column, starts, stops) for column in (self._touching.indices, self._touching.data))
         return facts, np.repeat(concepts, stops - starts), far
 
-    @cached_property
-    def _listed(self) -> list[str]:
-        listed: list[str] = self.names.to_numpy(zero_copy_only=False).tolist()
-        return listed
+    def _find(self, name: str) -> int | None:
+        """The concept of this name, if a triple joins it to another."""
+        at = position(self.names, name)
+        return at if at is not None and self.degree[at] else None
 
     @cached_property
     def _touching(self) -> sparse.csr_array:
-        """(concepts, facts), holding the fact's other end."""
-        facts = np.flatnonzero(self.graphs.first & (self.tail != self.nothing)).astype(np.int32)
+        """(concepts, facts), holding the fact's other end. A fact whose ends share a name joins no two concepts."""
+        facts = self.triples[self.head[self.triples] != self.tail[self.triples]]
         ends = np.stack((self.head[facts], self.tail[facts]), axis=1)
         places = ends.ravel(), np.repeat(facts, 2)  # In order of fact, so SciPy has nothing to sort.
         return sparse.csr_array((ends[:, ::-1].ravel(), places), (self.nothing, len(self.head)))

@@ -1,44 +1,55 @@
 """Edges with normal names and both ids, less the empty ones and the self-loops: one at a time, or as columns."""
 
+import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import groupby, islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kgnli.kg.edges import EDGES, Edge
-from kgnli.kg.text import concept_name, tidy
+from kgnli.kg.edges import CLEAN_EDGES, AnnotatedEdge, CleanEdge, Edge
+from kgnli.kg.text import concept_name, spelled_name, tidy
 
 _GATHERED_AT_ONCE = 16_384
 _PLAIN_NAME = r"^[!-@a-~]+(_[!-@a-~]+)*$"  # Lower-case ASCII with single underscores inside, as most of ConceptNet.
 
 
-def clean(edges: Iterable[Edge], dropped: Counter[str]) -> Iterator[Edge]:
-    for head, relation, tail, weight, head_id, tail_id in edges:
-        name = concept_name(head)
+def clean(edges: Iterable[Edge], dropped: Counter[str], entities: Container[str] = ()) -> Iterator[CleanEdge]:
+    """A reader adds an entity before it gives an edge of it."""
+    for edge in edges:
+        head, relation, tail, weight, head_id, tail_id = edge
+        name, annotation = concept_name(head), _annotation(edge) if isinstance(edge, AnnotatedEdge) else None
         if relation is None or tail is None:
             if name:
-                yield Edge(name, None, None, weight, tidy(head))
+                yield CleanEdge(name, None, None, weight, tidy(head), annotation=annotation)
             continue
         other, relation = concept_name(tail), relation if relation.isalpha() and relation.isascii() else tidy(relation)
+        ends = (
+            head_id if head_id and head_id in entities else None,
+            tail_id if tail_id and tail_id in entities else None,
+        )
         if not (name and relation and other):
             dropped["empty cell"] += 1
-        elif name == other:
+        # Ends that are spelled alike may be two things, unless their ids say that they are one, or senses of one word.
+        elif name == other and head_id and tail_id and (head_id == tail_id or ends == (None, None)):
             dropped["self-loop"] += 1
         else:
-            yield Edge(name, relation, other, weight, head_id or head.strip(), tail_id or tail.strip())
+            ids, names = (head_id or head.strip(), tail_id or tail.strip()), (_name(head, name), _name(tail, other))
+            yield CleanEdge(name, relation, other, weight, *ids, *names, *ends, annotation)
 
 
-def clean_batches(stream: Iterable[Edge | pa.RecordBatch], dropped: Counter[str]) -> Iterator[pa.RecordBatch]:
+def clean_batches(
+    stream: Iterable[Edge | pa.RecordBatch], dropped: Counter[str], entities: Container[str] = ()
+) -> Iterator[pa.RecordBatch]:
     """What `clean` gives, in batches of which none is empty. The stream's own batches have no nulls."""
     for is_batch, run in groupby(stream, lambda each: isinstance(each, pa.RecordBatch)):
         if is_batch:
             yield from filter(len, (_clean_columns(batch, dropped) for batch in run))
             continue
-        edges = clean(run, dropped)
+        edges = clean(run, dropped, entities)
         while rows := list(islice(edges, _GATHERED_AT_ONCE)):
-            yield pa.record_batch(list(zip(*rows, strict=True)), schema=EDGES)
+            yield pa.record_batch(list(zip(*rows, strict=True)), schema=CLEAN_EDGES)
 
 
 def for_each_distinct(convert: Callable[[str], object], texts: pa.Array, kind: pa.DataType) -> pa.Array:
@@ -46,20 +57,32 @@ def for_each_distinct(convert: Callable[[str], object], texts: pa.Array, kind: p
     return pa.array(map(convert, found.dictionary.to_pylist()), kind).take(found.indices)
 
 
+def _name(text: str, concept: str) -> str | None:
+    return None if text == concept or (name := spelled_name(text)) == concept else name
+
+
+def _annotation(edge: AnnotatedEdge) -> str:
+    sentence = edge.sentence and tidy(edge.sentence)
+    return json.dumps({"attributes": edge.attributes, "sentence": sentence}, ensure_ascii=False, sort_keys=True)
+
+
 def _clean_columns(batch: pa.RecordBatch, dropped: Counter[str]) -> pa.RecordBatch:
-    head, relation, tail = (
-        _names(batch["head"]),
-        for_each_distinct(tidy, batch["relation"], pa.string()),
-        _names(batch["tail"]),
-    )
+    (head, head_name), (tail, tail_name) = _names(batch["head"]), _names(batch["tail"])
+    relation, nulls = for_each_distinct(tidy, batch["relation"], pa.string()), pa.nulls(len(batch), pa.string())
     filled = pc.greater(pc.min_element_wise(*map(pc.binary_length, (head, relation, tail))), 0)
     kept = pc.and_(filled, pc.not_equal(head, tail))
     dropped["empty cell"] += filled.false_count
     dropped["self-loop"] += filled.true_count - kept.true_count
-    return pa.record_batch([head, relation, tail, *batch.columns[3:]], schema=EDGES).filter(kept)
+    columns = [head, relation, tail, *batch.columns[3:], head_name, tail_name, nulls, nulls, nulls]
+    return pa.record_batch(columns, schema=CLEAN_EDGES).filter(kept)
 
 
-def _names(texts: pa.Array) -> pa.Array:
+def _names(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """The concepts, and the names that are spelled otherwise."""
     unusual = pc.invert(pc.match_substring_regex(texts, _PLAIN_NAME))
-    named = for_each_distinct(concept_name, texts.filter(unusual), pa.string())
-    return pc.replace_with_mask(pc.replace_substring(texts, "_", " "), unusual, named)
+    odd, names = texts.filter(unusual), pa.nulls(len(texts), pa.string())
+    spelled = for_each_distinct(lambda text: _name(text, concept_name(text)), odd, pa.string())
+    if spelled.null_count < len(spelled):
+        names = pc.replace_with_mask(names, unusual, spelled)
+    concepts = for_each_distinct(concept_name, odd, pa.string())
+    return pc.replace_with_mask(pc.replace_substring(texts, "_", " "), unusual, concepts), names

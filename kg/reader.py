@@ -1,6 +1,7 @@
 """A KG's source as a stream of clean edges, in whichever format it is."""
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,14 +11,14 @@ import pyarrow as pa
 
 from kgnli.io.errors import InputError
 from kgnli.io.tables.records import read_frame
-from kgnli.kg.edges import Edge
+from kgnli.kg.edges import CleanEdge, Edge
 from kgnli.kg.formats.base import Reading
 from kgnli.kg.formats.graphml import network_edges
 from kgnli.kg.formats.registry import files_by_format
 from kgnli.kg.formats.table import table_edges
 from kgnli.kg.normalisation import clean, clean_batches
 from kgnli.kg.options import GraphOptions
-from kgnli.kg.text import relation_key, sentence
+from kgnli.kg.wording import Wording, wording_of
 
 T = TypeVar("T")
 
@@ -63,17 +64,15 @@ class Edges:
     def notes(self) -> list[str]:
         return list(dict.fromkeys(self.reading.notes))
 
-    @property
-    def templates(self) -> dict[str, str]:
-        """By relation key. The format's are known only as far as the edges have been read."""
-        both = (*sorted(self.reading.templates.items()), *self.reading.options.templates.items())
-        return {relation_key(name): text for name, text in both}
+    def wording(self, relations: Sequence[str]) -> dict[str, Any]:
+        """The format's templates are known only as far as the edges have been read."""
+        return wording_of(relations, self.reading.options, self.reading.templates, self.format)
 
-    def cleaned(self) -> Iterator[Edge]:
-        return self._not_empty(clean(self.stream, self.reading.dropped))
+    def cleaned(self) -> Iterator[CleanEdge]:
+        return self._not_empty(clean(self.stream, self.reading.dropped, self.reading.entities))
 
     def cleaned_batches(self) -> Iterator[pa.RecordBatch]:
-        return self._not_empty(clean_batches(self.stream, self.reading.dropped))
+        return self._not_empty(clean_batches(self.stream, self.reading.dropped, self.reading.entities))
 
     def _not_empty(self, edges: Iterator[T]) -> Iterator[T]:
         first = next(edges, None)
@@ -88,12 +87,19 @@ class Edges:
 def preview(path: Path, options: GraphOptions, count: int = 5) -> Preview:
     """How a source is read, and its first facts. Reads far enough to meet most faults of layout."""
     edges = Edges.of_file(path, options, preview=True)
-    first, templates = list(islice(edges.cleaned(), 20_000))[:count], edges.templates
-    facts: list[dict[str, str | None]] = [
-        {"head": None, "relation": None, "tail": None, "sentence": spelling}
-        if relation is None or tail is None
-        else {"head": head, "relation": relation, "tail": tail, "sentence": sentence(head, relation, tail, templates)}
-        for head, relation, tail, _, spelling, _ in first
+    first = list(islice(edges.cleaned(), 20_000))[:count]
+    wording = Wording(edges.wording([edge.relation for edge in first if edge.relation]))
+
+    def sentence(edge: CleanEdge) -> str:
+        if edge.relation is None or edge.tail is None:
+            return edge.head_id
+        names = (edge.head_name, edge.tail_name) if wording.uses_names else (None, None)
+        own = json.loads(edge.annotation or "{}").get("sentence")
+        return own or wording.sentence(names[0] or edge.head, edge.relation, names[1] or edge.tail)
+
+    facts = [
+        {"head": edge.relation and edge.head, "relation": edge.relation, "tail": edge.tail, "sentence": sentence(edge)}
+        for edge in first
     ]
     return Preview(edges.format, edges.notes, facts)
 

@@ -1,14 +1,18 @@
 """Words, concept names, and triples as sentences."""
 
 import unicodedata
-from collections.abc import Mapping
 from functools import lru_cache
 
 import regex
 
 WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
+WHOLE_NAME = "="  # Starts the term for a name that its words do not tell from others, such as `C++` or `Up`.
 _CAMEL = regex.compile(r"(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
+# The accents of Latin, Greek and Cyrillic. In other scripts, marks are letters of a word.
+_UNACCENTED = (
+    _INVISIBLE | dict.fromkeys(range(0x300, 0x370)) | str.maketrans("øłđħ\u0131", "oldhi") | {0xE6: "ae", 0x153: "oe"}
+)
 
 
 def normal(text: str) -> str:
@@ -41,8 +45,18 @@ def relation_key(relation: str) -> str:
     return relation_words(relation).replace(" ", "")
 
 
-def sentence(head: str, relation: str, tail: str, templates: Mapping[str, str]) -> str:
-    """A triple in words. `templates` is keyed by `relation_key`."""
-    if template := templates.get(relation_key(relation)):
-        return regex.sub(r"\{(head|tail)\}", lambda slot: head if slot[1] == "head" else tail, template)
-    return f"{head} {relation_words(relation)} {tail}"
+def filled(template: str, head: str, tail: str) -> str:
+    """A name may itself hold `{tail}`, and stays as it is."""
+    return head.join([part.replace("{tail}", tail) for part in template.split("{head}")])
+
+
+def spelled_name(text: str) -> str:
+    """A concept's name with its capitals."""
+    return tidy(text.replace("_", " "))
+
+
+def folded(text: str) -> str:
+    """Without case or accents, and with `₂` as `2`: the form in which names are looked up."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).casefold().translate(_UNACCENTED))

@@ -8,16 +8,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from kgnli.io.errors import InputError, suggest
 from kgnli.kg.store import NO_ID, Graph, Ids, distinct
+from kgnli.kg.text import WHOLE_NAME, relation_key
 
 
 class GraphUnion:
     """Fact ids run through the graphs in order. A fact that an earlier graph also has is never returned."""
 
-    def __init__(self, graphs: Sequence[Graph]) -> None:
+    def __init__(self, graphs: Sequence[Graph], relations: Sequence[str] = (), dropped: Sequence[str] = ()) -> None:
+        """With `relations`, only their facts are returned; those of the `dropped` relations never are."""
         self.graphs = list(graphs)
         self.starts = np.cumsum([0, *map(len, graphs)])
         self.first = np.concatenate([~_repeats(graph, graphs[:at]) for at, graph in enumerate(graphs)])
+        known = {relation_key(name): name for graph in graphs for name in graph.relations}
+        self._kept, self._dropped = ({_key_among(name, known) for name in names} for names in (relations, dropped))
+        for graph, start in zip(graphs, self.starts, strict=False) if relations or dropped else ():
+            is_kept = np.array([*map(self._keeps, graph.relation_keys), not relations])  # The last is a sentence's.
+            self.first[start : start + len(graph)] &= is_kept[graph.relation]
         self.with_head_word = lru_cache(maxsize=100_000)(self._with_head_word)
         self.concept_ids = lru_cache(maxsize=100_000)(self._look_up)
 
@@ -55,17 +63,31 @@ class GraphUnion:
     def facts(self, ids: Ids) -> pa.Table:
         """These facts, in this order, under the augmented parquet's field names."""
         rows, order = np.unique(ids, return_inverse=True)
-        parts = np.split(rows, np.searchsorted(rows, self.starts[1:-1]))
-        tables = [
-            graph.facts(part - start) for graph, part, start in zip(self.graphs, parts, self.starts, strict=False)
-        ]
-        return pa.concat_tables(tables).take(order)
+        return pa.concat_tables(
+            graph.facts(part) for graph, part in self.by_graph(rows) if len(part) or not len(ids)
+        ).take(order)
 
     def sentences(self, ids: Ids) -> list[str]:
-        sentences: list[str] = self.facts(ids)["sentence"].to_pylist()
-        return sentences
+        rows, order = np.unique(ids, return_inverse=True)
+        sentences = [text for graph, part in self.by_graph(rows) for text in graph.sentences(part)]
+        return [sentences[at] for at in order.tolist()]
+
+    @property
+    def identity(self) -> list[object]:
+        """All that a structure derived from these graphs depends on."""
+        return [[graph.manifest["hash"] for graph in self.graphs], sorted(self._kept), sorted(self._dropped)]
+
+    def _keeps(self, key: str) -> bool:
+        return key not in self._dropped and (not self._kept or key in self._kept)
+
+    def by_graph(self, ids: Ids) -> list[tuple[Graph, Ids]]:
+        """For sorted ids, each graph's rows."""
+        parts = np.split(ids, np.searchsorted(ids, self.starts[1:-1]))
+        return [(graph, part - start) for graph, part, start in zip(self.graphs, parts, self.starts, strict=False)]
 
     def _with_head_word(self, word: str) -> Ids:
+        if word.startswith(WHOLE_NAME):
+            return self.headed_by(word.removeprefix(WHOLE_NAME), {key for g in self.graphs for key in g.relation_keys})
         return self._firsts(
             [graph.with_head_word(word) + at for graph, at in zip(self.graphs, self.starts, strict=False)]
         )
@@ -76,6 +98,12 @@ class GraphUnion:
     def _firsts(self, parts: Sequence[Ids]) -> Ids:
         ids = np.concatenate(parts)
         return np.compress(self.first[ids], ids)
+
+
+def _key_among(relation: str, known: dict[str, str]) -> str:
+    if relation_key(relation) not in known:
+        raise InputError(f"the KG has no relation '{relation}'", suggest(relation, known.values()))
+    return relation_key(relation)
 
 
 def _repeats(graph: Graph, earlier: Sequence[Graph]) -> NDArray[np.bool_]:

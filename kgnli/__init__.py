@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from kgnli.io.sources import Source
     from kgnli.kg.edges import Edge, Entity
     from kgnli.kg.formats.base import Format, Reading
+    from kgnli.results import Facts
     from kgnli.retrieval.augmented.schema import Output
     from kgnli.retrieval.facts import Chain, Fact, Span
     from kgnli.retrieval.methods.base import MethodOptions, RetrievalMethod
@@ -24,6 +25,7 @@ __all__ = [
     "Edge",
     "Entity",
     "Fact",
+    "Facts",
     "Format",
     "Hit",
     "InputError",
@@ -51,6 +53,7 @@ _HOMES = {
     "Ranking": "kgnli.retrieval.ranking",
     "Entity": "kgnli.kg.edges",
     "Fact": "kgnli.retrieval.facts",
+    "Facts": "kgnli.results",
     "Span": "kgnli.retrieval.facts",
     "to_networkx": "kgnli.inspection.graph",
     "InputError": "kgnli.io.errors",

@@ -9,9 +9,10 @@ from kgnli.io.sources import split_member
 from kgnli.kg.ingest import from_memory, load
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.reader import Edges
-from kgnli.kg.store import Graph
+from kgnli.kg.store import Graph, read_manifest
 from kgnli.pipeline.edits import free_name
 from kgnli.pipeline.workspace import Workspace
+from kgnli.saved import MANIFEST, SavedRetriever, is_saved
 
 
 class KG:
@@ -28,8 +29,23 @@ class Located(NamedTuple):
     source: Any
     options: GraphOptions
     built: Path | None = None
+    saved: SavedRetriever | None = None  # The folder that holds `built`.
+
+    @property
+    def paths(self) -> list[Path]:
+        """What reading it reads."""
+        if self.saved:
+            return [self.saved.folder / MANIFEST]
+        names = [source.path for source in self.options.name_sources()]
+        return [self.source, *names] if isinstance(self.source, Path) else names
+
+    def without_data(self) -> "Located":
+        """A DataFrame or a graph need not be kept, or pickled, once it has been read."""
+        return self if isinstance(self.source, Path) else self._replace(source=None)
 
     def open(self) -> Graph:
+        if self.saved and self.built:
+            return Graph(self.built, self.name)
         if isinstance(self.source, Path):
             return load(self.name, self.source, self.options, self.built)
         return from_memory(self.name, Edges.of_object(self.source, self.options))
@@ -38,12 +54,26 @@ class Located(NamedTuple):
 def locate(kgs: Any) -> list[Located]:
     found: dict[str, Located] = {}
     for kg in kgs if isinstance(kgs, list | tuple) else [kgs]:
-        located = _locate(kg if isinstance(kg, KG) else KG(kg))
-        name = free_name(located.name, found)
-        found[name] = located._replace(name=name)
+        kg = kg if isinstance(kg, KG) else KG(kg)
+        for located in _saved_in(kg) or [_locate(kg)]:
+            name = free_name(located.name, found)
+            found[name] = located._replace(name=name)
     if not found:
         raise InputError("no KG was given", "Give at least one (--kg SOURCE).")
     return list(found.values())
+
+
+def _saved_in(kg: KG) -> list[Located]:
+    if not isinstance(kg.source, str | os.PathLike) or not is_saved(folder := Path(kg.source).expanduser()):
+        return []
+    if kg.options:
+        cause = f"a saved retriever's KGs have been read already, so `{next(iter(kg.options))}` can do nothing"
+        raise InputError(cause, "Leave it out, or give the KG's source.", file=folder)
+    saved = SavedRetriever(folder)
+    return [
+        Located(kg.name or name, folder, GraphOptions(language=read_manifest(store)["language"]), store, saved)
+        for name, store in saved.stores.items()
+    ]
 
 
 def _locate(kg: KG) -> Located:

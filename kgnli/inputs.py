@@ -26,10 +26,25 @@ def read_pairs(pairs: Any, **options: Any) -> Pairs:
     return Pairs(keyed_table("the list of pairs", "list", layout, lambda: iter(rows)))
 
 
+def checked_pair(premise: Any, hypothesis: Any) -> tuple[str, str]:
+    for name, text in (("premise", premise), ("hypothesis", "" if hypothesis is None else hypothesis)):
+        if not isinstance(text, str):
+            remedy = "Give text. For several texts use `augment`, and for the number of facts, `k=`."
+            raise InputError(f"the {name} is {excerpt(text)}", remedy)
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            cause = f"character {error.start + 1} of the {name} is not valid Unicode"
+            raise InputError(cause, "Check the encoding of the terminal or file that it came from.") from None
+    return premise, hypothesis or ""
+
+
 def _as_record(pair: Any, number: int) -> dict[str, Any]:
+    if isinstance(pair, str):
+        return {"premise": pair, "hypothesis": ""}
     if isinstance(pair, Mapping):
         return dict(pair)
     if not isinstance(pair, list | tuple) or not 2 <= len(pair) <= 3:
-        remedy = "Give a list of (premise, hypothesis) or (premise, hypothesis, label) tuples, or of dicts."
+        remedy = "Give a list of questions, of dicts, or of (premise, hypothesis[, label]) tuples."
         raise InputError(f"item {number} is {excerpt(pair)}", remedy, file="the list of pairs")
     return dict(zip(("premise", "hypothesis", "label"), pair, strict=False))

@@ -1,60 +1,139 @@
 """Retrieval from Python."""
 
 import os
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 
+from kgnli import saved
 from kgnli.embeddings.hardware import resolve_device
 from kgnli.embeddings.text.hub import pin, suited_to
 from kgnli.graphs import locate
-from kgnli.inputs import read_pairs
+from kgnli.inputs import checked_pair, read_pairs
 from kgnli.inspection.graph import to_networkx
+from kgnli.io import limits
 from kgnli.io.atomic import atomic_file
+from kgnli.io.errors import InputError, excerpt
+from kgnli.io.extras import needing_extra
+from kgnli.io.progress import log
+from kgnli.kg.store import Graph
 from kgnli.nli.pairs import Pairs
+from kgnli.pipeline.outputs import check_output, check_place
+from kgnli.results import Facts, Passage
 from kgnli.retrieval.engine import Engine, pairs_of
 from kgnli.retrieval.evaluation.scorer import Scorer, questions_of
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.execution.factory import open_executor
 from kgnli.retrieval.execution.writer import BATCH_ROWS, augmented, write_augmented
-from kgnli.retrieval.facts import Fact
 from kgnli.retrieval.methods.registry import DEFAULT_METHOD
-from kgnli.retrieval.options import RetrievalOptions, ScaleOptions
+from kgnli.retrieval.options import RetrievalOptions, ScaleOptions, ignored_by
+from kgnli.shared_engine import SharedEngine
+
+_LONGEST_CHAIN = 3
+
+
+# A saved folder's own method and k come before these, but not before the same values when a caller gives them.
+class _DefaultMethod(str):
+    pass
+
+
+class _DefaultK(int):
+    pass
+
+
+_METHOD, _K = _DefaultMethod(DEFAULT_METHOD), _DefaultK(10)
 
 
 class Retriever:
-    """Finds the facts that bear on a premise and a hypothesis.
+    """Finds the facts that bear on a question, or on a premise and a hypothesis.
 
     `kgs` is one KG or a list; each is a path, a DataFrame, a networkx graph, the name of a KG in the current
     workspace, or a `KG`. `options` are a retrieval's other params, such as `encoder`, `lemmas` or `workers`.
+    Threads may share a retriever, and it can be pickled for other processes of the same machine.
     """
 
-    def __init__(self, kgs: Any, method: str = DEFAULT_METHOD, k: int = 10, **options: Any) -> None:
-        given = {name: options.pop(name) for name in ScaleOptions.model_fields if name in options}
-        self._scale = ScaleOptions.parse(given)
-        parsed = RetrievalOptions.parse({"method": method, "k": k, **options})
-        self.sources = locate(kgs)
+    def __init__(self, kgs: Any, method: str = _METHOD, k: int = _K, **options: Any) -> None:
+        scale = {name: options.pop(name) for name in ScaleOptions.model_fields if name in options}
+        self._scale, self.sources = ScaleOptions.parse(scale), locate(kgs)
+        options |= ({} if method is _METHOD else {"method": method}) | ({} if k is _K else {"k": k})
+        folder = self.sources[0].saved if len({source.saved for source in self.sources}) == 1 else None
+        parsed = RetrievalOptions.parse(folder.params_with(options) if folder else options)
         parsed = suited_to([source.options.language for source in self.sources], parsed)
+        if idle := parsed.ignored():
+            log.warning("%s", ignored_by(parsed.method, idle).capitalize())
         # A large KG takes minutes to read; a wrong name should not wait for it.
         if parsed.needs_encoder:
             pin(parsed.encoder, parsed.revision)
         if parsed.reranker:
             pin(parsed.reranker, parsed.reranker_revision)
-        if not self._scale.scheduler and parsed.device == "cuda":
+        if not self._scale.scheduler and parsed.device not in ("auto", "cpu"):
             resolve_device(parsed.device)
-        self.graphs, self.options = [source.open() for source in self.sources], parsed
+        index = folder.index_for(parsed) if folder else None
+        self._shared = SharedEngine([source.open() for source in self.sources], parsed, index)
+        self.sources = [source.without_data() for source in self.sources]
 
-    def query(self, premise: str, hypothesis: str = "") -> list[Fact]:
-        """The facts for one pair, best first."""
-        return list(map(Fact.from_row, self.row(premise, hypothesis)["knowledge"]))
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str], **options: Any) -> Self:
+        """From a folder that `save` wrote. `options` replace the saved params."""
+        saved.require(path := Path(folder).expanduser())
+        return cls(path, **options)
 
-    def row(self, premise: str, hypothesis: str = "") -> dict[str, Any]:
+    def __repr__(self) -> str:
+        kgs = ", ".join(f"{graph.name}: {len(graph):,} facts" for graph in self.graphs)
+        params = {"method": self.options.method, "k": self.options.k} | self.options.model_dump(exclude_defaults=True)
+        return f"Retriever([{kgs}], {', '.join(f'{name}={value!r}' for name, value in params.items())})"
+
+    @property
+    def graphs(self) -> list[Graph]:
+        return self._shared.graphs
+
+    @property
+    def options(self) -> RetrievalOptions:
+        return self._shared.options
+
+    @property
+    def index(self) -> Path | None:
+        """The facts' saved vectors, if it came from a folder that has them."""
+        return self._shared.index
+
+    @property
+    def engine(self) -> Engine:
+        """For a caller that keeps other threads away from it."""
+        with self._shared.held() as engine:
+            return engine
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files and folders that the KGs were read from."""
+        return list(dict.fromkeys(path for source in self.sources for path in source.paths))
+
+    def query(self, premise: str, hypothesis: str = "", k: int | None = None) -> Facts:
+        """A list of the facts for a question or a pair, best first. It also has their `chains`, and a `note`."""
+        return Facts.from_row(self.row(premise, hypothesis, k))
+
+    def row(self, premise: str, hypothesis: str = "", k: int | None = None) -> dict[str, Any]:
         """One pair as the augmented parquet would hold it, in plain lists and dicts."""
-        return self.engine.rows([(premise, hypothesis or "")])[0]
+        pair = checked_pair(premise, hypothesis)
+        with self._shared.held(k) as engine:
+            return engine.rows([pair])[0]
+
+    def context(
+        self,
+        question: str,
+        max_tokens: int | None = None,
+        *,
+        hypothesis: str = "",
+        k: int | None = None,
+        count_tokens: Callable[[str], int] | None = None,
+    ) -> str:
+        """Text for a prompt: a line `[fact_id] sentence` for each fact, best first. No chain is cut.
+
+        Tokens are estimated, on the high side, unless `count_tokens` counts them as your model does.
+        """
+        return self.query(question, hypothesis, k).context(max_tokens, count_tokens)
 
     def graph(self, premise: str, hypothesis: str = "") -> Any:
         """One pair's triples as a networkx `MultiDiGraph`."""
@@ -63,8 +142,8 @@ class Retriever:
     def augment(self, pairs: Any, **options: Any) -> Any:
         """A DataFrame with the augmented parquet's columns.
 
-        `pairs` is a path, a DataFrame, or a list of dicts or of (premise, hypothesis) tuples. `options` say how to read
-        it, such as `columns` or `encoding`.
+        `pairs` is a path, a DataFrame, or a list of questions, of dicts or of (premise, hypothesis) tuples. `options`
+        say how to read it, such as `columns` or `encoding`.
         """
         read = read_pairs(pairs, **options)
         with self._executor() as executor:
@@ -73,6 +152,7 @@ class Retriever:
     def write(self, pairs: Any, path: str | os.PathLike[str], **options: Any) -> dict[str, Any]:
         """As `augment`, but streamed into a parquet file. Returns the retrieval's metrics."""
         read = read_pairs(pairs, **options)
+        check_output(Path(path), ".parquet", [read.table.origin, *self.paths])
         with atomic_file(Path(path)) as scratch, self._executor() as executor:
             return write_augmented(executor, _prepared(executor, read), read.count, scratch).metrics()
 
@@ -86,23 +166,46 @@ class Retriever:
         """Recall, MRR and nDCG against the pairs' `gold` column, with the worst `misses`."""
         read = read_pairs(pairs, **options)
         read.check_gold(required=True)
-        scorer = Scorer(self.engine.graphs, questions_of(read.batches(BATCH_ROWS)), read.table.origin)
-        about = {"method": self.engine.options.method, "k": self.engine.options.k, "gold": scorer.describe()}
-        return about | scorer.run(self.engine, misses)
+        with self._shared.held() as engine:
+            scorer = Scorer(engine.graphs, questions_of(read.batches(BATCH_ROWS)), read.table.origin)
+            about = {"method": self.options.method, "k": self.options.k, "gold": scorer.describe()}
+            return about | scorer.run(engine, misses)
 
-    @property
-    def engine(self) -> Engine:
-        """Built on first use."""
-        return self._engine
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Writes a folder that `load` opens on any machine. Every fact that the method could need is encoded first."""
+        saved.check_target(path := Path(folder).expanduser().resolve())
+        check_place(path, [each for each in self.paths if each.parent != path])
+        with self._executor() as executor:
+            saved.save(path, self.graphs, self.options, executor)
 
-    @cached_property
-    def _engine(self) -> Engine:
-        return Engine(self.graphs, self.options)
+    def as_langchain(self, k: int | None = None, **fields: Any) -> Any:
+        """A LangChain `BaseRetriever`, with a document for each fact or chain. `k` is the number of documents."""
+        with needing_extra("langchain"):
+            from kgnli.adapters.langchain import KgnliRetriever
+        return KgnliRetriever(search=self._passages, k=k, **fields)
 
-    def _executor(self) -> AbstractContextManager[Executor]:
-        if self._scale.is_spread:
-            return open_executor(self.graphs, self.options, self._scale)
-        return nullcontext(Executor(self.engine))
+    def as_llamaindex(self, k: int | None = None) -> Any:
+        """A LlamaIndex `BaseRetriever`, with a node for each fact or chain. `k` is the number of nodes."""
+        with needing_extra("llamaindex"):
+            from kgnli.adapters.llamaindex import KgnliRetriever
+        return KgnliRetriever(self._passages, k)
+
+    def _passages(self, question: str, count: int | None) -> list[Passage]:
+        if count is None:
+            return self.query(question).passages
+        if not isinstance(count, int) or count < 1:
+            raise InputError(f"k is {excerpt(count)}", "Give a whole number, of 1 or more.")
+        most = self.options.rerank_depth if self.options.reranker else limits.K.value
+        return self.query(question, k=max(count, min(count * _LONGEST_CHAIN, most))).passages[:count]
+
+    @contextmanager
+    def _executor(self) -> Iterator[Executor]:
+        if not self._scale.is_spread:
+            with self._shared.held() as engine:
+                yield Executor(engine)
+            return
+        with open_executor(self.graphs, self.options, self._scale, self._shared.index) as own:
+            yield own
 
 
 def _prepared(executor: Executor, pairs: Pairs) -> Iterable[pa.RecordBatch]:

@@ -19,9 +19,10 @@ class Workspace:
     root: Path
 
     @classmethod
-    def find(cls) -> "Workspace | None":
-        """The workspace that the current folder is in."""
-        for folder in (Path.cwd(), *Path.cwd().parents):
+    def find(cls, start: Path | None = None) -> "Workspace | None":
+        """The workspace that a folder is in, by default the current one."""
+        start = start or Path.cwd()
+        for folder in (start, *start.parents):
             stages = folder / "dvc.yaml"
             if (folder / "params.yaml").is_file() and stages.is_file() and b"kgnli stage" in stages.read_bytes():
                 return cls(Path(os.path.relpath(folder)))

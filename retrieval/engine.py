@@ -19,8 +19,8 @@ from kgnli.retrieval.ranking import Hit, Ranking
 from kgnli.retrieval.text.analyser import Analyser
 
 
-def make_analyser(graphs: Sequence[Graph], options: RetrievalOptions) -> Analyser:
-    return Analyser([graph.manifest["language"] for graph in graphs], options.stop_words, options.lemmas)
+def make_analyser(graphs: GraphUnion, options: RetrievalOptions) -> Analyser:
+    return Analyser([graph.manifest["language"] for graph in graphs.graphs], options.stop_words, options.lemmas, graphs)
 
 
 def pairs_of(batch: pa.RecordBatch) -> list[Pair]:
@@ -30,7 +30,7 @@ def pairs_of(batch: pa.RecordBatch) -> list[Pair]:
 class Engine:
     """Facts' vectors come from the saved `index`, or else are encoded on demand, through the cache.
 
-    Engines that are given one `encoders` load each model once, and must then be used from one thread.
+    Engines that are given one `encoders` load each model once. Each engine serves one thread at a time.
     """
 
     def __init__(
@@ -42,14 +42,14 @@ class Engine:
     ) -> None:
         if options.device not in ("auto", "cpu"):
             resolve_device(options.device)  # An error where there is none, though the method might not have used it.
-        self.graphs, self.options = GraphUnion(graphs), options
+        self.graphs, self.options = GraphUnion(graphs, options.relations, options.drop_relations), options
         asked, self._reranker = options, None
         if options.reranker:
             from kgnli.retrieval.reranker import Reranker
 
             asked = options.model_copy(update={"k": options.rerank_depth})
             self._reranker = Reranker(options.reranker, self.graphs, options)
-        self.method = method_class(options.method)(self.graphs, make_analyser(graphs, options), asked.own)
+        self.method = method_class(options.method)(self.graphs, make_analyser(self.graphs, options), asked.own)
         for warning in self.method.warnings():
             log.warning("%s", warning)
         if options.needs_encoder:

@@ -1,7 +1,7 @@
 """A retrieved fact, as Python sees it. The fields are those of the augmented parquet."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 SIDES = ("premise", "hypothesis")
@@ -56,10 +56,15 @@ class Fact:
     reason: str
     spans: tuple[Span, ...]
     relevance: float | None = None
+    fact_id: str = ""
+    head_name: str | None = None
+    tail_name: str | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> "Fact":
-        return cls(**{**row, "spans": tuple(Span(**span) for span in row["spans"])})
+        attributes = {each["name"]: each["value"] for each in row.get("attributes", ())}
+        return cls(**{**row, "spans": tuple(Span(**span) for span in row["spans"]), "attributes": attributes})
 
 
 class Chain(NamedTuple):

@@ -28,6 +28,8 @@ class RetrievalOptions(EncoderOptions):
     k: int = Field(default=10, ge=1)
     stop_words: str | list[str] | None = None
     lemmas: bool = False
+    relations: list[str] = Field(default_factory=list)
+    drop_relations: list[str] = Field(default_factory=list)
     reranker: str | None = Field(default=None, min_length=1)
     reranker_revision: str | None = None
     rerank_depth: int = Field(default=50, ge=1)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-FORMAT_VERSION = 1
+from kgnli.embeddings.vectors import FORMAT_VERSION, VERSION_KEY
 
 
 def write_vectors(
@@ -20,5 +20,5 @@ def write_vectors(
         if rows is not None:
             values = np.concatenate((rows, rows.mean(axis=0, keepdims=True)))
             columns[name] = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
-    table = pa.table(columns, metadata={"kgnli.format_version": str(FORMAT_VERSION)})
-    pq.write_table(table, path, use_dictionary=False)
+    table = pa.table(columns, metadata={VERSION_KEY: str(FORMAT_VERSION)})
+    pq.write_table(table, path, use_dictionary=False, write_page_checksum=True)

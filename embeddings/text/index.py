@@ -14,11 +14,13 @@ import torch
 from kgnli.embeddings.text.encoder import Vectors
 from kgnli.io.atomic import write_json
 from kgnli.io.cache import cache_root
+from kgnli.io.checksums import verify_checksums, write_checksums
 from kgnli.io.errors import InputError
 from kgnli.kg.store import Ids
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 has no checksums.
 MANIFEST = "index.json"
+_REBUILD = "Delete the index's folder and run `dvc repro`."
 _ABSENT = -1
 _SCORED_AT_ONCE = {"cpu": 512, "cuda": 65_536, "mps": 65_536}  # On a CPU, the gathered vectors stay in its cache.
 _SAVED_AT_ONCE = 16_384
@@ -86,6 +88,7 @@ class FactIndex:
                     file.write(self._matrix()[used[order[start : start + _SAVED_AT_ONCE]]].data)
         np.save(folder / "rows.npy", stored)
         write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "facts": len(facts), **about})
+        write_checksums(folder)
 
     @classmethod
     def open(cls, folder: Path) -> tuple["FactIndex", dict[str, Any]]:
@@ -94,14 +97,17 @@ class FactIndex:
         try:
             manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
             if manifest["format_version"] > FORMAT_VERSION:
-                raise ValueError("a later kgnli wrote it")
+                raise InputError("a later kgnli wrote this index", "Upgrade kgnli.", file=folder)
+            if manifest["format_version"] > 1:
+                verify_checksums(folder, _REBUILD)
             index._row = np.load(folder / "rows.npy")
             if manifest["facts"]:
                 index._opened = flat = faiss.read_index(str(folder / "facts.faiss"), faiss.IO_FLAG_MMAP_IFC)
                 index._mapped = faiss.rev_swig_ptr(index._opened.get_xb(), flat.ntotal * flat.d).reshape(-1, flat.d)
-        except (OSError, ValueError, EOFError, RuntimeError) as error:
-            remedy = "Delete the folder and run `dvc repro`."
-            raise InputError(f"the index cannot be opened ({error})", remedy, file=folder) from error
+        except InputError:
+            raise
+        except (OSError, ValueError, LookupError, EOFError, RuntimeError) as error:
+            raise InputError(f"the index cannot be opened ({error})", _REBUILD, file=folder) from error
         return index, manifest
 
     def _matrix(self) -> Vectors:

@@ -9,7 +9,6 @@ import typer
 from kgnli.cli import options as opt
 from kgnli.cli.command import Command
 from kgnli.cli.output import print_json, print_table, say
-from kgnli.cli.retrieve import Like, make_retriever
 from kgnli.retrieval.methods.registry import DEFAULT_METHOD, METHODS
 
 Methods = Annotated[
@@ -23,38 +22,28 @@ class ManyMethods(Command):
 
 def evaluate(
     gold: Annotated[str, typer.Argument(help="A file of pairs with a `gold` column: a list of sentences or triples.")],
-    kg: opt.KGs = None,
-    retrieval: Like = None,
     method: Methods = None,
-    k: opt.K = None,
     plot: Annotated[Path | None, typer.Option(help="Draw recall against k into this .png, .svg or .pdf file.")] = None,
     misses: Annotated[int, typer.Option(min=0, help="How many of each method's worst misses to list.")] = 3,
-    encoder: opt.Encoder = None,
-    reranker: opt.Reranker = None,
-    precision: opt.Precision = None,
-    device: opt.Device = None,
-    lemmas: opt.Lemmas = None,
-    language: opt.Language = None,
-    encoding: opt.Encoding = None,
-    kg_encoding: opt.KGEncoding = None,
-    delimiter: opt.Delimiter = None,
-    sheet: opt.Sheet = None,
-    column: opt.Columns = None,
+    *,
     as_json: opt.Json = False,
+    retrieval: opt.RetrievalBesideTable,
+    table: opt.Table,
 ) -> None:
     """Score retrieval methods against gold facts: recall, MRR and nDCG."""
     from kgnli.inputs import read_pairs
     from kgnli.inspection.recall_plot import check_plot, plot_recall
+    from kgnli.pipeline.outputs import check_output
 
     if plot:
         check_plot(plot)
-    pairs = read_pairs(gold, **opt.table_options(encoding, delimiter, None, sheet, column))
+    pairs = read_pairs(gold, **table)
     pairs.check_gold(required=True)
-    chosen = opt.given(k=k, encoder=encoder, reranker=reranker, precision=precision, device=device, lemmas=lemmas)
-    reading = opt.given(language=language, encoding=kg_encoding)
     # All are made first, so that a wrong name is met before any is run.
     named = [{"method": name} for name in dict.fromkeys(method or ())]
-    waiting = [make_retriever(kg, retrieval, chosen | each, reading) for each in named or [{}]]
+    waiting = [retrieval.open(quiet=bool(at), **each) for at, each in enumerate(named or [{}])]
+    if plot:
+        check_output(plot, plot.suffix.lower(), [gold, *waiting[0].paths])
     methods = {}
     while waiting:
         found = waiting.pop(0).evaluate(pairs, misses)

@@ -28,6 +28,8 @@ Device = Annotated[str | None, typer.Option(help="auto, cpu, cuda or mps. [defau
 Workers = Annotated[int | None, typer.Option(help="Share the work among this many local Dask workers.")]
 Scheduler = Annotated[str | None, typer.Option(help="Use the workers of this Dask scheduler, as tcp://HOST:PORT.")]
 Lemmas = Annotated[bool | None, typer.Option("--lemmas/--no-lemmas", help="Let words match their lemmas too.")]
+Relations = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Use only this relation's facts.")]
+DroppedRelations = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Leave this relation's facts out.")]
 Like = Annotated[str | None, typer.Option("--retrieval", help="Start from the KGs and params of this retrieval.")]
 Others = Annotated[
     list[str] | None, typer.Option("--set", metavar="PARAM=VALUE", help="Any other param, with its value as YAML.")
@@ -86,13 +88,6 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, {})}
 
 
-def check_output(output: Path, *sources: str) -> None:
-    from kgnli.io.sources import split_member
-
-    if output.resolve() in [Path(split_member(source)[0]).resolve() for source in sources]:
-        raise InputError("the output would overwrite an input", "Choose another name for it.", file=output)
-
-
 def assignments(items: list[str] | None, option: str) -> dict[str, str]:
     parts = [item.partition("=") for item in items or ()]
     for key, equals, _ in parts:
@@ -143,10 +138,13 @@ def _retrieval_params(
     device: Device = None,
     lemmas: Lemmas = None,
     seed: Seed = None,
+    relation: Relations = None,
+    drop_relation: DroppedRelations = None,
     others: Others = None,
 ) -> dict[str, Any]:
     flags = given(method=method or ("subgraph" if hops else None), k=k, hops=hops, lemmas=lemmas, seed=seed)
     flags |= given(encoder=encoder, reranker=reranker, precision=precision, device=device)
+    flags |= given(relations=relation or None, drop_relations=drop_relation or None)
     params = other_params(others)
     if twice := [name for name in params if flags.get(name, params[name]) != params[name]]:
         raise InputError(f"{twice[0]} is given two values, by its own flag and by --set", "Give it once.")

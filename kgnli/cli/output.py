@@ -14,7 +14,6 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from kgnli.inspection.graph import linked_concepts, paths_between
 from kgnli.io.errors import excerpt
 from kgnli.retrieval.facts import SIDES
 
@@ -96,6 +95,8 @@ def print_example(example: Mapping[str, Any]) -> None:
 
 
 def _print_graph(example: Mapping[str, Any]) -> None:
+    from kgnli.inspection.graph import linked_concepts, paths_between
+
     rows = []
     for side in (side for side in SIDES if example[side]):
         added = len(example[f"{side}_concepts"]) - example[f"{side}_linked"]

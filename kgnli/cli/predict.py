@@ -1,5 +1,6 @@
 """The command that applies a trained run."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,18 +15,16 @@ def predict(
     output: opt.Output,
     explain: Annotated[bool, typer.Option("--explain", help="Add `effects`: how much each fact moved it.")] = False,
     device: opt.Device = None,
-    encoding: opt.Encoding = None,
-    delimiter: opt.Delimiter = None,
-    header: opt.Header = None,
-    sheet: opt.Sheet = None,
-    column: opt.Columns = None,
+    *,
     as_json: opt.Json = False,
+    table: opt.Table,
 ) -> None:
     """Label a file of pairs with a trained run."""
     from kgnli.inputs import read_pairs
+    from kgnli.pipeline.outputs import check_output
 
-    opt.check_output(output, pairs)
-    read = read_pairs(pairs, **opt.table_options(encoding, delimiter, header, sheet, column))
+    check_output(output, ".parquet", [pairs, *([run] if Path(run).is_dir() else [])])
+    read = read_pairs(pairs, **table)
     from kgnli.classifier import Classifier
 
     counts = Classifier.load(run, **opt.given(device=device)).write(read, output, explain)

@@ -1,17 +1,12 @@
 """Commands that retrieve now, with or without a workspace."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from kgnli.cli import options as opt
 from kgnli.cli.output import print_example, print_json, say
-from kgnli.cli.retriever_spec import RetrieverSpec
-
-if TYPE_CHECKING:
-    from kgnli.retriever import Retriever
-
-Like = opt.Like
 
 
 def augment(
@@ -26,9 +21,10 @@ def augment(
 ) -> None:
     """Add facts to a file of pairs, in one step."""
     from kgnli.inputs import read_pairs
+    from kgnli.pipeline.outputs import check_output
     from kgnli.retrieval.execution.writer import summary
 
-    opt.check_output(output, pairs, *retrieval.kgs)
+    check_output(output, ".parquet", [pairs, *(each for each in retrieval.kgs if Path(each).exists())])
     read = read_pairs(pairs, **table)
     retriever = retrieval.open(**scale)
     if estimate:
@@ -56,9 +52,3 @@ def query(
 ) -> None:
     """Find facts for text typed now. In a workspace, its KGs are the default."""
     (print_json if as_json else print_example)(retrieval.open().row(premise, hypothesis))
-
-
-def make_retriever(
-    kgs: list[str] | None, like: str | None, options: dict[str, Any], reading: dict[str, Any]
-) -> "Retriever":
-    return RetrieverSpec(kgs or [], like, options, reading, "kg").open()

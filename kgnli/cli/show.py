@@ -35,9 +35,12 @@ def show(
         found = [(split, row) for row in islice(rows(files[split]), count)]
     if graph:
         from kgnli.inspection.figure import write_graph
+        from kgnli.pipeline.outputs import check_output
 
         if not single:
             raise InputError("a graph is of one example", "Give its id.")
+        if graph.suffix.lower() in (".graphml", ".png", ".svg", ".pdf"):
+            check_output(graph, graph.suffix.lower(), files.values())
         write_graph(found[0][1], graph)
     if as_json:
         print_json(found[0][1] if single else [row for _, row in found])

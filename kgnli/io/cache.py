@@ -8,7 +8,12 @@ import platformdirs
 
 from kgnli.io.atomic import remove
 
-SECTIONS = {"vectors": "encoded facts", "graphs": "KGs read outside a stage", "embeddings": "trained KG embeddings"}
+SECTIONS = {
+    "vectors": "encoded facts",
+    "graphs": "KGs read outside a stage",
+    "indexes": "KGs' words and names",
+    "embeddings": "trained KG embeddings",
+}
 
 # KGNLI_CACHE may name a folder that holds other things too, so only names that we make count as ours.
 _ENTRY = re.compile(r"\.?[0-9a-f]{32}(\..*)?")

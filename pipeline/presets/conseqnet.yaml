@@ -21,9 +21,9 @@ downloads:
     url: https://nlp.stanford.edu/data/glove.840B.300d.zip
     sha256: c06db255e65095393609f19a4cfca20bf3a71e20cc53e892aafa490347e3849f
 kgs:
-  conceptnet: {source: downloads/conceptnet}
-  wordnet: {source: downloads/wordnet, member: dict}
-  dbpedia: {source: downloads/dbpedia}
+  conceptnet: {source: downloads/conceptnet, sentences: thesis}
+  wordnet: {source: downloads/wordnet, member: dict, sentences: thesis}
+  dbpedia: {source: downloads/dbpedia, sentences: thesis}
 datasets:
   scitail:
     train: downloads/scitail

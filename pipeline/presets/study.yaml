@@ -4,8 +4,8 @@
 # It takes about six hours of one core with bfloat16 hardware, and about twice that without.
 downloads: {}
 kgs:
-  conceptnet: {source: data/conceptnet/assertions-en-subset.csv.gz}
-  wordnet: {source: /usr/share/wordnet}
+  conceptnet: {source: data/conceptnet/assertions-en-subset.csv.gz, sentences: thesis}
+  wordnet: {source: /usr/share/wordnet, sentences: thesis}
 datasets:
   scitail:
     train: data/scitail/train-partial.tsv.gz

@@ -19,8 +19,8 @@ downloads:
     url: https://nlp.stanford.edu/data/glove.840B.300d.zip
     sha256: c06db255e65095393609f19a4cfca20bf3a71e20cc53e892aafa490347e3849f
 kgs:
-  conceptnet: {source: downloads/conceptnet}
-  aristo: {source: downloads/aristo, member: COMBINED-KB.tsv}
+  conceptnet: {source: downloads/conceptnet, sentences: thesis}
+  aristo: {source: downloads/aristo, member: COMBINED-KB.tsv, sentences: thesis}
 datasets:
   scitail:
     train: downloads/scitail

@@ -13,6 +13,7 @@ from kgnli.embeddings.graph.triples import named, split
 from kgnli.io.atomic import atomic_folder, write_json
 from kgnli.io.progress import log
 from kgnli.io.sources import Source
+from kgnli.kg.union import GraphUnion
 from kgnli.pipeline.stages import inputs
 from kgnli.pipeline.stages.embedded_triples import triples_to_embed
 from kgnli.pipeline.workspace import Workspace
@@ -32,7 +33,7 @@ def run(workspace: Workspace, name: str) -> None:
 def _embed(workspace: Workspace, name: str, plan: dict[str, Any], folder: Path) -> dict[str, Any]:
     retrieval, options = RetrievalOptions(**plan["options"]), EmbeddingOptions(**plan["embed"])
     graphs = inputs.graphs(workspace, plan["kgs"])
-    analyser = make_analyser(graphs, retrieval)
+    analyser = make_analyser(GraphUnion(graphs), retrieval)
     rows, concepts = triples_to_embed(graphs, analyser, workspace.splits("retrieve", name).values())
     tables = list(map(named, graphs, rows))
     if not any(map(len, tables)):

@@ -8,7 +8,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from kgnli.kg.text import concept_name, words
+from kgnli.kg.store import fact_id
+from kgnli.kg.text import concept_name, relation_key, words
 from kgnli.retrieval.augmented.schema import CHAINS, KNOWLEDGE, NOTE, PAIR_COLUMNS, RETRIEVED, Output
 from kgnli.retrieval.facts import SIDES
 
@@ -79,7 +80,12 @@ def _migrated_fact(row: Row, fact: Row) -> Row:
         is_linked = fact["reason"].startswith(_LINKING_METHODS) and len(words(fact[role])) == len(words(written))
         return {**span, "role": role, "whole": is_linked or _likeness(written, fact[role]) >= _LEAST_ALIKE}
 
-    return {**fact, "spans": list(map(migrated, fact["spans"]))}
+    if fact["relation"] is None:
+        identity = fact_id(concept_name(fact["sentence"]))
+    else:
+        identity = fact_id(fact["head"], relation_key(fact["relation"]), fact["tail"])
+    added = {"relevance": None, "fact_id": identity, "head_name": fact["head"], "tail_name": fact["tail"]}
+    return {**added, "attributes": [], **fact, "spans": list(map(migrated, fact["spans"]))}
 
 
 @lru_cache(maxsize=200_000)

@@ -26,6 +26,10 @@ FACT = pa.struct(
         ("reason", pa.string()),
         ("spans", pa.list_(SPAN)),
         ("relevance", pa.float32()),
+        ("fact_id", pa.string()),
+        ("head_name", pa.string()),
+        ("tail_name", pa.string()),
+        ("attributes", pa.list_(pa.struct([("name", pa.string()), ("value", pa.string())]))),
     ]
 )
 KNOWLEDGE = pa.field("knowledge", pa.list_(FACT), nullable=False)

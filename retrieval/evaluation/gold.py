@@ -7,7 +7,7 @@ import numpy as np
 
 from kgnli.io.errors import InputError, excerpt
 from kgnli.io.tables.records import as_cell, parse_json
-from kgnli.kg.text import concept_name, relation_key
+from kgnli.kg.text import concept_name, relation_key, relation_words
 from kgnli.kg.union import GraphUnion
 
 Key = tuple[str, ...]
@@ -54,6 +54,7 @@ def find_gold(graphs: GraphUnion, wanted: set[Key]) -> dict[int, list[Key]]:
             keys = [_key(text)]
             if relation is not None:
                 keys += [_key(head, relation, tail), _key(head_id, relation, tail_id)]
+                keys.append(_key(f"{head} {relation_words(relation)} {tail}"))  # As `sentences: thesis` has it.
             if matched := sorted(wanted.intersection(keys)):
                 found[fact] = matched
     return found

@@ -18,6 +18,7 @@ from kgnli.embeddings.text.hub import pin
 from kgnli.io.atomic import atomic_folder, remove
 from kgnli.io.cache import cache_root
 from kgnli.io.errors import InputError
+from kgnli.io.extras import needing_extra
 from kgnli.io.prefetch import prefetched
 from kgnli.io.progress import log
 from kgnli.kg.store import Graph
@@ -93,11 +94,6 @@ class ClusterExecutor(Executor):
 def cluster_executor(
     graphs: Sequence[Graph], options: RetrievalOptions, scale: ScaleOptions, index: Path | None
 ) -> Iterator[ClusterExecutor]:
-    for graph in graphs:
-        if not graph.folder.exists():
-            raise InputError(
-                f"workers cannot read the KG '{graph.name}' from this process's memory", "Save it to a file."
-            )
     with ExitStack() as stack:
         executor = ClusterExecutor(_connect(scale, stack), graphs, options, index)
         stack.callback(executor.close)
@@ -105,11 +101,8 @@ def cluster_executor(
 
 
 def _connect(scale: ScaleOptions, stack: ExitStack) -> Any:
-    try:
+    with needing_extra("cluster"):
         from distributed import Client
-    except ImportError:
-        remedy = "In kgnli's folder, run: pip install '.[cluster]'"
-        raise InputError("workers need Dask distributed, which is not installed", remedy) from None
     address = scale.scheduler or stack.enter_context(_local_cluster(scale.workers)).scheduler_address
     try:
         client = stack.enter_context(Client(address, timeout=_CONNECT_SECONDS, set_as_default=False))

@@ -45,7 +45,10 @@ class Executor:
     def prepare(self, batches: Iterable[Sequence[Pair]], total: int) -> None:
         """Encode all that these pairs can reach in one go, which fills the batches and gives a true time left."""
         if self.engine.options.needs_encoder:
-            self.engine.method.vectors.ensure(self._reached(batches, total), self._encoding())
+            self.encode(self._reached(batches, total))
+
+    def encode(self, facts: Ids) -> None:
+        self.engine.method.vectors.ensure(facts, self._encoding())
 
     def estimate(self, batches: Iterable[Sequence[Pair]], total: int) -> "Estimate":
         """What `prepare` would cost."""

@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from kgnli.kg.store import Ids
-from kgnli.kg.text import words
-from kgnli.retrieval.facts import SIDES, Pair, Span
+from kgnli.kg.text import WHOLE_NAME, words
+from kgnli.retrieval.facts import ENDS, SIDES, Pair, Span
 from kgnli.retrieval.methods.base import MethodOptions, RetrievalMethod
 from kgnli.retrieval.ranking import Hit, Ranking
 from kgnli.retrieval.text.reasons import text_at, whole_words
@@ -80,6 +80,7 @@ class ContextualRetriever(RetrievalMethod):
 
     def _hit(self, pair: Pair, fact: int, wins: list[Win | None], row: dict[str, str]) -> Hit:
         fact_words = words(row["sentence"] if row["head"] is None else f"{row['head']} {row['tail']}")
+        fact_words += [WHOLE_NAME + row[end] for end in ENDS if row[end]]
         won = [(side, text, win) for side, text, win in zip(SIDES, pair, wins, strict=True) if win]
         side, _, best = max(won, key=lambda entry: entry[2].score)
         reason = (

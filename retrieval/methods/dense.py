@@ -26,7 +26,8 @@ class DenseRetriever(RetrievalMethod):
     def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
         import torch
 
-        texts = sorted({joined(pair) for pair in pairs if any(map(self.analyser.words, pair))})
+        asked = {pair: self._query(pair) for pair in pairs if any(map(self.analyser.words, pair))}
+        texts = sorted(set(asked.values()))
         queries = {texts[at]: pieces.whole.cpu() for at, pieces in self.vectors.encoder.pieces(texts)}
         ranked = {}
         if queries:
@@ -34,8 +35,15 @@ class DenseRetriever(RetrievalMethod):
             found = self.vectors.search(torch.stack(list(queries.values())), self.options.k, exact)
             for text, facts, cosines in zip(queries, *(part.tolist() for part in found), strict=True):
                 ranked[text] = [(fact, cosine) for fact, cosine in zip(facts, cosines, strict=True) if fact >= 0]
-        listed = hits_on_shared_words(self.graphs, self.analyser, pairs, [ranked.get(joined(p), []) for p in pairs])
+        listed = hits_on_shared_words(
+            self.graphs, self.analyser, pairs, [ranked.get(asked.get(p, ""), []) for p in pairs]
+        )
         return [Ranking([self._hit(pair, hit) for hit in hits]) for pair, hits in zip(pairs, listed, strict=True)]
+
+    def _query(self, pair: Pair) -> str:
+        """The encoder cannot know a KG's aliases, so the names that they stand for follow the text."""
+        names = (name for text in pair for mention, name in self.analyser.renamed(text) if not mention.is_exact)
+        return " ".join([joined(pair), *names])
 
     @staticmethod
     def _hit(pair: Pair, hit: Hit) -> Hit:

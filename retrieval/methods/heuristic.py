@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 from pydantic import Field
 
 from kgnli.kg.store import Ids
-from kgnli.kg.text import relation_key, words
+from kgnli.kg.text import WHOLE_NAME, relation_key, words
 from kgnli.retrieval.augmented.schema import Output
 from kgnli.retrieval.facts import SIDES, Pair, Span
 from kgnli.retrieval.methods.base import NO_TRIPLES, MethodOptions, RetrievalMethod
 from kgnli.retrieval.ranking import Hit, Ranking
+from kgnli.retrieval.text.analyser import Words
 
 T = TypeVar("T")
 
@@ -50,8 +51,13 @@ class HeuristicRetriever(RetrievalMethod):
     def _limited(self) -> list[str]:
         return list(dict.fromkeys(map(relation_key, self.options.limited_relations)))
 
+    def _names(self, text: str) -> Words:
+        """Its words, and the concepts that it names by an alias or by more than their words."""
+        found = self.analyser.words(text)
+        return {word.removeprefix(WHOLE_NAME): found[word] for word in found}
+
     def _for_pair(self, pair: Pair) -> list[Hit]:
-        names = list(dict.fromkeys(word for text in pair for word in self.analyser.words(text)))
+        names = list(dict.fromkeys(word for text in pair for word in self._names(text)))
         links = [(names[head], names[tail], fact, key) for head, tail, fact, key in self.graphs.among(names)]
         seed = f"{self.options.seed}|{words(pair[0])}|{words(pair[1])}"
         hits = []
@@ -62,7 +68,7 @@ class HeuristicRetriever(RetrievalMethod):
         return hits
 
     def _linked(self, pair: Pair, side: int, links: list[tuple[str, str, int, str]], rng: random.Random) -> list[Hit]:
-        own, other = self.analyser.words(pair[side]), self.analyser.words(pair[1 - side])
+        own, other = self._names(pair[side]), self._names(pair[1 - side])
         ranked = sorted(
             (tail not in own, own[head][0], (own.get(tail) or other[tail])[0], fact, head, tail, key)
             for head, tail, fact, key in links
@@ -85,7 +91,7 @@ class HeuristicRetriever(RetrievalMethod):
         return hits
 
     def _fallback(self, pair: Pair, side: int, rng: random.Random) -> list[Hit]:
-        heads = [(word, self._fallback_facts(word)) for word in self.analyser.words(pair[side])]
+        heads = [(word, self._fallback_facts(word)) for word in self._names(pair[side])]
         if not (heads := [(word, facts) for word, facts in heads if len(facts)]):
             return []
         word, facts = _pick(heads, rng)
@@ -94,7 +100,7 @@ class HeuristicRetriever(RetrievalMethod):
         return [Hit(fact, SIDES[side], None, reason, self._spans(pair, side, word, "head"))]
 
     def _spans(self, pair: Pair, side: int, word: str, role: str) -> list[Span]:
-        return [span.naming(role) for span in self.analyser.spans(SIDES[side], pair[side], [word])]
+        return [Span(SIDES[side], *place, role, whole=True) for place in self._names(pair[side]).get(word, ())]
 
 
 def _pick(items: Sequence[T], rng: random.Random) -> T:

@@ -8,13 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from kgnli.kg.network import Network
 from kgnli.kg.paths import PathFinder
 from kgnli.kg.text import WORD, normal, relation_key
 from kgnli.retrieval.facts import SIDES, Pair, Span
 from kgnli.retrieval.methods.base import NO_TRIPLES, MethodOptions, RetrievalMethod
 from kgnli.retrieval.ranking import Hit, Ranking, Unit
-from kgnli.retrieval.text.linker import Linker
 from kgnli.retrieval.text.spans import naming_end
 
 # The scores are ranks of kinds, no more.
@@ -52,7 +50,7 @@ class PathRetriever(RetrievalMethod):
         if not pair[1].strip():
             return "`paths` joins a premise to a hypothesis, and there is no hypothesis. For a question, use `chains`."
         for side, text in zip(SIDES, pair, strict=True):
-            if self.relations and next(self._linker.all_mentions(text), None) is None:
+            if self.relations and next(self.analyser.linker.all_mentions(text), None) is None:
                 return f"The {side} names no concept of the KG."
         return self._obstacle or "No edge, and no short path along `path_relations`, joins concepts of the two sides."
 
@@ -71,11 +69,7 @@ class PathRetriever(RetrievalMethod):
     @cached_property
     def _finder(self) -> PathFinder:
         relations = self.options.path_relations, self.options.broader_relations
-        return PathFinder(Network(self.graphs), *(set(map(relation_key, names)) for names in relations))
-
-    @cached_property
-    def _linker(self) -> Linker:
-        return Linker(self._finder.network, self.analyser)
+        return PathFinder(self.analyser.linker.network, *(set(map(relation_key, names)) for names in relations))
 
     @cached_property
     def _vague(self) -> set[str]:
@@ -121,7 +115,7 @@ class PathRetriever(RetrievalMethod):
     def _ends(self, pair: Pair, side: int) -> list[End]:
         text, other = pair[side], self.analyser.words(pair[1 - side])
         ends: dict[int, End] = {}
-        for concept, start, stop in self._linker.all_mentions(text):
+        for concept, start, stop, *_ in self.analyser.linker.all_mentions(text):
             forms = filter(None, map(self.analyser.forms, WORD.findall(text[start:stop])))
             is_own = any(other.keys().isdisjoint(each) for each in forms)
             end = ends.setdefault(concept, End(concept, " ".join(text[start:stop].split()), [], is_own))
@@ -135,7 +129,7 @@ class PathRetriever(RetrievalMethod):
             End(concept, word[0], [Span(SIDES[side], *word.span())], True)
             for word in WORD.finditer(pair[side])
             if normal(word[0]) not in other and not self.analyser.forms(word[0])
-            if (concept := self._finder.network.find(normal(word[0]))[0]) is not None
+            if (concept := self._finder.network.find(normal(word[0]))) is not None
         ]
 
     def _units(self, ours: End, theirs: End) -> Iterator[Unit]:
@@ -143,14 +137,18 @@ class PathRetriever(RetrievalMethod):
             return
         network = self._finder.network
         reason = f'joins "{ours.text}" in the premise to "{theirs.text}" in the hypothesis'
-        differ, reached = ours.is_own and theirs.is_own, network.names[theirs.concept].as_py()
+        differ = ours.is_own and theirs.is_own
 
         def spans(fact: int, *ends: End) -> list[Span]:
             return [span for end in ends for span in naming_end(network, fact, end.concept, end.spans)]
 
         for step in self._finder.edges(ours.concept, theirs.concept):
             score = _SHARED_WORD if not differ else _VAGUE_EDGE if step.relation in self._vague else _EDGE
-            yield Unit([Hit(step.fact, "both", score, reason, spans(step.fact, ours, theirs))], score, reached)
+            yield Unit(
+                [Hit(step.fact, "both", score, reason, spans(step.fact, ours, theirs))],
+                score,
+                network.name_in(step.fact, theirs.concept),
+            )
         for (first, *inner, last), middle in self._finder.paths(ours.concept, theirs.concept) if differ else ():
             through = f'a path through "{network.names[middle]}" {reason}'
             score = _LONG_PATH if inner else _PATH
@@ -159,4 +157,4 @@ class PathRetriever(RetrievalMethod):
                 *(Hit(fact, "both", score, through) for fact in inner),
                 Hit(last, SIDES[1], score, through, spans(last, theirs)),
             ]
-            yield Unit(hits, score, reached)
+            yield Unit(hits, score, network.name_in(last, theirs.concept))

@@ -16,7 +16,7 @@ from kgnli.retrieval.augmented.schema import SPAN, Output
 from kgnli.retrieval.facts import ENDS, SIDES, Pair
 from kgnli.retrieval.methods.base import NO_TRIPLES, MethodOptions, RetrievalMethod, best_of
 from kgnli.retrieval.ranking import Ranking
-from kgnli.retrieval.text.linker import Linker, Mention
+from kgnli.retrieval.text.linker import Mention
 
 _HOLDERS = (*SIDES, "both")
 _PLACES = ("the premise", "the hypothesis", "both sides")
@@ -53,13 +53,13 @@ class SubgraphRetriever(RetrievalMethod):
     def why_empty(self, pair: Pair) -> str:
         if not self.relations:
             return NO_TRIPLES
-        if not any(map(self._linker.mentions, pair)):
+        if not any(map(self.analyser.linker.mentions, pair)):
             return "The text names no concept of the KG."
         return "No edge joins two concepts of one side. `hops: one_hop` gives the edges around them."
 
     @cached_property
     def network(self) -> Network:
-        return Network(self.graphs)
+        return self.analyser.linker.network
 
     @property
     def batch_rows(self) -> int:
@@ -70,7 +70,7 @@ class SubgraphRetriever(RetrievalMethod):
         return self.hit_table(pairs).rankings()
 
     def side(self, text: str) -> Side:
-        found = self._linker.mentions(text)
+        found = self.analyser.linker.mentions(text)
         linked = np.array(list(dict.fromkeys(each.concept for each in found)), np.int64)
         facts, near, far = self.network.around(linked)
         self._marked[linked] = True
@@ -139,10 +139,6 @@ class SubgraphRetriever(RetrievalMethod):
             return marked
 
         return heaviest
-
-    @cached_property
-    def _linker(self) -> Linker:
-        return Linker(self.network, self.analyser)
 
     @cached_property
     def _marked(self) -> NDArray[np.bool_]:

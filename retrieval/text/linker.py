@@ -1,69 +1,141 @@
-"""Finding a KG's concepts in a text: the longest name on word boundaries, from left to right."""
+"""Finding a KG's concepts in a text, by their names and aliases."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from kgnli.kg.network import Network
-from kgnli.kg.text import WORD, concept_name
-from kgnli.retrieval.text.analyser import Analyser
+from kgnli.kg.text import concept_name, folded
+from kgnli.retrieval.text.name_index import (
+    ALIAS,
+    APOSTROPHE,
+    BREAK,
+    BROKEN,
+    CAPITALISED,
+    ELIDED,
+    TOKEN,
+    Entry,
+    NameIndex,
+    key_of,
+)
+
+_BREAK, _APOSTROPHE = re.compile(BREAK), re.compile(APOSTROPHE, re.ASCII)
+_SENTENCE_START = re.compile(r"(^|[.!?:]\s|\n)[\W_]*$")
+_OPENING_QUOTES = "\"'“‘«„*"  # noqa: RUF001
+# At the start of a sentence a capital says nothing, so a word is a name there only before a verb, and these never are.
+_VERB_FOLLOWS = re.compile(r"\s+(is|was|has|had|does|did|stars|starred|came|won)\b")
+_SUBJECTS = frozenset("who what when where which why how it he she they we you i this that there here one".split())  # noqa: SIM905
+_SEARCHED = 500
 
 
 class Mention(NamedTuple):
     concept: int
     start: int
     end: int
+    is_exact: bool = True  # The text has the concept's very name, and not an alias or another form of it.
+    is_proper: bool = False  # The KG writes the name with a capital.
 
 
 class Linker:
-    """A lone stop word is no concept. With lemmas, a word that is none itself may link through its lemma."""
+    """A lone stop word is a name only where the KG and the text both write it as one."""
 
-    def __init__(self, network: Network, analyser: Analyser) -> None:
-        self._network, self._analyser = network, analyser
-        self._word = lru_cache(maxsize=200_000)(self._find_word)
-        self._phrase = lru_cache(maxsize=200_000)(self._find_phrase)
+    def __init__(self, network: Network, stop_words: frozenset[str], forms: Callable[[str], tuple[str, ...]]) -> None:
+        """`forms` gives a word and, if lemmas count, its lemma."""
+        self.network, self.index = network, NameIndex(network, stop_words)
+        self._stop_words, self._forms = stop_words, forms
+        self._resolved = lru_cache(maxsize=200_000)(self._resolve)
+        self._found = lru_cache(maxsize=4096)(self._find)
 
     def mentions(self, text: str) -> list[Mention]:
-        places = [match.span() for match in WORD.finditer(text)]
-        found, done = [], 0
-        for at, (start, end) in enumerate(places):
-            if start < done:
-                continue
-            if phrases := self._phrases(text, places, at):
-                found.append(phrases[-1])
-                done = phrases[-1].end
-            elif concepts := self._word(text[start:end]):
-                found.append(Mention(concepts[0], start, end))
+        """The longest names, from left to right. Of the concepts that have one name, the best."""
+        found: list[Mention] = []
+        for starting in self._found(text):
+            if not found or starting[0].start >= found[-1].end:
+                found.append(max(starting, key=lambda mention: mention.end))
         return found
 
     def all_mentions(self, text: str) -> Iterator[Mention]:
-        """Overlapping ones too, and a word's lemma beside the word. None starts with a stop word."""
-        places = [match.span() for match in WORD.finditer(text)]
-        for at, (start, end) in enumerate(places):
-            if self._analyser.forms(text[start:end]):
-                yield from (Mention(concept, start, end) for concept in self._word(text[start:end]))
-                yield from self._phrases(text, places, at)
+        """Overlapping ones too, and a word's lemma beside the word. Only a proper name starts with a stop word."""
+        for mention in self.candidates(text):
+            if mention.is_proper or folded(TOKEN.findall(text, mention.start, mention.end)[0]) not in self._stop_words:
+                yield mention
 
-    def _phrases(self, text: str, places: list[tuple[int, int]], first: int) -> list[Mention]:
-        """The names of several words that start at this one, shortest first."""
-        start, found = places[first][0], []
-        for last in range(first + 1, len(places)):
-            concept, goes_on = self._phrase(text[start : places[last][1]])
-            if concept is not None:
-                found.append(Mention(concept, start, places[last][1]))
-            elif not goes_on:
+    def candidates(self, text: str) -> Iterator[Mention]:
+        """Every name that the text holds."""
+        return (mention for starting in self._found(text) for mention in starting)
+
+    def named(self, name: str) -> list[int]:
+        """The concepts that have this name or alias, the best first."""
+        return [entry.concept for entry, _ in self._resolved(name, key_of(name))]
+
+    def search(self, start: str, limit: int) -> list[int]:
+        """The concepts with a name or alias that starts so, those of the shortest names first."""
+        found = sorted(islice(self.index.starting_with(key), _SEARCHED)) if (key := key_of(start)) else []
+        found.sort(key=lambda each: len(each[0]))
+        concepts = dict.fromkeys([*self.named(start), *(entry.concept for _, entries in found for entry in entries)])
+        return list(concepts)[:limit]
+
+    def is_used_as_name(self, text: str, start: int, end: int) -> bool:
+        """Whether capitals or quotation marks set these words apart."""
+        written = text[start:end]
+        if start and text[start - 1] in _OPENING_QUOTES and not text[max(start - 2, 0) : start - 1].isalpha():
+            return True
+        if written.islower() or written == "I" or text.isupper():
+            return False
+        if not written[1:].islower() and len(written) > 1:
+            return True
+        if not _SENTENCE_START.search(text, max(start - 10, 0), start):
+            return True
+        return written.lower() not in _SUBJECTS and bool(_VERB_FOLLOWS.match(text, end))
+
+    def _find(self, text: str) -> list[list[Mention]]:
+        """For each word at which names start, those names, the shortest first."""
+        tokens = [(*match.span(), folded(match[0])) for match in TOKEN.finditer(text)]
+        return list(filter(None, (self._starting_at(text, tokens, at) for at in range(len(tokens)))))
+
+    def _starting_at(self, text: str, tokens: list[tuple[int, int, str]], first: int) -> list[Mention]:
+        start, end, key = tokens[first]
+        forms = self._forms(text[start:end])
+        found = self._named_by(text, start, end, key, is_stop=not forms)
+        for lemma in forms[1:]:
+            found += [Mention(entry.concept, start, end) for entry, exact in self._resolved(lemma, lemma) if exact]
+        is_stop = not forms
+        for last in range(first + 1, len(tokens)):
+            if not self.index.look_up(key)[1]:
                 break
+            _, end, word = tokens[last]
+            key, is_stop = f"{key} {word}", is_stop and word in self._stop_words
+            found += self._named_by(text, start, end, key, is_stop)
         return found
 
-    def _find_word(self, written: str) -> list[int]:
-        found = (self._network.find(form)[0] for form in self._analyser.forms(written))
-        return [concept for concept in found if concept is not None]
+    def _named_by(self, text: str, start: int, end: int, key: str, is_stop: bool) -> list[Mention]:
+        if not self.index.look_up(key)[0]:
+            return []
+        found = [
+            Mention(entry.concept, start, end, is_exact, bool(entry.flags & CAPITALISED))
+            for entry, is_exact in self._resolved(text[start:end], key)
+        ]
+        if not is_stop:
+            return found
+        return [
+            each
+            for each in found
+            if (self.is_used_as_name(text, start, end) if each.is_proper else each.is_exact and " " in key)
+        ]
 
-    def _find_phrase(self, written: str) -> tuple[int | None, bool]:
-        """As `Network.find`. ConceptNet spells `t-shirt` with a space, and WordNet with its hyphen."""
-        name = concept_name(written)
-        concept, goes_on = self._network.find(name)
-        if concept is None and "-" in name:
-            concept, spaced_goes_on = self._network.find(name.replace("-", " "))
-            goes_on |= spaced_goes_on
-        return concept, goes_on
+    def _resolve(self, written: str, key: str) -> list[tuple[Entry, bool]]:
+        """The very name, and no other spelling beside it; then aliases. ConceptNet spells `t-shirt` with a space."""
+        entries, name = self.index.look_up(key)[0], concept_name(written)
+        own = {self.network.names[each.concept].as_py(): each for each in entries if not each.flags & ALIAS}
+        exact = own.get(name) or own.get(name.replace("-", " "))
+        others = {
+            each.concept: each
+            for each in entries
+            if (each.flags & ALIAS or not exact) and (each.flags & BROKEN or not _BREAK.search(written))
+            if bool(each.flags & ELIDED) == bool(_APOSTROPHE.search(written))
+        }
+        if not exact:
+            return [(each, False) for each in others.values()]
+        return [(exact, True), *((each, False) for each in others.values() if each.concept != exact.concept)]

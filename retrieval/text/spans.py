@@ -19,7 +19,7 @@ def with_roles(analyser: Analyser, pair: Pair, spans: Iterable[Span], ends: Sequ
     """`ends` are the fact's head and tail. An end that the text names whole comes before one that shares the word."""
     if None in ends:
         return list(spans)
-    stems = [analyser.terms_of_fact(end or "") for end in ends]
+    stems = [analyser.terms_of_name(end or "") for end in ends]
     shared: dict[str, list[set[Place]]] = {}
     named: dict[str, list[set[Place]]] = {}
     found = []
@@ -45,7 +45,7 @@ def hits_on_shared_words(
     """From each pair's facts and scores, hits with spans on the stems that they share, and no reasons yet."""
     ids = sorted({fact for facts in ranked for fact, _ in facts})
     columns = graphs.facts(np.array(ids, np.int64)).select(["sentence", *ENDS]).to_pydict().values()
-    known = {fact: (analyser.terms_of_fact(text), ends) for fact, text, *ends in zip(ids, *columns, strict=True)}
+    known = {fact: (_terms(analyser, text, ends), ends) for fact, text, *ends in zip(ids, *columns, strict=True)}
 
     def hit(pair: Pair, fact: int, score: float) -> Hit:
         terms, ends = known[fact]
@@ -55,9 +55,15 @@ def hits_on_shared_words(
     return ([hit(pair, *each) for each in facts] for pair, facts in zip(pairs, ranked, strict=True))
 
 
+def _terms(analyser: Analyser, sentence: str, ends: Sequence[str | None]) -> list[str]:
+    return analyser.terms_of_fact(sentence) + [analyser.terms_of_name(end)[-1] for end in ends if end]
+
+
 def _naming(analyser: Analyser, text: str, stems: Sequence[str]) -> set[Place]:
     """The places of the runs of words that have these stems in order. An alias has them all at one place."""
-    terms = analyser.terms(text)
+    terms, (*stems, whole) = analyser.terms(text), stems
+    if whole in terms:
+        return {place for stem in (*stems, whole) for place in terms.get(stem, ()) if _is_within(place, terms[whole])}
     if not stems or not all(stem in terms for stem in stems):
         return set()
 
@@ -69,3 +75,7 @@ def _naming(analyser: Analyser, text: str, stems: Sequence[str]) -> set[Place]:
     for stem in stems[1:]:
         runs = [[*run, place] for run in runs for place in terms[stem] if follows(run[-1], place)]
     return {place for run in runs for place in run}
+
+
+def _is_within(place: Place, others: Iterable[Place]) -> bool:
+    return any(start <= place[0] and place[1] <= end for start, end in others)

@@ -120,10 +120,10 @@ PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
 def test_rdf_takes_names_from_labels_in_the_language():
     graph = read_graph(write("kg", "\ufeff" + TURTLE.replace("\n", "\r\n")))
     assert rows_of(graph, "sentence", "head_id") == [
-        ("h2o is a kind of clear liquid", "http://example.org/H2O"),
-        ("radio one motto hello", "http://example.org/Q1"),
-        ("radio one owns tower", "http://example.org/Q1"),
-        ("radio one is a radio station", "http://example.org/Q1"),
+        ("H2O is a kind of Clear liquid", "http://example.org/H2O"),
+        ("the motto of Radio One is Hello", "http://example.org/Q1"),
+        ("Radio One owns tower", "http://example.org/Q1"),
+        ("Radio One is a Radio Station", "http://example.org/Q1"),
     ]
     assert graph.manifest["dropped"] == {"blank node with no label": 2, "label": 4, "other language": 2}
     assert ("radio eins", "motto", "hallo") in rows_of(read_graph("kg", language="de"))
@@ -188,11 +188,11 @@ def test_wordnet_in_a_tar_among_other_files():
         tar.add("WordNet")
     graph = read_graph("wordnet.tar.gz")
     assert [sentence for (sentence,) in rows_of(graph, "sentence")] == [
-        "dog is a animal",
+        "dog is an animal",
         "dog related to doggy",
         "dog synonym domestic dog",
         "doggy synonym loyal",
-        "domestic dog is a animal",
+        "domestic dog is an animal",
         "domestic dog synonym dog",
         "loyal synonym doggy",
     ]

@@ -34,8 +34,8 @@ def test_conceptnet_is_filtered_merged_and_counted():
     graph = read_graph(write("dump.csv", "".join(DUMP)))
     assert rows_of(graph, "sentence", "relation", "head_id", "weight") == [
         ("graph is a diagram", "IsA", "/c/en/graph/n/wn/communication", 2.5),
-        ("h2o synonym tap water", "Synonym", "/c/en/h2o", 1.0),
-        ("nan known for null", "dbpedia/knownFor", "/c/en/nan", 1.0),
+        ("h2o means the same as tap water", "Synonym", "/c/en/h2o", 1.0),
+        ("nan is known for null", "dbpedia/knownFor", "/c/en/nan", 1.0),
     ]
     assert graph.manifest["dropped"] == {"ExternalURL": 1, "duplicate": 1, "other language": 3, "self-loop": 1}
     assert read_graph(write("reversed.csv", "".join(DUMP[::-1]))).manifest["hash"] == graph.manifest["hash"]
@@ -100,7 +100,7 @@ def test_words_keep_marks_and_digits():
 
 def test_templates():
     graph = graph_of("dog IsA animal", "dog HasA {tail}_end", templates={"has_a": "the {head} has a {tail}"})
-    assert rows_of(graph, "sentence") == [("the dog has a {tail} end",), ("dog is a animal",)]
+    assert rows_of(graph, "sentence") == [("the dog has a {tail} end",), ("dog is an animal",)]
     with pytest.raises(InputError, match=r"template for 'IsB'.*Did you mean 'IsA'"):
         graph_of("dog IsA animal", templates={"IsB": "{head} {tail}"})
 
@@ -111,12 +111,12 @@ def test_a_fact_belongs_to_the_first_kg_that_has_it():
     union = GraphUnion([first, second])
     found = union.facts(union.reachable(["dog"])).select(["kg", "triple_id", "sentence"]).to_pylist()
     assert [tuple(fact.values()) for fact in found] == [
-        ("first", 0, "dog is a animal"),
+        ("first", 0, "dog is an animal"),
         ("first", 1, "hot dog is a food"),
-        ("second", 0, "dog eat food"),
+        ("second", 0, "dog eats food"),
         ("second", 2, "dog is a pet"),
     ]
-    assert union.sentences(np.array([4, 0, 4])) == ["dog is a pet", "dog is a animal", "dog is a pet"]
+    assert union.sentences(np.array([4, 0, 4])) == ["dog is a pet", "dog is an animal", "dog is a pet"]
 
 
 def test_a_changed_source_is_read_again():

@@ -70,7 +70,7 @@ def test_odd_names_are_text():
 
 def test_a_relation_in_another_case_takes_the_commonest_spelling():
     graph = read_graph(write("kg.csv", "a,USEDFOR,b\na,UsedFor,b\nc,usedfor,d\ne,UsedFor,f\n"))
-    assert rows_of(graph, "sentence") == [("a used for b",), ("c used for d",), ("e used for f",)]
+    assert rows_of(graph, "sentence") == [("a is used for b",), ("c is used for d",), ("e is used for f",)]
 
 
 def test_columns_by_name_or_number():

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import kgnli
+from kgnli.kg.store import fact_id
 from tests.helpers import SAMPLE, run, write
 
 RULES = ("--method", "heuristic")
@@ -38,13 +39,14 @@ class TestWithoutAWorkspace:
         (fact,) = cli("query", "--kg", "a.tsv", "A Dog", "an animal", *RULES, "--json").json["knowledge"]
         assert fact == {
             **{"kg": "a", "triple_id": 1, "head": "dog", "relation": "IsA", "tail": "animal"},
-            **{"head_id": "dog", "tail_id": "animal", "weight": 1.0, "sentence": "dog is a animal"},
+            **{"head_id": "dog", "tail_id": "animal", "weight": 1.0, "sentence": "dog is an animal"},
             **{"side": "premise", "score": None, "reason": 'joins "dog" in the premise to "animal" in the hypothesis'},
             "spans": [
                 {"side": "premise", "start": 2, "end": 5, "role": "head", "whole": True},
                 {"side": "hypothesis", "start": 3, "end": 9, "role": "tail", "whole": True},
             ],
-            "relevance": None,
+            **{"relevance": None, "fact_id": fact_id("dog", "isa", "animal"), "attributes": []},
+            **{"head_name": "dog", "tail_name": "animal"},
         }
 
     @pytest.mark.parametrize(
@@ -61,9 +63,9 @@ class TestWithoutAWorkspace:
         ],
     )
     def test_bad_input_exits_2_and_keeps_the_earlier_output(self, cli, arguments, message):
-        earlier = write("out.parquet", "earlier")
+        pd.DataFrame({"knowledge": ["earlier"]}).to_parquet(earlier := Path("out.parquet"))
         failed = cli("augment", arguments[0], *RULES, *arguments[1:], "-o", earlier)
-        assert (failed.status, failed.out, earlier.read_text()) == (2, "", "earlier")
+        assert (failed.status, failed.out, pd.read_parquet(earlier)["knowledge"][0]) == (2, "", "earlier")
         assert message in failed.err
 
     def test_workspace_commands_say_that_there_is_none(self, cli):

@@ -9,7 +9,7 @@ RULES = ("--method", "heuristic")
 
 @pytest.fixture(autouse=True)
 def _files():
-    write("a.tsv", "dog\tIsA\tanimal\ndog\tDrinks\twater\ndog\tIsA\tpet\ndog\tIsA\tdog\n")
+    write("a.tsv", "dog\tIsA\tanimal\ndog\tDrinks\twater\ndog\tIsA\tpet\ndog\tIsA\tpet\n")
     write("b.csv", "dog,is_a,animal\ncat,is_a,animal\n")
     rows = ["A dog drinks water.\tAn animal.", "A cat and a zebra.\tAn animal.", "A zebra.\tA horse."]
     write("pairs.tsv", "\n".join(["premise\thypothesis", *rows]))
@@ -17,7 +17,7 @@ def _files():
 
 def test_stats_count_the_graph_and_its_coverage(cli):
     found = cli("kg", "stats", "a.tsv", "--data", "pairs.tsv", "-n", "2", "--json").json
-    assert (found["facts"], found["concepts"], found["dropped"]) == (3, 4, {"self-loop": 1})
+    assert (found["facts"], found["concepts"], found["dropped"]) == (3, 4, {"duplicate": 1})
     assert (found["relations"], found["best_connected"]) == ({"IsA": 2, "Drinks": 1}, {"dog": 3, "animal": 1})
     assert found["coverage"]["pairs.tsv"] == {
         **{"pairs": 3, "words": 0.4444, "distinct_words": 0.4286, "pairs_covered": 0.6667},
@@ -44,7 +44,7 @@ def test_diff_matches_pairs_by_text_and_facts_across_spellings(cli):
     assert "Overlap: 33.3%" in cli("diff", "a.parquet", "b.parquet").out
     shown = " ".join(cli("diff", "a.parquet", "b.parquet", "0").out.split())
     assert "only A dog drinks water" in shown
-    assert shown.count("both dog is a animal") == 2
+    assert shown.count("both dog is an animal") == 2
     cli("augment", write("other.txt", "Nothing alike."), "--kg", "a.tsv", *RULES, "-o", "c.parquet")
     assert "no pair in common" in cli("diff", "a.parquet", "c.parquet").err
 

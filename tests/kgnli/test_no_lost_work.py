@@ -71,7 +71,9 @@ def test_two_processes_share_a_cold_cache(tiny_encoder, fresh_cache):
 
 
 def test_a_full_disk_at_each_step_is_named_and_harms_nothing(retriever, tmp_path):
-    earlier = write("out/facts.parquet", "earlier")
+    earlier = write("out/facts.parquet", "")
+    pd.DataFrame({"knowledge": ["earlier"]}).to_parquet(earlier)
+    before = earlier.read_bytes()
     with disk_full_after(1000), pytest.raises(InputError, match=r"graphs.*cannot be written.*free space"):
         retriever()
     ready = retriever()
@@ -80,7 +82,7 @@ def test_a_full_disk_at_each_step_is_named_and_harms_nothing(retriever, tmp_path
     expected = facts_in(ready.augment(PAIRS))
     with disk_full_after(1000), pytest.raises(InputError, match=r"facts\.parquet: cannot be written.*free space"):
         ready.write(PAIRS, earlier)
-    assert (earlier.read_text(), list(tmp_path.rglob("*.partial"))) == ("earlier", [])
+    assert (earlier.read_bytes(), list(tmp_path.rglob("*.partial"))) == (before, [])
     assert facts_in(retriever().augment(PAIRS)) == expected
 
 

@@ -163,7 +163,7 @@ def test_an_empty_workspace_and_an_absent_split(tmp_path, cli):
 
 def test_a_gold_column_is_scored_as_a_metric(tmp_path, cli):
     create(tmp_path, "empty")
-    gold = 'premise,gold\ndog,"[""dog is a animal"", ""dogs bark""]"\nzebra,"[""dog is a animal""]"\n'
+    gold = 'premise,gold\ndog,"[""dog is an animal"", ""dogs bark""]"\nzebra,"[""dog is an animal""]"\n'
     assert cli("data", "add", "mine", "--dev", write("gold.csv", gold)).status == 0
     for name, fact in (("own", "dog,IsA,animal"), ("other", "dog,HasA,tail")):
         assert cli("kg", "add", name, write(f"{name}.csv", fact), "--no-retrieval").status == 0

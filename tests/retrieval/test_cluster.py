@@ -127,7 +127,8 @@ def test_what_cannot_work_is_refused(cli, monkeypatch):
         ):
             result = cli(*command, *more)
             assert (result.status, cause in result.err, "Traceback" in result.err) == (2, True, False), result.err
+
+
+def test_workers_read_a_kg_that_was_given_in_memory():
     frame = pd.DataFrame({"head": ["dog"], "relation": ["IsA"], "tail": ["pet"]})
-    with pytest.raises(InputError, match="Save it to a file"):
-        Retriever(frame, "heuristic", workers=2).augment([("dog", "pet")])
-    assert not Path("o.parquet").exists()
+    assert Retriever(frame, "heuristic", workers=2).augment([("dog", "pet")])["knowledge"][0][0]["tail"] == "pet"

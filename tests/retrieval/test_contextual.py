@@ -72,4 +72,4 @@ def test_only_reachable_facts_are_encoded(tiny_encoder, fresh_cache):
     kg = write("kg.tsv", "dog\tIsA\tanimal\nhot dog\tIsA\tfood\ncat\tChases\tdog\n")
     retriever = Retriever(kg, "contextual", encoder=tiny_encoder)
     retriever.augment([("a dog", "dog"), ("the dog", "animal")])
-    assert retriever._engine.method.vectors.encoded == 2
+    assert retriever.engine.method.vectors.encoded == 2

@@ -22,10 +22,8 @@ def query(tiny_encoder):
 
 
 def test_the_lexicons_scores_are_bm25s():
-    graphs = GraphUnion(
-        [graph_of("dogs chase cat", "big_dog eats meat", "cat eats small_grey_mouse", "fish needs sea")]
-    )
-    lexicon, stemmer = Lexicon(graphs, Analyser(["en"])), Stemmer.Stemmer("en")
+    graphs = GraphUnion([graph_of("dogs hunt cat", "big_dog eats meat", "cat eats small_grey_mouse", "fish needs sea")])
+    lexicon, stemmer = Lexicon(Analyser(["en"], graphs=graphs)), Stemmer.Stemmer("en")
     library = bm25s.BM25()
     library.index(bm25s.tokenize(graphs.sentences(np.arange(4)), stemmer=stemmer), show_progress=False)
     facts, scores = lexicon.bm25(lexicon.known(["dog", "eat", "mous"]))
@@ -38,7 +36,7 @@ def test_an_edge_between_swapped_words_comes_first_in_either_direction(query):
     triples = ["man HasA dog", "man AtLocation park", "dog AtLocation park", "sad Antonym happy"]
     premise, hypothesis = "A happy man has a dog in the park.", "A sad man has a dog in the park."
     first = query(triples, premise, hypothesis)[0]
-    assert (first.sentence, first.side) == ("sad antonym happy", "both")
+    assert (first.sentence, first.side) == ("sad is the opposite of happy", "both")
     assert first.spans == (("premise", 2, 7), ("hypothesis", 2, 5))
 
 

@@ -36,12 +36,12 @@ def found():
 
 def test_edges_come_first_then_siblings_and_chains_then_vague_edges(found):
     assert found("A red big dog", "A blue small animal") == [
-        ("big antonym small", ["big", "small"]),
+        ("big is the opposite of small", ["big", "small"]),
         ("red is a colour", ["red"]),
         ("blue is a colour", ["blue"]),
         ("dog is a pet", ["dog"]),
-        ("pet is a animal", ["animal"]),
-        ("red related to blue", ["red", "blue"]),
+        ("pet is an animal", ["animal"]),
+        ("red is related to blue", ["red", "blue"]),
     ]
 
 
@@ -59,7 +59,7 @@ def test_an_edge_leaves_no_room_for_a_path_and_a_short_path_none_for_a_long_one(
     ]
     siblings = *cousins, "tea IsA spirit"
     assert facts(*siblings) == [("gin is a spirit", "premise", 1), ("tea is a spirit", "hypothesis", 1)]
-    assert facts(*siblings, "gin Antonym tea") == [("gin antonym tea", "both", 2)]
+    assert facts(*siblings, "gin Antonym tea") == [("gin is the opposite of tea", "both", 2)]
 
 
 def test_paths_take_only_the_listed_relations(found):
@@ -70,7 +70,7 @@ def test_paths_take_only_the_listed_relations(found):
 def test_words_that_both_sides_have_get_no_paths_and_their_edges_come_last(found):
     assert found("red and blue", "blue and red") == []
     assert [sentence for sentence, _ in found("a dog, a pet, big", "a pet, small")] == [
-        "big antonym small",
+        "big is the opposite of small",
         "dog is a pet",
     ]
 
@@ -82,7 +82,7 @@ def test_lemmas_and_names_of_several_words(found):
 
 
 def test_stop_words_count_only_where_nothing_else_differs(found):
-    assert found("He goes up", "He goes down") == [("up antonym down", ["up", "down"])]
+    assert found("He goes up", "He goes down") == [("up is the opposite of down", ["up", "down"])]
     assert found("A dog goes up", "A cat goes down") == []
 
 

@@ -102,7 +102,7 @@ def test_paths_run_from_the_premise_to_the_hypothesis():
     graph = graph_of("dog IsA animal", "dog IsA pet", "cat IsA pet", "dog Has bone")
     row = rows([graph], [("a dog", "a cat is an animal")], hops="one_hop")[0]
     paths = [[fact["sentence"] for fact in path] for path in paths_between(row)]
-    assert paths == [["dog is a animal"], ["dog is a pet", "cat is a pet"]]
+    assert paths == [["dog is an animal"], ["dog is a pet", "cat is a pet"]]
 
 
 def test_show_gives_the_graph_as_text_graphml_and_a_picture(cli):
@@ -111,7 +111,7 @@ def test_show_gives_the_graph_as_text_graphml_and_a_picture(cli):
     retriever.write([("A dog.", "An animal.")], "out.parquet")
     shown = cli("show", "out.parquet", "0", "--graph", "g.graphml")
     assert "dog (and 2 added)" in shown.out
-    assert re.search(r"between the sides +dog is a animal", shown.out)
+    assert re.search(r"between the sides +dog is an animal", shown.out)
     saved, direct = networkx.read_graphml("g.graphml"), retriever.graph("A dog.", "An animal.")
     assert dict(saved.nodes(data="side")) == {"dog": "premise", "animal": "hypothesis", "$5 & <b>$": "added"}
     assert set(saved.edges()) == set(direct.edges())

@@ -115,7 +115,7 @@ def test_a_typed_pair_its_graph_and_a_concepts_neighbours(page, client):
     page.open(client, "try?retrieval=sample_rules")
     page.one("[name=premise]").send_keys("A dog & a quokka?")
     page.type("hypothesis", "An animal.")
-    assert "dog is a animal" in page.texts(".sentence")
+    assert "dog is an animal" in page.texts(".sentence")
     assert (page.texts(".node.premise text"), page.texts(".node.hypothesis text")[0]) == (["dog"], "animal")
     page.after(page.one(".node.premise").click)
     assert page.texts("h1") == ["dog"]

@@ -1,51 +1,50 @@
-"""Which stems each concept and fact holds, as sparse matrices. Built from the stores' arrays in about a second."""
+"""Which stems each concept and fact holds, as sparse matrices."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
-from scipy import sparse
 
-from kgnli.kg.network import Network
+from kgnli.kg.derived import Arrays, derived
 from kgnli.kg.store import Ids, slices
-from kgnli.kg.text import sentence
-from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.text.analyser import Analyser
+from kgnli.retrieval.text.name_index import open_trie
+from kgnli.retrieval.text.terms import K1, B, count_terms, idf
 
 Floats = NDArray[np.float32]
 
-_K1, _B = 1.5, 0.75  # BM25's, as in bm25s.
+
+class Lists(NamedTuple):
+    """A list of ids for each row, as in a CSR matrix."""
+
+    indptr: Ids
+    indices: Ids
 
 
-class Lexicon(Network):
-    def __init__(self, graphs: GraphUnion, analyser: Analyser) -> None:
-        super().__init__(graphs)
-        phrases = [
-            sentence("", name, "", graph.manifest["templates"]) for graph in graphs.graphs for name in graph.relations
-        ]
-        texts = pa.concat_arrays([self.names, pa.array(["", *phrases, ""], pa.large_string())])
-        self.term_ids, held = _stems_held(texts, analyser)
-        self._stems = list(self.term_ids)
-        self._of_concept, self._of_relation = held[: self.nothing + 1], held[self.nothing + 1 :]
-        listed = sparse.diags_array(graphs.first, dtype=np.float32)
-        in_ends = (listed @ (self._of_concept[self.head] + self._of_concept[self.tail])).sign()
-        self._facts_with, self._concepts_with = in_ends.tocsc(), self._of_concept.tocsc()
-
-        uses = np.bincount(self.relation[graphs.first], minlength=len(phrases) + 1)
-        holders = np.minimum(np.diff(self._facts_with.indptr) + uses @ self._of_relation, uses.sum())
-        self.idf = np.log1p((uses.sum() - holders + 0.5) / (holders + 0.5)).astype(np.float32)
-        self.mass: Floats = self._of_concept @ self.idf
-        sizes = np.diff(self._of_concept.indptr)
-        length = sizes[self.head] + sizes[self.tail] + np.diff(self._of_relation.indptr)[self.relation]
-        self._brevity = (1 / (1 + _K1 * (1 - _B + _B * length / max(length.mean(), 1)))).astype(np.float32)
-        # A fact such as `dogs FormOf dog` has no stem at one end that the other lacks.
-        self.circular = np.diff(in_ends.indptr) == np.minimum(sizes[self.head], sizes[self.tail])
-        self.circular &= (sizes[self.head] == sizes[self.tail]) & (sizes[self.head] > 0)
+class Lexicon:
+    def __init__(self, analyser: Analyser) -> None:
+        self.network = network = analyser.linker.network
+        self.head, self.relation, self.tail, self.nothing = (
+            network.head,
+            network.relation,
+            network.tail,
+            network.nothing,
+        )
+        self._arrays = arrays = derived(network.graphs, ["lexicon", analyser.settings], lambda: _build(analyser))
+        self._trie = open_trie(arrays["trie"])
+        self._of_concept, self._relations_with, self._facts_with, self._concepts_with = (
+            Lists(arrays[f"{name}_indptr"], arrays[f"{name}_indices"])
+            for name in ("of_concept", "relations_with", "facts_with", "concepts_with")
+        )
+        self.idf, self.mass, self.circular, self._brevity = (
+            arrays[name] for name in ("idf", "mass", "circular", "brevity")
+        )
+        self.degree = arrays["degree"]
+        self._relations = sum(len(graph.relations) for graph in network.graphs.graphs) + 1
 
     def known(self, stems: Iterable[str]) -> Ids:
-        return np.array(sorted(self.term_ids[stem] for stem in stems if stem in self.term_ids), np.int64)
+        return np.array(sorted(at for at in map(self._trie.get, stems) if at is not None), np.int64)
 
     def holds(self, terms: Ids) -> bool:
         """Whether a fact has one of these terms at an end."""
@@ -56,7 +55,7 @@ class Lexicon(Network):
 
     def stems_of(self, concept: int) -> list[str]:
         start, stop = self._of_concept.indptr[concept : concept + 2]
-        return [self._stems[term] for term in self._of_concept.indices[start:stop].tolist()]
+        return [self._trie.restore_key(term) for term in self._of_concept.indices[start:stop].tolist()]
 
     def made_of(self, terms: Ids) -> Ids:
         """The concepts that have one of these stems and no other."""
@@ -70,32 +69,42 @@ class Lexicon(Network):
         holders, weights = holders[order], weights[order]
         new = np.append(True, holders[1:] != holders[:-1])
         facts, places = holders[new], np.cumsum(new) - 1
-        asked = np.zeros(len(self.idf), np.float32)
-        asked[terms] = self.idf[terms]
-        matched = np.bincount(places, weights, len(facts)) + (self._of_relation @ asked)[self.relation[facts]]
+        of_relations = np.bincount(*self._postings(self._relations_with, terms), self._relations)
+        matched = np.bincount(places, weights, len(facts)) + of_relations[self.relation[facts]]
         return facts, (matched * self._brevity[facts]).astype(np.float32)
 
     def shares(self, terms: Ids) -> tuple[Ids, Floats]:
         """The concepts that hold each of these terms, and the term's share of their stems, weighted by idf."""
         holders, weights = self._postings(self._concepts_with, terms)
-        return holders, weights / self.mass[holders]
+        return holders, (weights / self.mass[holders]).astype(np.float32, copy=False)
 
-    def _postings(self, columns: sparse.csc_array, terms: Ids) -> tuple[Ids, Floats]:
+    def _postings(self, columns: Lists, terms: Ids) -> tuple[Ids, Floats]:
         starts, stops = columns.indptr[terms], columns.indptr[terms + 1]
         return slices(columns.indices, starts, stops), np.repeat(self.idf[terms], stops - starts)
 
 
-def _stems_held(texts: pa.Array, analyser: Analyser) -> tuple[dict[str, int], sparse.csr_array]:
-    """The stems' numbers, and a 0/1 matrix (texts, stems)."""
-    split = pc.split_pattern_regex(pc.utf8_lower(texts), r"[^\p{L}\p{M}\p{N}]+")
-    found = split.flatten().dictionary_encode()
-    forms = found.dictionary.to_pylist()
-    term_ids: dict[str, int] = {}
-    numbered = [
-        term_ids.setdefault(stem, len(term_ids)) if form and form not in analyser.stop_words else -1
-        for form, stem in zip(forms, analyser.stems(forms), strict=True)
-    ]
-    rows, columns = split.value_parent_indices().to_numpy(), np.array(numbered, np.int32)[found.indices.to_numpy()]
-    kept = columns >= 0
-    ones = np.ones(kept.sum(), np.float32)
-    return term_ids, sparse.csr_array((ones, (rows[kept], columns[kept])), (len(texts), len(term_ids))).sign()
+def _build(analyser: Analyser) -> Arrays:
+    network, counts = analyser.linker.network, count_terms(analyser)
+    of_concept, of_relation, in_ends = (each.sign() for each in (counts.concepts, counts.relations, counts.ends))
+    facts_with = in_ends.tocsc()
+    uses = np.bincount(network.relation[network.graphs.first], minlength=of_relation.shape[0])
+    weights = idf(np.minimum(np.diff(facts_with.indptr) + uses @ of_relation, uses.sum()), int(uses.sum()))
+    sizes = np.diff(of_concept.indptr)
+    head, tail = sizes[network.head], sizes[network.tail]
+    length = np.maximum(head + tail, np.diff(in_ends.indptr)) + np.diff(of_relation.indptr)[network.relation]
+    matrices = {
+        "of_concept": of_concept,
+        "relations_with": of_relation.tocsc(),
+        "facts_with": facts_with,
+        "concepts_with": of_concept.tocsc(),
+    }
+    return {
+        **{f"{name}_{part}": getattr(matrix, part) for name, matrix in matrices.items() for part in Lists._fields},
+        "trie": counts.trie,
+        "idf": weights,
+        "mass": of_concept @ weights,
+        "degree": network.degree.astype(np.int32),
+        "brevity": (1 / (1 + K1 * (1 - B + B * length / max(length.mean(), 1)))).astype(np.float32),
+        # A fact such as `dogs FormOf dog` has no stem at one end that the other lacks. Two things of one name are two.
+        "circular": (np.diff(in_ends.indptr) == head) & (head == tail) & (head > 0) & (network.head != network.tail),
+    }

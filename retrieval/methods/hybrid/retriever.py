@@ -54,7 +54,7 @@ class HybridRetriever(RetrievalMethod):
 
     @cached_property
     def lexicon(self) -> Lexicon:
-        return Lexicon(self.graphs, self.analyser)
+        return Lexicon(self.analyser)
 
     @cached_property
     def _match(self) -> LexicalSignals:
@@ -143,7 +143,7 @@ class HybridRetriever(RetrievalMethod):
         )
         spans = sorted({*head, *tail}, key=lambda span: (span.side != "premise", span))
         if not self.lexicon.is_sentence(np.array([fact]))[0]:
-            ends = [self.lexicon.names[end[fact]].as_py() for end in (self.lexicon.head, self.lexicon.tail)]
+            ends = [self.lexicon.network.names[end[fact]].as_py() for end in (self.lexicon.head, self.lexicon.tail)]
             spans = with_roles(self.analyser, pair, spans, ends)
         if not spans:
             spans = [whole_words(pair, dense.nearest_phrase(self.vectors.index.vectors(np.array([fact]))[0]))]
@@ -153,5 +153,5 @@ class HybridRetriever(RetrievalMethod):
         else:
             reason = shared_words(pair, spans)
             if leads_to >= 0 and not (head and tail):
-                reason += f'; its other end also links to "{self.lexicon.names[leads_to]}"'
+                reason += f'; its other end also links to "{self.lexicon.network.names[leads_to]}"'
         return Hit(fact, side_of(spans), score, reason, spans)

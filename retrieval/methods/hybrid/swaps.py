@@ -65,7 +65,7 @@ class Swaps:
             if first <= last and (any(telling[first : last + 1]) or (alone and not any(telling))):
                 span = Span(SIDES[side], places[first][0], places[last][1])
                 text = " ".join(pair[side][span.start : span.end].split())
-                named = self._lexicon.named(dict.fromkeys((" ".join(forms[first : last + 1]), normal(text))))
+                named = self._lexicon.network.named(dict.fromkeys((" ".join(forms[first : last + 1]), normal(text))))
                 yield Phrase(span, text, named, exact=True)
                 if first == last and telling[first]:
                     alike = self._lexicon.made_of(self._lexicon.known(self._analyser.terms(forms[first])))
@@ -75,7 +75,9 @@ class Swaps:
         if not all(len(end.concepts) for end in ends):
             return
         rank = (-sum(end.exact for end in ends), -sum(len(end.text.split()) for end in ends))
-        (ours, _, beside_ours), (theirs, _, beside_theirs) = (self._lexicon.around(end.concepts) for end in ends)
+        (ours, _, beside_ours), (theirs, _, beside_theirs) = (
+            self._lexicon.network.around(end.concepts) for end in ends
+        )
         edges += [Link(rank, (fact,), ends) for fact in ours[np.isin(beside_ours, ends[1].concepts)].tolist()]
         if all(self._analyser.words(end.text) for end in ends):
             middles, here, there = np.intersect1d(beside_ours, beside_theirs, return_indices=True)
@@ -96,16 +98,16 @@ class Swaps:
             return int((lexicon.head if lexicon.head[fact] in phrase.concepts else lexicon.tail)[fact])
 
         def spans(fact: int, phrase: Phrase) -> list[Span]:
-            return naming_end(lexicon, fact, concept(fact, phrase), [phrase.span])
+            return naming_end(lexicon.network, fact, concept(fact, phrase), [phrase.span])
 
         first, last = link.facts[0], link.facts[-1]
         if link.through is None:
             hits = [Hit(first, "both", score, reason, spans(first, before) + spans(first, after))]
         else:
-            reason = f'a path through "{lexicon.names[link.through]}" {reason}'
+            reason = f'a path through "{lexicon.network.names[link.through]}" {reason}'
             steps = zip(link.facts, link.ends, strict=True)
             hits = [Hit(fact, end.span.side, score, reason, spans(fact, end)) for fact, end in steps]
-        return Unit(hits, score, lexicon.names[concept(last, after)].as_py())
+        return Unit(hits, score, lexicon.network.name_in(last, concept(last, after)))
 
 
 def _swapped(pair: Pair) -> Iterator[tuple[list[tuple[int, int]], list[tuple[int, int]]]]:

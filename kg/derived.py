@@ -1,0 +1,49 @@
+"""Arrays that are derived from graphs, such as an index of their words. Large ones are built once, and then mapped."""
+
+import shutil
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kgnli import io
+from kgnli.io.atomic import atomic_folder
+from kgnli.io.cache import cache_root
+from kgnli.io.checksums import verify_checksums, write_checksums
+from kgnli.io.errors import InputError
+from kgnli.io.hashes import hash_path, hash_value
+from kgnli.io.progress import log
+from kgnli.kg.union import GraphUnion
+
+Arrays = dict[str, NDArray[Any]]
+_WORTH_KEEPING = 20_000  # Facts.
+
+
+def derived(graphs: GraphUnion, settings: object, build: Callable[[], Arrays]) -> Arrays:
+    """What `build` gives. It may depend on the graphs, on `settings`, and on the code of `kg` and `retrieval`."""
+    if len(graphs) < _WORTH_KEEPING:
+        return build()
+    key = hash_value([graphs.identity, settings, _code()])
+    folder = cache_root() / "indexes" / key[:32]
+    try:
+        verify_checksums(folder, "")
+    except InputError:
+        if folder.exists():
+            log.warning("%s is damaged; building it again", folder)
+            shutil.rmtree(folder, ignore_errors=True)
+        arrays = build()
+        with atomic_folder(folder, replace=False) as scratch:
+            for name, values in arrays.items():
+                np.save(scratch / f"{name}.npy", values)
+            write_checksums(scratch)
+        return arrays
+    return {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in folder.glob("*.npy")}
+
+
+@cache
+def _code() -> list[str]:
+    package = Path(io.__path__[0]).parent
+    return [hash_path(package / name, "*.py") for name in ("kg", "retrieval")]

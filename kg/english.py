@@ -1,0 +1,173 @@
+"""Triples as English sentences, from nothing but the words in a relation's name."""
+
+import re
+from functools import lru_cache
+
+from kgnli.kg.text import relation_key, relation_words
+
+# Those of ConceptNet and WordNet that no rule below would word well.
+_KNOWN = {
+    "antonym": "is the opposite of", "atlocation": "is found at", "capableof": "can", "causesdesire": "makes you want",
+    "definedas": "is defined as", "distinctfrom": "is distinct from", "hascontext": "has the context",
+    "hasfirstsubevent": "begins with", "haslastsubevent": "ends with", "hasprerequisite": "requires",
+    "hasproperty": "is", "hassubevent": "involves", "instanceof": "is an instance of", "mannerof": "is a way to",
+    "motivatedbygoal": "is motivated by", "notcapableof": "cannot", "notdesires": "does not desire",
+    "nothasproperty": "is not", "notisa": "is not a", "receivesaction": "can be", "synonym": "means the same as",
+    "type": "is a", "subclassof": "is a kind of", "broader": "is narrower than", "narrower": "is broader than",
+    "related": "is related to", "sameas": "is the same as", "seealso": "is related to", "born": "was born",
+}  # fmt: skip
+
+
+def _listed(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_PREPOSITIONS = _listed(
+    "about above across after against along among around as at before behind below beside between by during for from "
+    "in inside into near of off on onto out outside over than through to toward towards under up upon via with within"
+)
+_AUXILIARIES = _listed("is are was were can cannot could may might must should will would does do did had")
+_IRREGULAR_PARTICIPLES = _listed(
+    "born bought bound brought built caught chosen done drawn driven eaten found given grown held hidden kept known "
+    "led made paid put run seen sent set shot shown sold spoken sung taken taught told won worn written"
+)
+_IRREGULAR_PASTS = _listed(
+    "ate became began came drew drove fell gave grew knew left lost met sang saw took went wrote"
+)
+# Before a preposition these are past tenses, as in `died in`, and not passives.
+_INTRANSITIVE = _listed(
+    "acted appeared arrived belonged collaborated competed contributed died emigrated graduated happened lived "
+    "occurred originated participated performed played resided retired served starred studied worked"
+)
+_EVENTS = _listed(
+    "acquired born built composed created designed developed directed discovered educated established founded invented "
+    "launched nominated painted published released written"
+)
+# Bare verbs, which a one-word relation may be as well as a noun.
+_VERBS = _listed(
+    "absorb affect allow attack attract become belong bind block bring build carry catch cause come consist consume "
+    "contain convert cover create depend destroy develop do drink eat emit employ enter feed find fly follow get give "
+    "go grow help hold hunt include increase inhibit involve keep kill know lay lead leave like live lose love make "
+    "mean move need occur own play possess prevent produce protect provide reach receive reduce reflect remove require "
+    "resemble see sell send surround take teach treat use visit want wear "
+    "deliver mention offer represent trigger"
+)
+_NOUN_ENDINGS = (
+    "or",
+    "er",
+    "ent",
+    "ion",
+    "ity",
+    "age",
+    "ance",
+    "ist",
+    "ing",
+    "ory",
+    "genre",
+    "tom",
+    "tag",
+    "ym",
+    "ward",
+)
+_KINDS_OF = _listed("ancestor child component form friend kind member product sibling subclass subtype symbol type")
+_DETERMINERS = _listed("a an the any some no one two three four many several each every my your his her its our their")
+_SINGULAR_ENDINGS = ("ss", "us", "is", "ics", "ous", "gas", "news", "lens", "species", "series", "'s", "os", "etes")
+_IRREGULAR_PLURALS = _listed("people children men women mice feet teeth geese cattle police bacteria")
+_PLURAL_VERBS = {"is": "are", "has": "have", "was": "were", "does": "do", "goes": "go"}
+
+
+def template_for(relation: str, is_verb: bool = False) -> str:
+    """For a singular head. `is_verb` says that the relation starts with a bare verb, as all of Aristo's do."""
+    if phrase := _KNOWN.get(relation_key(relation)):
+        return f"{{head}} {phrase} {{tail}}"
+    # Freebase names a relation by a path, of which the end says most.
+    words = relation_words(relation.rstrip("/").rpartition("/")[2]).split() or [relation]
+    if phrase := _verb_phrase(words, is_verb):
+        return f"{{head}} {phrase} {{tail}}"
+    return f"the {' '.join(words)} of {{head}} {'include' if _is_plural(words[-1]) else 'is'} {{tail}}"
+
+
+def agreeing(template: str, head: str, tail: str) -> str:
+    """The template with its verb agreeing with the head, and its article with the tail."""
+    many = _is_plural(head)
+    if many:
+        template = _for_plural(template)
+    if template.endswith((" a {tail}", " an {tail}")):
+        rest = template.removesuffix(" {tail}").rpartition(" ")[0]
+        if _is_plural(tail) or tail.lower().partition(" ")[0] in _DETERMINERS:
+            return f"{rest} {{tail}}"
+        return f"{rest} {'an' if _starts_with_vowel(tail) else 'a'} {{tail}}"
+    return template
+
+
+def _verb_phrase(words: list[str], is_verb: bool) -> str | None:
+    first, *rest = words
+    text, is_open = " ".join(words), words[-1] in _PREPOSITIONS
+    if first == "not" and rest:
+        verb, _, more = (_verb_phrase(rest, is_verb) or " ".join(rest)).partition(" ")
+        return f"{verb} not {more}".strip() if verb in _AUXILIARIES else f"does not {_bare(verb)} {more}".strip()
+    if first in _AUXILIARIES:
+        return text
+    if first in ("has", "have"):
+        is_noun = rest and not is_open and rest[0] not in _DETERMINERS and not _is_past(rest[-1])
+        return " ".join(["has", *["the"] * bool(is_noun), *rest])
+    if first in _PREPOSITIONS:
+        return f"is {text}" if is_open else f"is {first} the {' '.join(rest)}"
+    if _is_past(first) and (not is_open or first in _INTRANSITIVE or first in _IRREGULAR_PASTS):
+        return text if is_open or not rest else f"{first} the {' '.join([*rest[:-1], _singular(rest[-1])])}"
+    if is_verb or (first in _VERBS and (is_open or not rest)) or first.endswith(("ize", "ify")):
+        return " ".join(["is" if first == "be" else _third_person(first), *rest])
+    if not rest and _bare(first) not in _VERBS and _bare(first).endswith(_NOUN_ENDINGS):
+        return None
+    if first.endswith("s") and not first.endswith(_SINGULAR_ENDINGS) and not (is_open and rest == ["of"]):
+        return text if is_open or not rest else f"{first} the {' '.join(rest)}"
+    if not is_open:
+        return None
+    if _bare(first) in _VERBS:
+        return text
+    if words[-1] != "of" or first == "part" or any(map(_is_past, words)) or first.endswith(("able", "ive", "ful")):
+        return f"was {text}" if first in _EVENTS else f"is {text}"
+    return f"is {'a' if first in _KINDS_OF else 'the'} {text}"
+
+
+def _is_past(word: str) -> bool:
+    is_regular = word.endswith("ed") and not word.endswith("eed") and len(word) > 3
+    return is_regular or word in _IRREGULAR_PARTICIPLES or word in _IRREGULAR_PASTS
+
+
+def _is_plural(name: str) -> bool:
+    """Only of a common noun, or a plain phrase that ends in one: `Jaws` and `playing games` are singular."""
+    if not name.endswith(("s", "e", "n", "t", "h", "a")) or not name.islower():
+        return False
+    first, *_ = words = name.split()
+    if len(words) > 1 and (first.endswith("ing") or first in _VERBS or not _PREPOSITIONS.isdisjoint(words)):
+        return False
+    last = words[-1]
+    return last in _IRREGULAR_PLURALS or (len(last) > 3 and last.endswith("s") and not last.endswith(_SINGULAR_ENDINGS))
+
+
+@lru_cache(maxsize=4096)
+def _for_plural(template: str) -> str:
+    if not (found := re.match(r"\{head\} (\w+s)\b", template)):
+        return template
+    return f"{{head}} {_PLURAL_VERBS.get(found[1]) or _bare(found[1])}{template[found.end() :]}"
+
+
+def _bare(verb: str) -> str:
+    return "have" if verb == "has" else _singular(verb)
+
+
+def _singular(word: str) -> str:
+    if word.endswith(_SINGULAR_ENDINGS):
+        return word
+    return re.sub(r"(?<=\w\w)ies$", "y", word) if word.endswith("ies") else re.sub(r"((?<=ss|sh|ch|.x)e)?s$", "", word)
+
+
+def _third_person(verb: str) -> str:
+    if re.search(r"[^aeiou]y$", verb):
+        return f"{verb[:-1]}ies"
+    return verb + ("es" if verb.endswith(("ss", "sh", "ch", "x", "o")) else "" if verb.endswith("s") else "s")
+
+
+def _starts_with_vowel(name: str) -> bool:
+    return bool(re.match(r"(?!eu|one\b|u[bcfklrst][aeiou]|uni[^mn])[aeiou]|hour|heir|hono|hones", name.lower()))

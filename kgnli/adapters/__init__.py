@@ -1,0 +1,1 @@
+"""Other frameworks' retrievers, each behind an extra."""

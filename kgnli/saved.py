@@ -1,0 +1,110 @@
+"""A retriever as a folder, which needs neither its sources nor the cache."""
+
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kgnli.embeddings.text.hub import pin
+from kgnli.io.atomic import atomic_folder, write_json
+from kgnli.io.checksums import CHECKSUMS, verify_checksums, write_checksums
+from kgnli.io.errors import InputError
+from kgnli.kg.store import Graph
+from kgnli.overrides import overridden
+from kgnli.retrieval.execution.executor import Executor
+from kgnli.retrieval.index.options import EncoderOptions
+from kgnli.retrieval.methods.base import RetrievalMethod
+from kgnli.retrieval.options import RetrievalOptions
+
+FORMAT_VERSION = 1
+MANIFEST = "retriever.json"
+
+_INDEX = "index"
+_FOLDER_PARAMS = ("encoder", "reranker", "ranker")  # Each is kept under its own name.
+_REVISIONS = {"encoder": "revision", "reranker": "reranker_revision"}
+_REMEDY = "Copy the whole folder again, or make it anew with `Retriever.save`."
+
+
+def is_saved(path: Path) -> bool:
+    return (path / MANIFEST).is_file()
+
+
+def require(folder: Path) -> None:
+    if not is_saved(folder):
+        cause = f"this is no saved retriever: it has no {MANIFEST}" if folder.exists() else "no such folder"
+        raise InputError(cause, "Give a folder that `Retriever.save` wrote.", file=folder)
+
+
+class SavedRetriever:
+    """An opened folder, checked against its checksums."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.absolute()
+        try:
+            self._manifest = json.loads((folder / MANIFEST).read_bytes())
+            is_later = (version := self._manifest["format_version"]) > FORMAT_VERSION
+        except (ValueError, LookupError, TypeError):
+            raise InputError("this file is damaged", _REMEDY, file=folder / MANIFEST) from None
+        if is_later:
+            cause = f"this saved retriever has format {version}, and this kgnli reads up to {FORMAT_VERSION}"
+            raise InputError(cause, "Upgrade kgnli.", file=folder)
+        verify_checksums(folder, _REMEDY)
+
+    @property
+    def stores(self) -> dict[str, Path]:
+        """By the KG's name."""
+        return {name: _store(self.folder, at) for at, name in enumerate(self._manifest["kgs"])}
+
+    def params_with(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        return overridden(self._params, given)
+
+    def index_for(self, options: RetrievalOptions) -> Path | None:
+        """The saved vectors, unless these options would encode the facts otherwise."""
+        saved = RetrievalOptions.parse(self._params | {"device": options.device})
+        fits = saved.part(EncoderOptions) == options.part(EncoderOptions)
+        return self.folder / _INDEX if fits and (self.folder / _INDEX).is_dir() else None
+
+    @property
+    def _params(self) -> dict[str, Any]:
+        folders = {name: str(self.folder / name) for name in self._manifest["folders"]}
+        return dict(self._manifest["params"]) | folders
+
+
+def check_target(folder: Path) -> None:
+    """Only an earlier saved retriever is replaced, and only if nothing has been put into it since."""
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    own = {MANIFEST, CHECKSUMS, _INDEX, "kgs", *_FOLDER_PARAMS}
+    if not is_saved(folder) or any(path.name not in own for path in folder.iterdir()):
+        cause = "this exists, and holds something other than a saved retriever"
+        raise InputError(cause, "Give a new or empty folder.", file=folder)
+
+
+def save(folder: Path, graphs: Sequence[Graph], options: RetrievalOptions, executor: Executor) -> None:
+    params, method = options.params() | {"device": "auto"}, executor.engine.method
+    used = [name for name in _FOLDER_PARAMS if params.get(name) and (name != "encoder" or options.needs_encoder)]
+    folders = [name for name in used if Path(params[name]).is_dir()]
+    with atomic_folder(folder) as scratch:
+        for at, graph in enumerate(graphs):
+            shutil.copytree(graph.folder, _store(scratch, at), copy_function=shutil.copyfile)
+        for name in used:
+            if name in folders:
+                shutil.copytree(params[name], scratch / name, ignore=shutil.ignore_patterns(scratch.name))
+                params[name] = name
+            elif revision := _REVISIONS.get(name):
+                params[revision] = pin(params[name], params[revision]).revision
+        if options.needs_encoder and type(method).reach is not RetrievalMethod.reach:
+            executor.encode(np.arange(len(executor.engine.graphs)))
+            (scratch / _INDEX).mkdir()
+            method.vectors.save(scratch / _INDEX)
+        manifest = {"format_version": FORMAT_VERSION, "kgs": [graph.name for graph in graphs], "folders": folders}
+        write_json(scratch / MANIFEST, manifest | {"params": params})
+        write_checksums(scratch)
+
+
+def _store(folder: Path, at: int) -> Path:
+    """Numbered, since a KG's name need not be fit for a folder."""
+    return folder / "kgs" / str(at)

@@ -1,0 +1,113 @@
+"""The KGs' names and aliases in a trie, under keys that have no case, accents or punctuation."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import marisa_trie
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import regex
+
+from kgnli.kg.derived import Arrays, derived
+from kgnli.kg.network import Network
+from kgnli.kg.store import NO_ID, Ids, distinct
+from kgnli.kg.text import folded
+
+# A word, with the signs that set `C++`, `C#` and `Na+` apart.
+TOKEN = regex.compile(r"[\p{L}\p{M}\p{N}]+(?:(?<=\p{L})(?:\+\+?|#)(?![\p{L}\p{N}+#]))?")
+# Words on either side of these belong to one name only if the name has them too.
+BREAK = r'[,;:!?()"]|([a-zA-Z]{4}|\b[a-z]{3})\.'
+APOSTROPHE = r"\w['’ʼ`]\w"  # noqa: RUF001
+ALIAS, CAPITALISED, BROKEN, ELIDED = 1, 2, 4, 8
+
+
+class Entry(NamedTuple):
+    concept: int
+    flags: int
+
+
+class NameIndex:
+    def __init__(self, network: Network, stop_words: frozenset[str]) -> None:
+        settings = ["names", sorted(stop_words)]
+        self._arrays = derived(network.graphs, settings, lambda: _build(network, stop_words))
+        self._trie = open_trie(self._arrays["trie"])
+        self.look_up = lru_cache(maxsize=200_000)(self._look_up)
+
+    @property
+    def whole_names(self) -> Ids:
+        """The concepts that their words do not tell from others: `C++`, `vitamin A`, `Up`."""
+        return self._arrays["whole_names"]
+
+    def starting_with(self, key: str) -> Iterator[tuple[str, list[Entry]]]:
+        return ((each, self._entries(at)) for each, at in self._trie.iteritems(key))
+
+    def _look_up(self, key: str) -> tuple[list[Entry], bool]:
+        """The names with this key, and whether a longer one starts with it."""
+        at = self._trie.get(key)
+        return [] if at is None else self._entries(at), next(self._trie.iterkeys(f"{key} "), None) is not None
+
+    def _entries(self, at: int) -> list[Entry]:
+        own = slice(*self._arrays["starts"][at : at + 2])
+        return list(map(Entry, self._arrays["concepts"][own].tolist(), self._arrays["flags"][own].tolist()))
+
+
+def key_of(name: str) -> str:
+    return " ".join(map(folded, TOKEN.findall(name)))
+
+
+def make_trie(keys: list[str]) -> tuple[np.ndarray, Ids]:
+    """The trie's bytes, and the number that it gives each key."""
+    trie = marisa_trie.Trie(keys, num_tries=1)
+    return np.frombuffer(trie.tobytes(), np.uint8), np.fromiter(map(trie.key_id, keys), np.int32, len(keys))
+
+
+def open_trie(content: np.ndarray) -> Any:
+    """It reads `content` where that lies, so the caller must keep it."""
+    return marisa_trie.Trie().map(content.data)
+
+
+def _build(network: Network, stop_words: frozenset[str]) -> Arrays:
+    is_named, capitalised = (np.zeros(network.nothing + 1, bool) for _ in range(2))
+    is_named[network.head[network.triples]] = is_named[network.tail[network.triples]] = True
+    texts, concepts, flags = [], [], []
+    for graph, numbering in zip(network.graphs.graphs, network.numbering, strict=True):
+        for end in ("head", "tail") if "names" in graph.details else ():
+            capitalised[numbering[getattr(graph, end)[graph.pointers(f"{end}_name") != NO_ID]]] = True
+        if entities := graph.details.get("entities"):
+            aliases = entities["aliases"]
+            owners = numbering[entities["concept"].to_numpy()[aliases.value_parent_indices().to_numpy()]]
+            texts.append(own := aliases.flatten().filter(is_named[owners]).cast(pa.large_string()))
+            concepts.append(owners[is_named[owners]])
+            flags.append(ALIAS + CAPITALISED * np.asarray(pc.not_equal(pc.utf8_lower(own), own)))
+    named = np.flatnonzero(is_named)
+    text = pa.concat_arrays([network.names.take(named), *texts])
+    concept, flag = np.concatenate([named, *concepts]), np.concatenate([CAPITALISED * capitalised[named], *flags])
+    flag += BROKEN * np.asarray(pc.match_substring_regex(text, BREAK))
+    flag += ELIDED * np.asarray(pc.match_substring_regex(text, APOSTROPHE))
+    keys = _keys(text)
+    found = keys.dictionary_encode()
+    trie, numbers = make_trie(found.dictionary.to_pylist())
+    order = np.argsort(number := numbers[found.indices.to_numpy()], kind="stable")
+    return {
+        "trie": trie,
+        "starts": np.searchsorted(number[order], np.arange(len(numbers) + 1)).astype(np.int32),
+        "concepts": concept[order].astype(np.int32),
+        "flags": flag[order].astype(np.uint8),
+        "whole_names": _whole_names(keys[: len(named)], named, capitalised, stop_words),
+    }
+
+
+def _keys(names: pa.Array) -> pa.Array:
+    """As `key_of`, which most names can do without."""
+    unusual = pc.invert(pc.match_substring_regex(names, "^[a-z0-9]+( [a-z0-9]+)*$"))
+    return pc.replace_with_mask(names, unusual, pa.array(map(key_of, names.filter(unusual).to_pylist()), names.type))
+
+
+def _whole_names(keys: pa.Array, concepts: Ids, capitalised: np.ndarray, stop_words: frozenset[str]) -> Ids:
+    # The s of `McDonald's` is no letter of its own.
+    has_sign = np.asarray(pc.match_substring_regex(keys, "[+#]|(^| )[a-rt-z]$|^s$"))
+    proper = np.flatnonzero(capitalised[concepts])
+    only_stop_words = [stop_words.issuperset(key.split()) for key in keys.take(proper).to_pylist()]
+    return distinct(concepts[has_sign], concepts[proper[np.array(only_stop_words, bool)]])
