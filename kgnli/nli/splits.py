@@ -13,6 +13,8 @@ from pathlib import Path
 from kgnli.io.errors import InputError
 from kgnli.nli.controls import Donors, draw, with_facts_of
 from kgnli.nli.examples import TEXTS, Example, columns_for, examples_of
+from kgnli.nli.models.options import AlignedOptions
+from kgnli.nli.monotonicity import derived, not_entailed
 from kgnli.nli.options import Condition, RunOptions, TrainingOptions
 from kgnli.retrieval.augmented.reader import open_augmented
 from kgnli.retrieval.augmented.schema import Output
@@ -40,14 +42,15 @@ class _ExampleCache:
 
 
 class Split:
-    """With `training`, only the labelled rows within the run's `train_share` count."""
+    """With `training`, only the labelled rows within the run's `train_share` count, and derived pairs join them."""
 
     def __init__(self, path: Path, options: RunOptions, training: bool = False) -> None:
         self.path, self._condition, self._training = path, options.condition, training
         self._share: float = options.train_share if isinstance(options, TrainingOptions) else 1
         self._batch_size = options.batch_size if isinstance(options, TrainingOptions) else 1
         self.file, self.metadata = open_augmented(path)
-        reads_links = self._condition.form == "links" and self._condition.reads_facts
+        self._derived_share = options.monotonicity if training and isinstance(options, AlignedOptions) else 0
+        reads_links = self._condition.form == "links" and (self._condition.reads_facts or self._derived_share)
         self._linked = _ExampleCache() if training and reads_links else None
         if not self.metadata:
             raise InputError("this file has lost its kgnli metadata", "Write it again with kgnli.", file=path)
@@ -61,6 +64,11 @@ class Split:
     @cached_property
     def labels(self) -> Counter[str]:
         return Counter(example.label for example in self.texts() if example.label is not None)
+
+    @cached_property
+    def size(self) -> int:
+        """The labelled pairs of an epoch, with the derived ones."""
+        return sum(1 for _ in self.examples()) if self._derived_share else self.labels.total()
 
     def texts(self) -> Iterator[Example]:
         """The examples without their facts, which is much quicker."""
@@ -99,8 +107,20 @@ class Split:
         return Donors(self.examples(), self._condition.seed)
 
     def _with_facts(self, index: int) -> list[Example]:
-        read = partial(self._read, index, self._condition)
+        read = (
+            partial(self._with_derived, index) if self._derived_share else partial(self._read, index, self._condition)
+        )
         return self._linked.get(index, read) if self._linked else read()
+
+    def _with_derived(self, index: int) -> list[Example]:
+        """The controls train on the same pairs, so the links are read for them too."""
+        if not (other_label := not_entailed(self.labels)):
+            cause = "`monotonicity` derives pairs that are labelled entailment and neutral, and training lacks those"
+            raise InputError(cause, "Name the labels so, or remove the param.", file=self.path)
+        examples = self._read(index, self._condition._replace(knowledge="retrieved"))
+        seed = self._condition.seed
+        examples += [new for each in examples for new in derived(each, self._derived_share, other_label, seed)]
+        return examples if self._condition.reads_facts else [Example(*each[:3]) for each in examples]
 
     def _read(self, index: int, condition: Condition) -> list[Example]:
         rows = self.file.read_row_group(index, columns_for(condition), use_threads=False)

@@ -47,7 +47,7 @@ class Trainer:
         groups = _by_learning_rate(model)
         self._trained = [parameter for group in groups for parameter in group["params"]]
         self._optimiser = torch.optim.AdamW(groups, weight_decay=self._options.weight_decay, fused=True)
-        self._epoch_steps = math.ceil(train.labels.total() / self._options.batch_size)
+        self._epoch_steps = math.ceil(train.size / self._options.batch_size)
         self._steps = self._epoch_steps * self._options.epochs
         self._label_ids = {label: at for at, label in enumerate(model.labels)}
         self._best: dict[str, Tensor] = {}

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Batch, Materials
 from kgnli.nli.models.bert import Bert
-from kgnli.nli.models.link_kinds import Kinds, Units, common_kinds, summed
+from kgnli.nli.models.link_kinds import Kinds, Units, as_read, common_kinds, summed
 from kgnli.nli.models.options import AlignedBertOptions
 from kgnli.nli.models.votes import Votes
 
@@ -34,6 +34,7 @@ class AlignedBert(Bert):
         return {"kinds": common_kinds(options, materials)}
 
     def collate(self, examples: Sequence[Example]) -> Batch:
+        examples = list(as_read(self.options, examples))
         tokens = self.tokenised(examples)
         units = list(map(_units, tokens.encodings))
         return self.as_batch(tokens) | self._kinds.collate(examples, units) | self.votes.collate(examples, units)

@@ -13,10 +13,11 @@ from kgnli.kg.text import WORD
 from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Batch, Materials
 from kgnli.nli.models.esim import ESIM
-from kgnli.nli.models.layers import compared, masked_softmax, mean_and_max
-from kgnli.nli.models.link_kinds import Kinds, common_kinds, summed
+from kgnli.nli.models.layers import compared, masked_softmax, mean_and_max, padded
+from kgnli.nli.models.link_kinds import Kinds, as_read, common_kinds, summed
 from kgnli.nli.models.options import AlignedESIMOptions
 from kgnli.nli.models.votes import Votes
+from kgnli.nli.polarity import polarised
 from kgnli.retrieval.facts import SIDES
 
 # Adam moves every weight by about the learning rate. A link is rare, and is one weight against a layer of them.
@@ -32,14 +33,19 @@ class AlignedESIM(ESIM):
         self.pull = nn.Parameter(torch.zeros(len(self._kinds), 1))
         self.attended, self.marked = (nn.Parameter(torch.zeros(2, len(self._kinds), hidden)) for _ in range(2))
         self.votes = Votes(self._kinds, len(self.labels), self.options.vote_weight)
+        if self.options.monotonicity:
+            self.polarity = nn.Parameter(torch.zeros(2, 4, hidden))
 
     @classmethod
     def tables(cls, options: Any, materials: Materials) -> dict[str, Any]:
         return super().tables(options, materials) | {"kinds": common_kinds(options, materials)}
 
     def collate(self, examples: Sequence[Example]) -> Batch:
+        examples = list(as_read(self.options, examples))
         batch = super().collate(examples)
         widths = [batch[side].shape[1] for side in SIDES]
+        for side, name in enumerate(SIDES) if self.options.monotonicity else ():
+            batch[f"{name}_polarity"] = padded([_polarities(each, side)[: widths[side]] for each in examples], 0)[0]
 
         def units(example: Example) -> list[list[tuple[int, tuple[int, int]]]]:
             spans = ((word.span() for word in WORD.finditer(text)) for text in example[:2] if example.links)
@@ -64,7 +70,16 @@ class AlignedESIM(ESIM):
             holder, _, position, mark = batch["marks"][batch["marks"][:, 1] == side].T
             known = summed(mask, (example, own), weights[example, own, other, None] * self.attended[side, kind])
             known = known + summed(mask, (holder, position), self.marked[side, mark])
+            if self.options.monotonicity:
+                known = known + self.polarity[side, batch[f"{SIDES[side]}_polarity"]]
             matched = self.projection[0](compared(states[side], self.inter_dropout(weights @ states[1 - side])))
             projected = self.projection[1:](matched + _MATCH_GAIN * known)
             vectors.append(mean_and_max(self.composer(projected, mask), mask))
         return vectors
+
+
+def _polarities(example: Example, side: int) -> list[int]:
+    """For each word, one of four: whether its context is downward, and whether the other side lacks it."""
+    ours, theirs = (polarised(text) for text in (example[:2] if side == 0 else example[1::-1]))
+    shared = {word.text for word in theirs}
+    return [2 * word.downward + (word.text not in shared) for word in ours]

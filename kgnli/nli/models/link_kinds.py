@@ -10,6 +10,7 @@ from kgnli.nli.examples import Example
 from kgnli.nli.links import Places
 from kgnli.nli.models.base import Batch, Materials
 from kgnli.nli.models.options import AlignedOptions
+from kgnli.nli.polarity import in_context
 
 _FEWEST = 3  # A kind that training has seen less often shares row 0 with the unseen ones.
 
@@ -19,8 +20,12 @@ Units = Sequence[tuple[int, tuple[int, int]]]
 
 def common_kinds(options: AlignedOptions, materials: Materials) -> list[str]:
     examples = materials.examples() if options.link_kinds else ()
-    seen = Counter(link.kind for example in examples for link in example.links)
+    seen = Counter(link.kind for example in as_read(options, examples) for link in example.links)
     return sorted(kind for kind, times in seen.items() if times >= _FEWEST)
+
+
+def as_read(options: AlignedOptions, examples: Iterable[Example]) -> Iterable[Example]:
+    return map(in_context, examples) if options.monotonicity else examples
 
 
 class Kinds:
