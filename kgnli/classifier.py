@@ -15,8 +15,9 @@ from kgnli.io.progress import progress
 from kgnli.nli.pairs import Pairs
 from kgnli.nli.predictions import PairClassifier, warn_of_truncation
 from kgnli.nli.predictor import Predictor
+from kgnli.retrieval.augmented.choices import queries_of
 from kgnli.retrieval.augmented.schema import KNOWLEDGE, PAIR_COLUMNS
-from kgnli.retrieval.engine import Engine, pairs_of
+from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.execution.writer import BATCH_ROWS, augmented, write_batches
 from kgnli.runs import find_run, open_run
@@ -64,7 +65,7 @@ class Classifier:
     def _with_facts(self, pairs: Pairs) -> Iterator[pa.RecordBatch]:
         if engine := self._predictor.engine:
             executor = Executor(engine)
-            executor.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)), pairs.count)
+            executor.prepare(map(queries_of, pairs.batches(BATCH_ROWS)), pairs.count)
             yield from augmented(executor, pairs.batches(BATCH_ROWS), pairs.count)
             return
         with progress("Predicting", pairs.count, "pairs") as bar:

@@ -40,6 +40,8 @@ def find_run(run: str | os.PathLike[str]) -> Path:
 
 
 def open_run(folder: Path, device: Device, encoders: dict[Any, Any] | None = None) -> OpenRun:
+    if (folder / "trial.json").exists():
+        raise InputError("this run is a trial, and holds no model", "Use `kgnli trial` on new examples.", file=folder)
     model: Any = load_model(folder, device)
     record, condition = read_json(folder / RECORD), model.options.condition
     workspace = Workspace(folder.resolve().parent.parent.parent)

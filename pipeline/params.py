@@ -15,6 +15,7 @@ from kgnli.io.tables.layout import TableOptions
 from kgnli.kg.options import GraphOptions
 from kgnli.nli.params import RunParams as RunParams
 from kgnli.retrieval.options import RetrievalOptions, ScaleOptions
+from kgnli.trials.options import TrialParams
 
 # DVC needs a file for every split. This empty one stands for a split that a data set lacks.
 NO_SPLIT = ".kgnli/none"
@@ -115,12 +116,16 @@ def _as_grids(study: object) -> object:
     return study if isinstance(study, list) else [study or {}]
 
 
+def _of_its_kind(run: object) -> object:
+    return TrialParams.model_validate(run) if isinstance(run, dict) and "kind" in run else run
+
+
 class Params(Settings):
     downloads: dict[Name, DownloadParams]
     kgs: dict[Name, GraphParams]
     datasets: dict[Name, DatasetParams]
     retrievals: dict[Name, RetrievalParams]
-    runs: dict[Name, RunParams]
+    runs: dict[Name, Annotated[RunParams, BeforeValidator(_of_its_kind)]]
     studies: dict[Name, Annotated[list[dict[str, Any]], BeforeValidator(_as_grids)]] = Field(default_factory=dict)
 
     @model_validator(mode="after")
@@ -179,6 +184,9 @@ class Params(Settings):
         if run.needs_relation_vectors and retrieval.embed and not retrieval.embed.is_trained:
             cause = f"the model {run.model} needs vectors of relations, and `{retrieval.embed.model}` has none"
             raise InputError(cause, f"Embed '{run.retrieval}' with hole, transh or complex.")
+        wanted = run.options.split if isinstance(run, TrialParams) else None
+        if wanted and wanted not in self.datasets[retrieval.dataset].splits:
+            raise InputError(f"the data set '{retrieval.dataset}' has no {wanted} split", "Choose another `split`.")
         if run.needs_training_split and "train" not in self.datasets[retrieval.dataset].splits:
             raise InputError(f"the data set '{retrieval.dataset}' has no training split", "Give it one.")
 

@@ -7,6 +7,7 @@ from pydantic import Field, SerializeAsAny, model_validator
 
 from kgnli.embeddings.hardware import Device
 from kgnli.embeddings.text.hub import suited_to
+from kgnli.io.errors import InputError
 from kgnli.io.settings import Settings, unknown_key
 from kgnli.nli.models.options import BertOptions, MatchLSTMOptions, WordOptions
 from kgnli.nli.models.registry import option_names, options_class
@@ -30,11 +31,23 @@ class RunParams(Settings):
         if not isinstance(values, dict):
             return values
         own = {key: value for key, value in values.items() if key not in WORKSPACE_KEYS}
-        if "model" not in own:
-            _refuse_unknown(own, {*option_names(), *WORKSPACE_KEYS})
-        kind = options_class(own)
+        kind = cls.options_class(own)
         _refuse_unknown(own, {*kind.model_fields, *WORKSPACE_KEYS})
         return {key: values[key] for key in values if key not in own} | {"options": kind.model_validate(own)}
+
+    @classmethod
+    def options_class(cls, values: dict[str, Any]) -> type[RunOptions]:
+        if "model" not in values:
+            _refuse_unknown(values, {*option_names(), *WORKSPACE_KEYS})
+        elif set("/:") & set(str(values["model"])):
+            raise InputError(
+                f"{values['model']} is no model that kgnli trains", "To try it as it is, add `kind: trial`."
+            )
+        return options_class(values)
+
+    @property
+    def is_trial(self) -> bool:
+        return False
 
     @property
     def model(self) -> str:

@@ -13,7 +13,7 @@ from kgnli.nli.study.outcomes import with_links
 from kgnli.pipeline.stages import inputs
 from kgnli.pipeline.stages.train import train_planned
 from kgnli.pipeline.workspace import Workspace
-from kgnli.retrieval.engine import pairs_of
+from kgnli.retrieval.augmented.choices import queries_of
 from kgnli.retrieval.execution.writer import write_augmented
 
 
@@ -41,6 +41,6 @@ def _retrieved(workspace: Workspace, plan: dict[str, Any], dataset: str) -> Path
             inputs.executor(workspace, plan["retrieval"], plan["retrieving"]) as executor,
             atomic_file(path) as scratch,
         ):
-            executor.prepare(map(pairs_of, inputs.batches(source)), total)
+            executor.prepare(map(queries_of, inputs.batches(source)), total)
             write_augmented(executor, inputs.batches(source), total, scratch)
     return path

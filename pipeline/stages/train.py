@@ -15,6 +15,7 @@ from kgnli.nli.models.registry import run_options
 from kgnli.nli.options import RunOptions
 from kgnli.nli.run import train_run
 from kgnli.nli.trainer import Point
+from kgnli.pipeline.stages import trial
 from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.text.word_pairs import WordPairs
 
@@ -26,6 +27,9 @@ class _Live(Live):  # type: ignore[misc]
 
 def run(workspace: Workspace, name: str) -> None:
     plan = workspace.plan("train", name)
+    if plan["options"].get("kind") == "trial":
+        trial.run(workspace, name)
+        return
     live_folder = workspace.metrics("train", name).with_suffix("")
     live = _Live(str(live_folder), dvcyaml=None, save_dvc_exp=False, report=None, monitor_system=False)
 

@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from kgnli.io.progress import progress
+from kgnli.retrieval.augmented.choices import has_choices, queries_of, with_choice_facts
 from kgnli.retrieval.augmented.schema import KNOWLEDGE, METADATA_KEY, NOTE, PAIR_COLUMNS
-from kgnli.retrieval.engine import Engine, pairs_of
+from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.facts import SIDES, Pair
 
@@ -89,13 +90,15 @@ def augmented(executor: Executor, batches: Iterable[pa.RecordBatch], total: int)
 
     def shards() -> Iterator[list[Pair]]:
         for whole in batches:
-            for start in range(0, len(whole), size):
-                sent.append(whole.slice(start, size))
-                yield pairs_of(sent[-1])
+            rows = max(1, size * len(whole) // len(queries_of(whole))) if has_choices(whole.schema) else size
+            for start in range(0, len(whole), rows):
+                sent.append(whole.slice(start, rows))
+                yield queries_of(sent[-1])
 
     with progress("Retrieving", total, "pairs") as bar:
-        for found in executor.map(Engine.columns, shards()):
+        for columns in executor.map(Engine.columns, shards()):
             batch = sent.popleft()
+            found = with_choice_facts(columns, batch)
             for at, (name, column) in enumerate(zip(found.schema, found.columns, strict=True), len(PAIR_COLUMNS)):
                 batch = batch.add_column(at, name, column)
             yield batch.replace_schema_metadata(metadata)

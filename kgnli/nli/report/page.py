@@ -1,6 +1,6 @@
 """Putting the report together, one section for each data set."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,15 @@ from kgnli.nli.report.analysis import LENGTH_STEP, SMALLEST_BIN, Run, gains, k_s
 from kgnli.nli.report.charts import line_chart
 
 
-def render(runs: Sequence[Run]) -> str:
+def render(runs: Sequence[Run], trials: Mapping[str, Mapping[str, Any]] | None = None) -> str:
+    """`trials` has each trial's summary, by the name of its run."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
     )
     environment.filters["percent"] = lambda share: "" if share is None else f"{100 * share:.1f}"
     datasets = dict.fromkeys(run.dataset for run in runs)
     sections = [_section(name, [run for run in runs if run.dataset == name]) for name in datasets]
-    return environment.get_template("page.html").render(sections=sections, smallest_bin=SMALLEST_BIN)
+    return environment.get_template("page.html").render(sections=sections, trials=trials, smallest_bin=SMALLEST_BIN)
 
 
 def _section(dataset: str, runs: list[Run]) -> dict[str, Any]:

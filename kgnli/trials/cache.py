@@ -1,0 +1,43 @@
+"""A model's replies on disk, so that a stopped trial resumes and repeats no call."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+
+from kgnli.io.cache import cache_root
+from kgnli.io.errors import InputError
+from kgnli.io.hashes import hash_value
+
+
+class ReplyCache:
+    """By the hash of the prompt, whose text is not stored. Threads may share it."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database, self._lock = database, threading.Lock()
+        database.execute("CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL)")
+
+    def get(self, key: str) -> str | None:
+        with self._lock:
+            row = self._database.execute("SELECT reply FROM replies WHERE key = ?", (key,)).fetchone()
+        return None if row is None else str(row[0])
+
+    def put(self, replies: Mapping[str, str]) -> None:
+        with self._lock, self._database:
+            self._database.executemany("INSERT OR REPLACE INTO replies VALUES (?, ?)", replies.items())
+
+
+@contextmanager
+def open_cache(identity: object) -> Iterator[ReplyCache]:
+    """One file for each model. For None, nothing is kept."""
+    path = cache_root() / "replies" / f"{hash_value(identity)[:32]}.sqlite"
+    if identity is not None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(
+            sqlite3.connect(":memory:" if identity is None else path, 60, check_same_thread=False)
+        ) as database:
+            yield ReplyCache(database)
+    except sqlite3.DatabaseError as error:
+        remedy = "Check the free space. If the file is damaged, delete it; the model is then asked again."
+        raise InputError(f"the cache of replies cannot be used ({error})", remedy, file=path) from None

@@ -1,0 +1,44 @@
+"""What a trial asks of a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kgnli.io.hashes import hash_value
+from kgnli.trials.conditions import FactRow
+from kgnli.trials.questions import Question
+
+
+class Prompt(NamedTuple):
+    text: str
+    question: Question
+    facts: Sequence[FactRow]  # Those that fitted.
+    tokens: int
+    truncated: bool = False
+
+
+class Reply(NamedTuple):
+    text: str | None = None
+    error: str | None = None
+
+
+class FrozenModel(ABC):
+    batch_size = 1
+    concurrency = 1
+    identity: object = None  # All that its replies depend on, besides the prompt. With None they are not cached.
+
+    @abstractmethod
+    def prompt(self, question: Question, facts: Sequence[FactRow]) -> Prompt: ...
+
+    @abstractmethod
+    def replies(self, prompts: Sequence[Prompt]) -> list[Reply]:
+        """A failure of one call is a reply with an error. One that every call would meet is an InputError."""
+
+    def key(self, prompt: Prompt) -> str:
+        """The same for prompts that must get the same reply."""
+        return hash_value([prompt.text, prompt.question.choices])
+
+
+def rough_tokens(text: str) -> int:
+    """For a model whose tokenizer we do not have."""
+    return len(text.encode()) // 4 + 1

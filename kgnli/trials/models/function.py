@@ -1,0 +1,76 @@
+"""A Python function as the model."""
+
+import importlib
+import runpy
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from functools import reduce
+from inspect import getsourcefile, iscoroutinefunction, signature
+from pathlib import Path
+from typing import Any, Self
+
+from kgnli.io.errors import InputError, excerpt
+from kgnli.io.hashes import hash_path, hash_value
+from kgnli.retrieval.facts import Fact
+from kgnli.trials.conditions import FactRow
+from kgnli.trials.models.base import FrozenModel, Prompt, Reply, rough_tokens
+from kgnli.trials.prompts import Template
+from kgnli.trials.questions import Question
+
+Function = Callable[[str, list[str], list[Fact]], str | None]
+_REMEDY = "Write it as `def model(question, choices, facts)`, and return the answer as text."
+_RECORD = Template("Facts:\n{facts}\n\n{question}\n\n{choices}")
+
+
+class FunctionModel(FrozenModel):
+    def __init__(self, function: Function, identity: object = None) -> None:
+        if not callable(function) or iscoroutinefunction(function):
+            raise InputError(f"the model {excerpt(function)} is no plain function", _REMEDY)
+        try:
+            signature(function).bind("", [], [])
+        except (TypeError, ValueError):
+            raise InputError("the model does not take three arguments", _REMEDY) from None
+        self._function, self.identity = function, identity
+
+    @classmethod
+    def named(cls, source: str, name: str) -> Self:
+        """From a file or a module. Its replies are cached for as long as that file is unchanged."""
+        is_file = source.endswith(".py")
+        if is_file and not Path(source).is_file():
+            raise InputError("no such file", "Give the model as FILE.py:FUNCTION.", file=source)
+        # As `python FILE` and `python -m MODULE` would, so that it can import its neighbours.
+        sys.path.append(str(Path(source).parent.absolute() if is_file else Path.cwd()))
+        first, *rest = name.split(".")
+        try:
+            with redirect_stdout(sys.stderr):
+                module = None if is_file else importlib.import_module(source)
+                function: Any = reduce(getattr, rest, (vars(module) if module else runpy.run_path(source))[first])
+        except Exception as error:  # Whatever the user's code raises.
+            cause = f"the function '{name}' cannot be loaded from {source} ({type(error).__name__}: {error})"
+            raise InputError(
+                cause, "Check its name, and that the file runs. A served model needs `endpoint`."
+            ) from error
+        file = getsourcefile(module) if module else source
+        return cls(function, file and [hash_path(Path(file)), name])
+
+    def prompt(self, question: Question, facts: Sequence[FactRow]) -> Prompt:
+        """The text only records the arguments."""
+        return Prompt(text := _RECORD.filled(question, facts), question, facts, rough_tokens(text))
+
+    def key(self, prompt: Prompt) -> str:
+        return hash_value([prompt.question.text, prompt.question.choices, prompt.facts])
+
+    def replies(self, prompts: Sequence[Prompt]) -> list[Reply]:
+        return list(map(self._reply, prompts))
+
+    def _reply(self, prompt: Prompt) -> Reply:
+        arguments = prompt.question.text, list(prompt.question.choices), list(map(Fact.from_row, prompt.facts))
+        try:
+            with redirect_stdout(sys.stderr):
+                reply = self._function(*arguments)
+        except Exception as error:  # Whatever the user's code raises.
+            return Reply(error=f"{type(error).__name__}: {error}")
+        if not isinstance(reply, str | None):
+            return Reply(error=f"the function returned {excerpt(reply)}, which is no text")
+        return Reply(reply or "")

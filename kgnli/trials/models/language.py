@@ -1,0 +1,156 @@
+"""Hugging Face seq2seq and causal models. Choices are scored by likelihood, and short answers are generated."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from inspect import signature
+from typing import Any, ClassVar
+
+import torch
+import transformers
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from kgnli.embeddings.text.hub import Pinned
+from kgnli.io.errors import InputError
+from kgnli.trials.conditions import FactRow
+from kgnli.trials.models.base import Prompt, Reply
+from kgnli.trials.models.local import LocalModel
+from kgnli.trials.options import TrialOptions
+from kgnli.trials.prompts import COMPLETIONS, INSTRUCTIONS, letters, template_for
+from kgnli.trials.questions import Question, Task
+
+_MAX_TOKENS = 24
+
+
+class LanguageModel(LocalModel):
+    scoring: ClassVar[str]
+    templates: ClassVar[dict[Task, str]]
+
+    def __init__(self, options: TrialOptions, task: Task, model: Pinned, config: Any) -> None:
+        super().__init__(options, task, model, config)
+        self._max_tokens = options.max_tokens or _MAX_TOKENS
+        self._template = template_for(options, self.default_template(options, task))
+        lists_choices = "choices" in self._template.fields
+        if options.scoring == "letter" and task != "answers" and not lists_choices:
+            raise InputError("letters are scored, but the prompt lists no choices", "Add {choices} to it.")
+        self._by_letter = lists_choices and (options.scoring or self.scoring) == "letter"
+
+    def default_template(self, options: TrialOptions, task: Task) -> str:
+        return (INSTRUCTIONS if options.scoring == "letter" else self.templates)[task]
+
+    def prompt(self, question: Question, facts: Sequence[FactRow]) -> Prompt:
+        def write(kept: Sequence[FactRow]) -> tuple[str, int]:
+            return (text := self._template.filled(question, kept)), self.length(text)
+
+        return self.fitted(question, facts, write, self.room(question))
+
+    def replies(self, prompts: Sequence[Prompt]) -> list[Reply]:
+        with torch.inference_mode():
+            if not prompts[0].question.choices:
+                return list(map(Reply, self._generated(prompts)))
+            return [Reply(each.question.choices[int(self.likelihoods(each).argmax())]) for each in prompts]
+
+    def targets(self, question: Question) -> Sequence[str]:
+        return letters(question.choices) if self._by_letter else question.choices
+
+    def likelihoods(self, prompt: Prompt) -> Tensor:
+        """Each choice's mean log-probability for a token. The prompt is read once for all of them."""
+        targets = self.target_ids(prompt)
+        # Choices of one token, such as letters, need one row between them.
+        prefixes = list(dict.fromkeys(tuple(target[:-1]) for target in targets))
+        predicted = self.next_tokens(self.prompt_ids(prompt), prefixes).float().log_softmax(dim=-1)
+        rows = (predicted[prefixes.index(tuple(target[:-1])), range(len(target)), target] for target in targets)
+        return torch.stack([row.mean() for row in rows])
+
+    def prompt_ids(self, prompt: Prompt) -> Tensor:
+        ids = self.tokenizer(prompt.text, truncation=True, max_length=self.room(prompt.question))["input_ids"]
+        return torch.tensor(ids, device=self.device)
+
+    def padded(self, rows: Sequence[Sequence[int]]) -> Tensor:
+        """On the right, where no earlier position can see it."""
+        return pad_sequence([torch.tensor(row, device=self.device) for row in rows], batch_first=True)
+
+    @abstractmethod
+    def room(self, question: Question) -> int:
+        """The most tokens that the prompt may have."""
+
+    @abstractmethod
+    def target_ids(self, prompt: Prompt) -> list[list[int]]: ...
+
+    @abstractmethod
+    def next_tokens(self, prompt: Tensor, prefixes: Sequence[Sequence[int]]) -> Tensor:
+        """Logits, (prefixes, 1 + the longest's tokens, vocabulary), from the reply's first token on."""
+
+    def _generated(self, prompts: Sequence[Prompt]) -> list[str]:
+        is_causal, rows = not self.config.is_encoder_decoder, list(map(self.prompt_ids, prompts))
+        filler = self.tokenizer.pad_token_id or self.tokenizer.eos_token_id or 0
+        side = "left" if is_causal else "right"
+        ids = pad_sequence(rows, batch_first=True, padding_value=filler, padding_side=side)
+        mask = pad_sequence(list(map(torch.ones_like, rows)), batch_first=True, padding_side=side)
+        settings = {"do_sample": False, "num_beams": 1, "max_new_tokens": self._max_tokens, "pad_token_id": filler}
+        # A causal model would go on to invent the next question.
+        settings |= {"stopping_criteria": [self._ends_a_line(ids.shape[1])]} if is_causal else {}
+        output = self.network.generate(input_ids=ids, attention_mask=mask, **settings)
+        texts = self.tokenizer.batch_decode(output[:, ids.shape[1] * is_causal :], skip_special_tokens=True)
+        return [text.strip().partition("\n")[0] for text in texts]
+
+    def _ends_a_line(self, start: int) -> Any:
+        def is_done(ids: Tensor, scores: object, **_: object) -> Tensor:
+            texts = self.tokenizer.batch_decode(ids[:, start:], skip_special_tokens=True)
+            return torch.tensor(["\n" in text.lstrip() for text in texts], device=ids.device)
+
+        return is_done
+
+
+class Seq2Seq(LanguageModel):
+    auto_class = transformers.AutoModelForSeq2SeqLM
+    scoring, templates = "letter", INSTRUCTIONS
+
+    def room(self, question: Question) -> int:
+        return self.limit
+
+    def target_ids(self, prompt: Prompt) -> list[list[int]]:
+        ids = self.tokenizer(list(self.targets(prompt.question)), add_special_tokens=not self._by_letter)["input_ids"]
+        return [each[: self.limit] for each in ids]
+
+    def next_tokens(self, prompt: Tensor, prefixes: Sequence[Sequence[int]]) -> Tensor:
+        states = self.network.get_encoder()(input_ids=prompt[None])[0].expand(len(prefixes), -1, -1)
+        start = self.network.generation_config.decoder_start_token_id
+        ids = self.padded([[start, *prefix] for prefix in prefixes])
+        logits: Tensor = self.network(encoder_outputs=(states,), decoder_input_ids=ids, use_cache=False).logits
+        return logits
+
+
+class Causal(LanguageModel):
+    auto_class = transformers.AutoModelForCausalLM
+    scoring, templates = "text", COMPLETIONS
+
+    def default_template(self, options: TrialOptions, task: Task) -> str:
+        return super().default_template(options, task) + "\nAnswer:" * (options.scoring == "letter")
+
+    def room(self, question: Question) -> int:
+        longest = max((self.length(f" {each}") + 1 for each in self.targets(question)), default=self._max_tokens)
+        if longest >= self.limit:
+            cause = f"a reply to the example {question.id} would fill all {self.limit:,} tokens that the model reads"
+            raise InputError(cause, "Shorten its choices, lower `max_tokens`, or use another model.")
+        return self.limit - longest
+
+    def target_ids(self, prompt: Prompt) -> list[list[int]]:
+        """Cut from the whole text, as a word may be other tokens at the start of one."""
+        texts = [f"{prompt.text} {each}" for each in self.targets(prompt.question)]
+        length = self.length(prompt.text)
+        return [ids[length:] or ids[-1:] for ids in self.tokenizer(texts, verbose=False)["input_ids"]]
+
+    def next_tokens(self, prompt: Tensor, prefixes: Sequence[Sequence[int]]) -> Tensor:
+        shared, last = prompt[None, :-1], self.padded([[int(prompt[-1]), *prefix] for prefix in prefixes])
+        read = self.network.base_model(input_ids=shared, use_cache=True) if shared.numel() else None
+        name = (
+            "cache" if "cache" in signature(self.network.forward).parameters else "past_key_values"
+        )  # Its older name.
+        if isinstance(cache := getattr(read, name, None), transformers.Cache):
+            cache.reorder_cache(last.new_zeros(len(last)))
+            inputs = {"input_ids": last, name: cache}
+        else:  # A model without attention keeps no such cache.
+            inputs = {"input_ids": torch.cat((shared.expand(len(last), -1), last), dim=1)}
+        logits: Tensor = self.network(**inputs).logits[:, -last.shape[1] :]
+        return logits

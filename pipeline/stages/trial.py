@@ -1,0 +1,50 @@
+"""A run that trains nothing: a frozen model on one split of a retrieval's parquet, with and without its facts."""
+
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from kgnli.io.atomic import atomic_folder, write_json
+from kgnli.io.progress import log
+from kgnli.kg.union import GraphUnion
+from kgnli.pipeline.stages import inputs
+from kgnli.pipeline.workspace import Workspace
+from kgnli.retrieval.augmented.reader import open_augmented
+from kgnli.trials.options import TrialRunOptions
+from kgnli.trials.plan import Examples, Plan
+from kgnli.trials.result import RECORD, ROWS
+
+
+def run(workspace: Workspace, name: str) -> None:
+    plan = workspace.plan("train", name)
+    options, files = TrialRunOptions.parse(plan["options"]), workspace.splits("retrieve", plan["retrieval"])
+    answered = [each for each in files if _has_answers(files[each])] or list(files)
+    split: str = options.split or answered[-1]
+    file, metadata = open_augmented(files[split])
+    rows, graphs = file.read(), GraphUnion(inputs.graphs(workspace, metadata["kgs"]))
+    examples = Examples(rows, files[split], lambda numbers: rows.take(numbers).to_batches(256), graphs, metadata)
+    result = Plan(examples, options).run(split=split)
+    summary: dict[str, Any] = result.summary()
+    with atomic_folder(workspace.out("train", name)) as folder:
+        result.write(folder / ROWS)
+        write_json(folder / RECORD, summary)
+    figures = {"gain": result.gain, "low": result.interval[0], "high": result.interval[1]}
+    metrics = {
+        "scored": summary["scored"],
+        "accuracy": {condition: round(share, 5) for condition, share in result.accuracy.items()},
+        **{key: round(value, 5) for key, value in figures.items()},
+        **{key: sum(summary[key].values()) for key in ("failed", "unreadable")},
+    }
+    live_folder = workspace.metrics("train", name).with_suffix("")
+    write_json(live_folder / "metrics.json", {split: metrics})
+    (live_folder / "plots/metrics").mkdir(parents=True, exist_ok=True)  # DVC wants it even of a run with no curves.
+    log.info("%s/%s: %s", name, split, result)
+    if metrics["failed"]:
+        log.warning("To ask the failed calls again, run `dvc repro --force --single-item train@%s`", name)
+
+
+def _has_answers(path: Path) -> bool:
+    table: pa.Table = pq.read_table(path, columns=sorted({"label", "answers"} & set(pq.read_schema(path).names)))
+    return any(column.null_count < len(column) for column in table.columns)
