@@ -54,6 +54,12 @@ def test_each_model_takes_its_own_params_and_equal_cells_are_one():
     assert list(all_cells(params).values()) == cells
 
 
+def test_the_facts_only_baseline_joins_a_grid_once_with_its_tests():
+    grid = {"retrieval": "joins", "model": ["aligned_esim", "exbert"], "tests": "other"}
+    *trained, last = cells_of(params_with(grid), "mine")
+    assert (len(trained), last.run.model, last.condition, last.tests) == (18, "rule", "retrieved", ("other",))
+
+
 def test_a_switch_is_named_only_where_it_is_thrown():
     cells = cells_of(params_with(BASE | {"link_kinds": [True, False], "seed": 0, "knowledge": "retrieved"}), "mine")
     assert list(variants(cells).values()) == ["", "link_kinds=False"]
@@ -104,7 +110,10 @@ def test_a_study_trains_resumes_and_keeps_its_tables_without_its_models(cli):
     )
     assert "They have: retrieved, none" in cli("study", "mine", "--only", "knowledge=shuffled").err
     assert "1 of 1 runs to train: about" in cli("study", "mine", "--only", "knowledge=none").err
+    (retrieved,) = Path("out/tests").rglob("*.parquet")
+    written_at = retrieved.stat().st_mtime_ns
     done = cli("study", "mine")
+    assert [path.stat().st_mtime_ns for path in Path("out/tests").rglob("*.parquet")] == [written_at]
     assert "1 of 2 runs to train" in done.err
     assert "aligned_esim with joins, on other: cannot tell with one seed. It gains" in done.out
 

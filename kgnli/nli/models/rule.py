@@ -36,7 +36,7 @@ class Rule:
         counts = Counter[tuple[bool, str | None]]()
         if not {ENTAILMENT, CONTRADICTION} <= set(labels):
             counts.update((entails(each.links), each.label) for each in training)
-        yes = max(labels, key=lambda label: (label == ENTAILMENT, counts[True, label]))
+        yes = max(labels, key=lambda label: (label == ENTAILMENT, counts[True, label], -counts[False, label]))
         no = max(labels, key=lambda label: (label != yes, label == CONTRADICTION, counts[False, label]))
         return cls(options, labels, (yes, no))
 
