@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from kgnli.retrieval.methods.base import MethodOptions, RetrievalMethod
     from kgnli.retrieval.ranking import Hit, Ranking
     from kgnli.retriever import Retriever
+    from kgnli.trials.api import trial
+    from kgnli.trials.result import Trial
 
 __all__ = [
     "KG",
@@ -37,7 +39,9 @@ __all__ = [
     "Retriever",
     "Source",
     "Span",
+    "Trial",
     "to_networkx",
+    "trial",
 ]
 
 # Imported on first use, so that the command line starts quickly.
@@ -45,6 +49,8 @@ _HOMES = {
     "KG": "kgnli.graphs",
     "Retriever": "kgnli.retriever",
     "Classifier": "kgnli.classifier",
+    "trial": "kgnli.trials.api",
+    "Trial": "kgnli.trials.result",
     "Chain": "kgnli.retrieval.facts",
     "RetrievalMethod": "kgnli.retrieval.methods.base",
     "MethodOptions": "kgnli.retrieval.methods.base",

@@ -23,7 +23,8 @@ from kgnli.kg.store import Graph
 from kgnli.nli.pairs import Pairs
 from kgnli.pipeline.outputs import check_output, check_place
 from kgnli.results import Facts, Passage
-from kgnli.retrieval.engine import Engine, pairs_of
+from kgnli.retrieval.augmented.choices import queries_of
+from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.evaluation.scorer import Scorer, questions_of
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.execution.factory import open_executor
@@ -160,7 +161,7 @@ class Retriever:
         """What `augment` would first have to encode: `facts`, `to_encode`, `seconds`, `cache_bytes`, `index_bytes`."""
         read = read_pairs(pairs, **options)
         with self._executor() as executor:
-            return executor.estimate(map(pairs_of, read.batches(BATCH_ROWS)), read.count)._asdict()
+            return executor.estimate(map(queries_of, read.batches(BATCH_ROWS)), read.count)._asdict()
 
     def evaluate(self, pairs: Any, misses: int = 3, **options: Any) -> dict[str, Any]:
         """Recall, MRR and nDCG against the pairs' `gold` column, with the worst `misses`."""
@@ -209,5 +210,5 @@ class Retriever:
 
 
 def _prepared(executor: Executor, pairs: Pairs) -> Iterable[pa.RecordBatch]:
-    executor.prepare(map(pairs_of, pairs.batches(BATCH_ROWS)), pairs.count)
+    executor.prepare(map(queries_of, pairs.batches(BATCH_ROWS)), pairs.count)
     return pairs.batches(BATCH_ROWS)

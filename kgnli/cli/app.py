@@ -18,6 +18,7 @@ from kgnli.cli import (
     show,
     stats,
     study,
+    trial,
     workspaces,
 )
 from kgnli.cli.options import group, version
@@ -36,6 +37,7 @@ app.command()(show.show)
 app.command()(diff.diff)
 app.command(cls=evaluate.ManyMethods)(evaluate.evaluate)
 app.command()(predict.predict)
+app.command()(trial.trial)
 app.command()(study.study)
 app.command()(serve.serve)
 sections.kg.command()(stats.stats)

@@ -13,6 +13,7 @@ SECTIONS = {
     "graphs": "KGs read outside a stage",
     "indexes": "KGs' words and names",
     "embeddings": "trained KG embeddings",
+    "replies": "models' replies in trials",
 }
 
 # KGNLI_CACHE may name a folder that holds other things too, so only names that we make count as ours.

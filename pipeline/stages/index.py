@@ -6,7 +6,7 @@ from kgnli.io.atomic import atomic_folder, write_json
 from kgnli.io.progress import log
 from kgnli.pipeline.stages import inputs
 from kgnli.pipeline.workspace import Workspace
-from kgnli.retrieval.engine import pairs_of
+from kgnli.retrieval.augmented.choices import queries_of
 
 
 def run(workspace: Workspace, name: str) -> None:
@@ -18,7 +18,7 @@ def run(workspace: Workspace, name: str) -> None:
         files = workspace.splits("data", plan["dataset"]).values()
         total = sum(pq.read_metadata(file).num_rows for file in files)
         with inputs.executor(workspace, name, plan) as executor:
-            executor.prepare(map(pairs_of, inputs.batches(*files, columns=["premise", "hypothesis"])), total)
+            executor.prepare(map(queries_of, inputs.batches(*files)), total)
         vectors = executor.engine.method.vectors
         vectors.save(folder)
     counts = (f"{count:,}" for count in (len(vectors.index), len(executor.engine.graphs), vectors.encoded))
