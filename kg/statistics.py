@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from kgnli.kg.store import NO_ID, Graph, Ids
-from kgnli.kg.text import words
 
 
 def describe(graph: Graph, top: int) -> dict[str, Any]:
@@ -21,11 +20,6 @@ def describe(graph: Graph, top: int) -> dict[str, Any]:
         "relations": {graph.relations[at]: int(per_relation[at]) for at in np.argsort(-per_relation, kind="stable")},
         "best_connected": {graph.concepts[at].as_py(): int(degree[at]) for at in hubs},
     }
-
-
-def vocabulary(graph: Graph) -> set[str]:
-    """The words of all heads, tails and plain sentences."""
-    return {word for name in graph.concepts.to_pylist() for word in words(name)}
 
 
 def neighbours(graph: Graph, name: str) -> Ids:

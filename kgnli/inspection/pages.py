@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -13,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from kgnli.io.interrupts import interruption_point
 from kgnli.retrieval.augmented.reader import open_augmented
 from kgnli.retrieval.augmented.schema import PAIR_COLUMNS
 from kgnli.retrieval.facts import SIDES
@@ -20,6 +22,7 @@ from kgnli.retrieval.facts import SIDES
 Mask = NDArray[np.bool_]
 
 _SAMPLED_GROUPS = 4
+_COMPARED = 2000
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,7 @@ class Examples:
         return row
 
     def group(self, index: int, columns: list[str] | None = None) -> pa.Table:
+        interruption_point()
         with self._lock:
             return self._file.read_row_group(index, columns, use_threads=False)
 
@@ -96,6 +100,25 @@ class Examples:
         """The matches from row `start` on, or else the last before it. `more` says whether there are others beyond."""
         found = list(islice(self._matches(wanted, start, limit + 1, backwards), limit + 1))
         return {"examples": found[:limit][:: -1 if backwards else 1], "more": len(found) > limit}
+
+    def count(self, wanted: Filter) -> int:
+        if not (wanted.search or wanted.label or wanted.relation or wanted.no_facts or wanted.among):
+            return len(self)
+        groups = enumerate(self._starts[:-1].tolist())
+        return sum(int(wanted.passed_by(self._summaries(group), first).sum()) for group, first in groups)
+
+    def rows_with_id(self, wanted: str) -> list[int]:
+        rows: list[int] = np.flatnonzero(_mask(pc.equal(self._ids, wanted))).tolist()
+        return rows
+
+    def nearest_ids(self, wanted: str) -> list[str]:
+        return nearest_ids(self._ids, wanted)
+
+    @cached_property
+    def _ids(self) -> pa.ChunkedArray:
+        return pa.chunked_array(
+            [self.group(at, ["id"])["id"].cast(pa.string()) for at in range(self.groups)], pa.string()
+        )
 
     def _matches(self, wanted: Filter, start: int, most: int, backwards: bool) -> Iterator[dict[str, Any]]:
         here = min(self._group_of(start), self.groups - 1)
@@ -112,6 +135,15 @@ class Examples:
 
     def _group_of(self, row: int) -> int:
         return int(np.searchsorted(self._starts, row, side="right")) - 1
+
+
+def nearest_ids(ids: pa.ChunkedArray, wanted: str) -> list[str]:
+    """Among those that share the longest start or end with it, since a split may have too many to compare."""
+    for length in range(min(len(wanted), 100), -1, -1):
+        like = pc.or_(pc.starts_with(ids, wanted[:length]), pc.ends_with(ids, wanted[len(wanted) - length :]))
+        if alike := ids.filter(like).slice(0, _COMPARED).to_pylist():
+            return get_close_matches(wanted[:100], list(dict.fromkeys(alike)), n=3, cutoff=0)
+    return []
 
 
 def _mask(condition: Any) -> Mask:

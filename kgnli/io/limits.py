@@ -35,3 +35,7 @@ PAIRS = Limit("KGNLI_MAX_PAIRS", 256, "the request has more than {:,} pairs, sen
 TEXT = Limit("KGNLI_MAX_TEXT", 5000, "the text is longer than {:,} characters")
 SERVED_K = Limit("KGNLI_MAX_SERVED_K", 100, "k is above {:,}")
 QUEUE = Limit("KGNLI_MAX_QUEUE", 1024, "the queue is full, at {:,} pairs")
+SECONDS = Limit("KGNLI_MAX_SECONDS", 120, "the request was stopped after {:,} seconds; a smaller one may pass")
+DRAIN = Limit("KGNLI_MAX_DRAIN", 10, "the service is stopping, and the request did not end within {:,} seconds")
+SERVED_FACTS = Limit("KGNLI_MAX_SERVED_FACTS", 1000, "a pair is given at most {:,} facts, and as many concepts a side")
+ANSWER = Limit("KGNLI_MAX_ANSWER", 32_000_000, "the pairs of a request share {:,} bytes of facts")

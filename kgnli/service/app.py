@@ -1,8 +1,5 @@
 """The application: its routes, its page, and its start and end."""
 
-import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,60 +8,50 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from kgnli.embeddings.hardware import Device
-from kgnli.io.errors import InputError
-from kgnli.io.progress import log
-from kgnli.service import browse_routes, model_routes
-from kgnli.service.batcher import Batcher
-from kgnli.service.catalogue import Catalogue, LoneFile
-from kgnli.service.errors import handle_errors
-from kgnli.service.guard import Access, Guard
-from kgnli.service.models import Models
+from kgnli.service import browse_routes, kg_routes, model_routes, tool_routes, trial_routes
+from kgnli.service.backend import Backend
+from kgnli.service.deadline import Deadline
+from kgnli.service.errors import REFUSALS, handle_errors
+from kgnli.service.guard import MCP_PATH, Access, Guard
+from kgnli.service.served import Served
 
 PAGE = Path(__file__).parent / "page"
 
 
-def create_app(catalogue: Catalogue, access: Access, device: Device = "auto") -> FastAPI:
-    batcher, models = Batcher(), Models(catalogue, device)
-    unready: dict[str, str] = {} if isinstance(catalogue, LoneFile) else {"status": "loading"}
-
-    def warm_up(_: list[None]) -> list[None]:
-        try:
-            models.warm_up(catalogue.retrieval(None))
-            unready.clear()
-            log.info("Ready")
-        except InputError as error:
-            unready["status"] = "failed"
-            log.error("Examples can be browsed, but the first retrieval cannot run: %s", error)
-        return [None]
-
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        warming = asyncio.create_task(batcher.run("warm up", [None] if unready else [], warm_up))
-        yield
-        warming.cancel()
-        await asyncio.to_thread(batcher.close)
-
+def create_app(served: Served, access: Access, device: Device = "auto") -> FastAPI:
+    backend = Backend(served, device)
     app = FastAPI(
         title="kgnli",
         version=version("kgnli"),
         docs_url=None,  # These two pages fetch their scripts from elsewhere.
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        lifespan=lifespan,
+        lifespan=lambda _: backend.running(),
     )
 
     @app.get("/health")
     async def health() -> JSONResponse:
-        """200 once the first retrieval can answer, and 503 before."""
-        return JSONResponse(unready or {"status": "ok"}, 503 if unready else 200)
+        """200 while the first retrieval can answer, and else 503. `detail` says what is wrong with a file."""
+        found = backend.health()
+        # This route needs no token, so where there is one it says nothing of the data.
+        return JSONResponse(
+            {"status": found["status"]} if access.token else found, 200 if found["status"] == "ok" else 503
+        )
+
+    @app.get("/v1/status", responses=REFUSALS)
+    async def status() -> dict[str, str]:
+        """What `/health` says, always with 200, and with `detail` behind a token too."""
+        return backend.health()
 
     @app.get("/", include_in_schema=False)
     async def page() -> FileResponse:
         return FileResponse(PAGE / "index.html")
 
-    app.include_router(model_routes.routes(catalogue, models, batcher))
-    app.include_router(browse_routes.routes(catalogue))
+    for module in (model_routes, tool_routes, kg_routes, browse_routes, trial_routes):
+        app.include_router(module.routes(backend), responses=REFUSALS)
+    app.add_route(MCP_PATH, tool_routes.McpEndpoint(backend), include_in_schema=False)  # type: ignore[arg-type]
     app.mount("/page", StaticFiles(directory=PAGE))
+    app.add_middleware(Deadline)
     app.add_middleware(Guard, access=access)
     handle_errors(app)
     return app

@@ -1,11 +1,13 @@
 """The bodies of requests and of their answers. A request names things in the workspace, never paths or models."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictInt
+from fastapi import Query
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictInt, model_validator
 
 from kgnli.io import limits
+from kgnli.io.errors import InputError
 from kgnli.retrieval.facts import Pair
 
 T = TypeVar("T")
@@ -23,6 +25,9 @@ def _within(limit: limits.Limit, size: Callable[[Any], int] = len) -> AfterValid
 # With a constraint, pydantic also refuses half a surrogate pair, which JSON allows and no encoder takes.
 Text = Annotated[str, Field(min_length=0), _within(limits.TEXT)]
 Texts = Annotated[list[Text], _within(limits.PAIRS)]
+Place = Annotated[int, Query(ge=0, lt=2**53)]
+Size = Annotated[int, Query(ge=1, le=200)]
+Answer = dict[str, Any]
 
 
 class Body(BaseModel):
@@ -33,16 +38,31 @@ class TextPair(BaseModel):
     """Other keys, such as `id` or `label`, are refused, so that a mistyped `hypothesis` cannot pass as none."""
 
     model_config = Body.model_config
-    premise: Text
+    premise: Text | None = None
+    question: Text | None = Field(None, description="Another name for `premise`. Give one of the two.")
     hypothesis: Text | None = ""
+
+    @model_validator(mode="after")
+    def _one_text(self) -> Self:
+        if (self.premise is None) == (self.question is None):
+            raise InputError("either `premise` or `question` is required, and not both")
+        return self
 
 
 class WithPairs(Body):
-    pairs: Annotated[list[TextPair], _within(limits.PAIRS)]
+    pairs: Annotated[list[TextPair], _within(limits.PAIRS)] = []
+    question: Text | None = Field(None, description="Short for `pairs` with this one question.")
 
     @property
     def texts(self) -> list[Pair]:
-        return [(each.premise, each.hypothesis or "") for each in self.pairs]
+        pairs = self.pairs if self.question is None else [TextPair(premise=None, question=self.question)]
+        return [(each.premise or each.question or "", each.hypothesis or "") for each in pairs]
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if ("pairs" in self.model_fields_set) == (self.question is not None):
+            raise InputError("either `pairs` or `question` is required, and not both")
+        return self
 
 
 class Retrieve(WithPairs):
@@ -51,10 +71,12 @@ class Retrieve(WithPairs):
     method: Text | None = None
     k: Annotated[StrictInt, Field(ge=1), _within(limits.SERVED_K, int)] | None = None
     graph: bool = Field(False, description="Add each pair's graph, laid out.")
+    mentions: bool = Field(False, description="Add the names of the KG that each pair holds.")
 
 
 class Predict(WithPairs):
     run: Text
+    split: Text | None = Field(None, description="The split that the pairs are from, for the facts that it saw there.")
     attention: bool = Field(False, description="Add ExBERT's attention over the facts.")
     explain: bool = Field(False, description="Add `effects`: how much each fact moved the prediction.")
 
@@ -71,6 +93,13 @@ class Span(BaseModel):
     side: str
     start: int
     end: int
+    role: str | None
+    whole: bool
+
+
+class Attribute(BaseModel):
+    name: str
+    value: str
 
 
 class Fact(BaseModel):
@@ -87,19 +116,37 @@ class Fact(BaseModel):
     score: float | None
     reason: str
     spans: list[Span]
+    relevance: float | None
+    fact_id: str
+    head_name: str | None
+    tail_name: str | None
+    attributes: list[Attribute]
+
+
+class Chain(BaseModel):
+    facts: list[int] = Field(description="Places in `knowledge`.")
+    end: str
+    score: float
 
 
 class Knowledge(BaseModel):
     knowledge: list[Fact]
+    retrieval_note: str | None = Field(None, description="Why there is nothing, or what was left out.")
+    left_out: dict[str, int] = Field({}, description="Where the answer was cut, how much of each list is missing.")
+
+
+class Chained(Knowledge):
+    chains: list[Chain]
 
 
 class Prediction(Knowledge):
     prediction: str
     probabilities: dict[str, float]
+    truncated: bool = Field(description="The model read only the start of the pair.")
 
 
 class Retrieved(BaseModel):
-    results: list[Knowledge]
+    results: list[Chained]
 
 
 class Predicted(BaseModel):

@@ -1,23 +1,30 @@
-"""Every refusal is `{"detail": "the cause. The remedy."}`, with no path of the server's in it."""
+"""Every refusal is `{"detail": "the cause. The remedy."}`."""
 
-from collections.abc import Mapping
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
 
 from kgnli.io.errors import InputError
+from kgnli.service.refusals import Refusal
 
 
-class Refusal(InputError):
-    def __init__(self, status: int, error: InputError, headers: Mapping[str, str] | None = None) -> None:
-        super().__init__(error.cause, error.remedy)
-        self.status, self.headers = status, headers
+class Refused(BaseModel):
+    detail: str = Field(description="The cause, and then the remedy.")
+
+
+# Unless a route describes 422 itself, FastAPI gives it the schema of errors that this service never sends.
+REFUSALS: dict[int | str, dict[str, Any]] = {
+    422: {"model": Refused, "description": "The request is not valid."},
+    "default": {"model": Refused, "description": "Any other refusal."},
+}
 
 
 def response_to(error: InputError) -> JSONResponse:
-    refusal = error if isinstance(error, Refusal) else Refusal(422, error)
-    return JSONResponse({"detail": str(refusal).encode(errors="replace").decode()}, refusal.status, refusal.headers)
+    refusal = Refusal.of(error)
+    return JSONResponse({"detail": refusal.text}, refusal.status, refusal.headers)
 
 
 def handle_errors(app: FastAPI) -> None:

@@ -8,7 +8,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kgnli.io import limits
 from kgnli.io.errors import InputError
-from kgnli.service.errors import Refusal, response_to
+from kgnli.service.errors import response_to
+from kgnli.service.refusals import Refusal
+
+MCP_PATH = "/mcp"
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'",
@@ -31,7 +34,7 @@ class Access:
         name, _, port = host.rpartition(":")
         if self.hosts is not None and (name if port.isdecimal() else host) not in self.hosts:
             raise Refusal(403, InputError("the Host header is foreign", "Use 127.0.0.1 or localhost."))
-        is_api = path.startswith("/v1/")
+        is_api = path.startswith(("/v1/", MCP_PATH))
         is_foreign = headers.get("origin", f"//{host}").lower().partition("//")[2] != host
         if is_foreign or (is_api and headers.get("sec-fetch-site") in ("cross-site", "same-site")):
             raise Refusal(403, InputError("pages of other origins may not use this service"))

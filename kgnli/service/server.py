@@ -3,15 +3,18 @@
 import ipaddress
 import os
 import socket
+from collections.abc import Callable
 
 import uvicorn
 
 from kgnli.embeddings.hardware import Device
+from kgnli.io import limits
 from kgnli.io.errors import InputError
 from kgnli.io.progress import log
 from kgnli.service.app import create_app
-from kgnli.service.catalogue import Catalogue
 from kgnli.service.guard import Access
+from kgnli.service.process import as_a_server
+from kgnli.service.served import Served
 
 TOKEN = "KGNLI_TOKEN"
 _SHORTEST_TOKEN = 16
@@ -28,7 +31,8 @@ def access_for(host: str, token: str | None) -> Access:
     return Access(frozenset({*(Access().hosts or ()), _in_url(host)}) if is_loopback else None, token or None)
 
 
-def serve(catalogue: Catalogue, host: str, port: int, device: Device) -> None:
+def serve(open_served: Callable[[], Served], host: str, port: int, device: Device) -> None:
+    """Until SIGINT or SIGTERM. A wrong address is reported before `open_served`, which may take minutes."""
     access = access_for(host, os.environ.get(TOKEN))
     try:
         listening = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -38,11 +42,16 @@ def serve(catalogue: Catalogue, host: str, port: int, device: Device) -> None:
     with listening:
         # asyncio sets this only on sockets of its own. Without it, an answer's body waits 40 ms behind its headers.
         listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        log.info("Serving on http://%s:%d (Ctrl+C stops it)", _in_url(host), listening.getsockname()[1])
         config = uvicorn.Config(
-            create_app(catalogue, access, device), log_level="warning", proxy_headers=False, ws="none"
+            create_app(open_served(), access, device),
+            log_level="warning",
+            proxy_headers=False,
+            ws="none",
+            timeout_graceful_shutdown=limits.DRAIN.value,
         )
-        uvicorn.Server(config).run([listening])
+        with as_a_server():
+            log.info("Serving on http://%s:%d (Ctrl+C stops it)", _in_url(host), listening.getsockname()[1])
+            uvicorn.Server(config).run([listening])
 
 
 def _in_url(host: str) -> str:

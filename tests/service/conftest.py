@@ -1,4 +1,5 @@
 import socket
+import subprocess
 import threading
 import time
 from contextlib import contextmanager
@@ -7,6 +8,8 @@ import httpx
 import pytest
 import uvicorn
 
+from kgnli.cli.retriever_spec import RetrieverSpec
+from kgnli.cli.serve import sources_of
 from kgnli.pipeline.workspace import Workspace
 from kgnli.service.app import create_app
 from kgnli.service.catalogue import Catalogue
@@ -28,6 +31,31 @@ def serving(catalogue, **access):
         finally:
             server.should_exit = True
             thread.join()
+
+
+def sources(*kgs, **params):
+    """As `serve --kg` opens them."""
+    opened = sources_of(RetrieverSpec(list(map(str, kgs)), None, {"method": "bm25"} | params, {}))
+    opened.open()
+    return opened
+
+
+@contextmanager
+def command(*arguments):
+    """The process of `kgnli serve` and a client of it, once it is ready."""
+    with subprocess.Popen(["kgnli", "serve", *arguments, "--port", "0"], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            address = next(line.split()[2] for line in process.stderr if line.startswith("Serving on"))
+            with httpx.Client(base_url=address, timeout=120, trust_env=False) as client:
+                wait_for(lambda: client.get("/health").json()["status"] != "loading")
+                yield process, client
+        finally:
+            process.kill()
+
+
+def ok(response):
+    assert response.status_code == 200, response.text
+    return response.json()
 
 
 def wait_for(condition, seconds=120):

@@ -9,7 +9,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
 
 from kgnli import Retriever
-from kgnli.service.catalogue import LoneFile
+from kgnli.service.lone_file import LoneFile
 from tests.helpers import write
 from tests.service.conftest import serving, wait_for
 
@@ -54,6 +54,17 @@ class Page:
         before = self.all("main > div")
         action(*arguments)
         wait_for(lambda: self.all("main > div") not in ([], before) and not self.all("[aria-busy]"), 60)
+
+    def within(self, action):
+        """Does what changes a part of the view, and waits until that is whole."""
+        action()
+        wait_for(lambda: not self.all("[aria-busy]"), 60)
+
+    def js(self, expression, *arguments):
+        return self.driver.execute_script(f"return {expression}", *arguments)
+
+    def point_at(self, element):
+        ActionChains(self.driver, duration=0).scroll_to_element(element).move_to_element(element).perform()
 
     def open(self, client, view=""):
         self.driver.get("about:blank")
@@ -106,7 +117,7 @@ def test_search_open_point_and_compare(page, client):
     page.after(page.driver.refresh)
     assert page.texts("section h2")[:2] == ["Facts from sample_rules", "Facts from sample"]
     assert len(page.all(".runs .right, .runs .wrong")) == 2
-    page.after(page.one("#run-exbert").click)
+    page.within(page.one("#run-exbert").click)
     assert page.texts(".heat th[scope=col]")[0] == "[CLS]"
     assert "Effect" in page.texts("th")
 
@@ -119,7 +130,7 @@ def test_a_typed_pair_its_graph_and_a_concepts_neighbours(page, client):
     assert (page.texts(".node.premise text"), page.texts(".node.hypothesis text")[0]) == (["dog"], "animal")
     page.after(page.one(".node.premise").click)
     assert page.texts("h1") == ["dog"]
-    assert "animal" in page.texts(".neighbours a")
+    assert "animal" in page.texts(".relations a")
 
 
 @pytest.mark.parametrize(

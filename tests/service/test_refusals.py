@@ -1,4 +1,3 @@
-import asyncio
 import json
 import signal
 import socket
@@ -6,12 +5,11 @@ import subprocess
 import threading
 
 import httpx
+import jsonschema
 import pytest
 
 from kgnli.io.errors import InputError
-from kgnli.service.batcher import Batcher
-from kgnli.service.catalogue import LoneFile
-from kgnli.service.errors import Refusal
+from kgnli.service.lone_file import LoneFile
 from kgnli.service.server import access_for
 from tests.service.conftest import serving
 
@@ -32,7 +30,12 @@ ONE = {"pairs": [{"premise": "a dog"}]}
         ("retrieve", {"pairs": [{"premise": "a" * 5001}]}, 422, "KGNLI_MAX_TEXT"),
         ("retrieve", {"pairs": [{"premise": "\ud800"}]}, 422, "pairs.0.premise"),
         ("retrieve", {"pairs": [{"premise": "a", "hypotesis": "b"}]}, 422, "hypotesis"),
-        ("retrieve", {"pairs": [{"premise": None}]}, 422, "pairs.0.premise"),
+        ("retrieve", {"pairs": [{"premise": None}]}, 422, "pairs.0: either `premise` or `question`"),
+        ("retrieve", {"pairs": [{"premise": "a", "question": "b"}]}, 422, "not both"),
+        ("retrieve", ONE | {"question": "a"}, 422, "not both"),
+        ("tools/search_facts", {"question": "a", "k": 51}, 422, "k:"),
+        ("tools/neighbours", {"entity": "dogg"}, 422, "'dog'"),
+        ("tools/connect", b"", 422, "takes a, b"),
         ("retrieve", ONE | {"k": 101}, 422, "KGNLI_MAX_SERVED_K"),
         ("retrieve", ONE | {"k": 0}, 422, "k:"),
         ("retrieve", ONE | {"method": "hybird"}, 422, "'hybrid'"),
@@ -54,12 +57,23 @@ def test_a_bad_request_gets_its_cause(client, route, body, status, cause):
     assert cause in answer.json()["detail"]
 
 
+def test_the_openapi_document_describes_refusals_as_they_are_sent(client):
+    document, sent = client.get("/openapi.json").json(), client.post("/v1/retrieve", json={"k": "x"})
+    routes = [route for path, verbs in document["paths"].items() if path != "/health" for route in verbs.values()]
+    (name,) = {route["responses"]["422"]["content"]["application/json"]["schema"]["$ref"] for route in routes}
+    assert sent.status_code == 422
+    jsonschema.validate(sent.json(), document["components"]["schemas"][name.rpartition("/")[2]])
+
+
 @pytest.mark.parametrize(
     ("path", "status"),
     [
         ("/v1/retrievals/sample/valid", 404),
         ("/v1/retrievals/sample/dev/60", 404),
         ("/v1/retrievals/sample/dev/-1", 404),
+        ("/v1/retrievals/sample/dev/example?id=nope", 404),
+        ("/v1/entity?name=qqq", 404),
+        ("/v1/entities?q=dog&kg=nope", 404),
         ("/v1/retrievals/sample/dev?limit=9999", 422),
         ("/v1/retrievals/sample/train?right=bicam", 422),
         ("/v1/kgs/%2e%2e", 404),
@@ -96,31 +110,8 @@ def test_any_other_address_needs_a_token(built):
     with serving(LoneFile(built / "out/retrieve/sample/dev.parquet"), **vars(access)) as client:
         given = [{}, {"Authorization": "Bearer " + "t" * 16}, {"Authorization": "Bearer " + "s" * 16}]
         assert [client.get("/v1/retrievals", headers=each).status_code for each in given] == [401, 401, 200]
-
-
-def test_waiting_requests_are_batched_and_a_full_queue_sheds_load(monkeypatch):
-    monkeypatch.setenv("KGNLI_MAX_QUEUE", "4")
-    batcher, started, release, batches = Batcher(), threading.Event(), threading.Event(), []
-
-    def work(items):
-        started.set()
-        release.wait()
-        batches.append(items)
-        return [12 // item for item in items]
-
-    async def load():
-        first = asyncio.create_task(batcher.run("a", [1], work))
-        await asyncio.to_thread(started.wait)
-        jobs = [("a", [2, 3]), ("b", [4]), ("a", [0]), ("a", [6])]
-        rest = asyncio.gather(first, *(batcher.run(*job, work) for job in jobs), return_exceptions=True)
-        await asyncio.sleep(0)
-        release.set()
-        return await rest, await batcher.run("a", [12], work)
-
-    (*served, failed, shed), afterwards = asyncio.run(load())
-    batcher.close()
-    assert (served, afterwards, batches[1]) == ([[12], [6, 4], [3]], [1], [2, 3, 0])
-    assert (type(failed), type(shed), shed.status) == (ZeroDivisionError, Refusal, 503)
+        for path in ("/mcp", "/v1/tools/describe_graph"):
+            assert client.post(path, json={}).status_code == 401
 
 
 def test_a_port_in_use_and_an_unbuilt_workspace_get_a_message(cli, built):

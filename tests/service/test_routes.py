@@ -11,16 +11,12 @@ import pytest
 from kgnli import Classifier, Retriever
 from kgnli.inspection.pages import Examples, Filter
 from kgnli.pipeline.workspace import Workspace
-from kgnli.service.catalogue import Catalogue, LoneFile
+from kgnli.service.catalogue import Catalogue
+from kgnli.service.lone_file import LoneFile
 from tests.helpers import SAMPLE, edit, repro, sample_pairs, write
-from tests.service.conftest import serving
+from tests.service.conftest import ok, serving
 
 PAIRS = [{"premise": premise, "hypothesis": hypothesis} for premise, hypothesis in sample_pairs()]
-
-
-def ok(response):
-    assert response.status_code == 200, response.text
-    return response.json()
 
 
 def facts(client, pairs=PAIRS, **body):

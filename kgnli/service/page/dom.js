@@ -17,30 +17,52 @@ export function h(tag, attributes = {}, ...children) {
 }
 
 export function queryOf(params) {
-  return new URLSearchParams(Object.entries(params).filter(([, value]) => value != null && value !== ""));
+  const pairs = Object.entries(params).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
+  return new URLSearchParams(pairs.filter(([, value]) => value != null && value !== ""));
 }
 
 export const url = (view, params = {}) => `#/${view}?${queryOf(params)}`;
 export const link = (text, view, params, more = {}) => h("a", { href: url(view, params), ...more }, text);
 export const number = (value) => value.toLocaleString("en");
+export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
 export const percent = (share) => (share == null ? "–" : `${(100 * share).toFixed(1)}%`);
+export const points = (share) => `${share < 0 ? "−" : "+"}${Math.abs(100 * share).toFixed(1)}`;
 export const note = (...text) => h("p", { class: "note" }, text);
-export const fault = (error) => h("p", { role: "alert" }, error.message[0].toUpperCase() + error.message.slice(1));
 export const field = (label, control, more = {}) => h("label", more, h("span", {}, label), control);
 export const tag = (label) => label && h("span", { class: "tag", "data-label": label }, label);
+export const commas = (items) => items.map((item, at) => [at > 0 && ", ", item]);
+
+// One of the service's messages, which put commands and params between backticks.
+export const said = (text) => (text[0].toUpperCase() + text.slice(1)).split("`").map((piece, at) => (at % 2 ? h("code", {}, piece) : piece));
+export const caution = (text) => h("p", { class: "caution" }, said(text));
+
+// Asking again cannot mend what is not found or not valid.
+export function fault(error, retry) {
+  const button = ![404, 422].includes(error.status) && h("button", { type: "button", onclick: retry }, "Try again");
+  return h("p", { role: "alert" }, said(error.message), " ", error.more, button);
+}
 
 export function select(name, options, chosen, none) {
   const listed = options.map((option) => h("option", { value: option, selected: option === chosen }, option));
   return h("select", { name }, none && h("option", { value: "" }, none), listed);
 }
 
-// A form's fields become the view's URL. `kept` are params that it does not show.
-export function form(view, kept, ...children) {
-  const go = () => (location.hash = url(view, { ...kept, ...Object.fromEntries(new FormData(element)) }));
+export const fieldsOf = (element) => Object.fromEntries(new FormData(element));
+
+// A form's fields become the view's URL. `complete` adds the params that it does not show.
+export function form(view, complete, ...children) {
+  const go = () => (location.hash = url(view, complete(fieldsOf(element))));
   const element = h("form", {}, children);
   element.addEventListener("submit", (event) => (event.preventDefault(), go()));
   element.addEventListener("change", ({ target }) => target.matches("select, [type=checkbox]") && go());
+  element.addEventListener("input", ({ target }) => target.type === "search" && !target.value && go());
   return element;
+}
+
+// Both steps are always there, so that neither moves. Each is [id, text, params or nothing].
+export function steps(view, ...both) {
+  const step = ([id, text, params]) => (params ? link(text, view, params, { id }) : h("span", { class: "second" }, text));
+  return h("span", { class: "steps" }, both.map(step));
 }
 
 // A heading that starts with # is a column of numbers.
@@ -53,10 +75,14 @@ export function table(headings, rows, attributes = {}) {
 
 // A place that fills when slow work ends, so that the rest of the view need not wait.
 export function later(waiting, work) {
-  const place = h("div", { "aria-busy": "true" }, note(waiting));
-  work.catch(fault).then((content) => {
-    place.replaceChildren(h("div", {}, content));
+  const place = h("div");
+  const fill = async () => {
+    place.setAttribute("aria-busy", "true");
+    place.replaceChildren(note(waiting));
+    place.replaceChildren(h("div", {}, await work().catch((error) => fault(error, fill))));
     place.removeAttribute("aria-busy");
-  });
+    place.dispatchEvent(new Event("filled", { bubbles: true }));
+  };
+  fill();
   return place;
 }

@@ -1,11 +1,22 @@
-// A pair with its facts. Pointing at a fact, a marked word or an edge lights the others that belong to it.
-import { h, note, number } from "./dom.js";
+// A pair with its facts.
+import { chainsOf } from "./chains.js";
+import { caution, commas, h, link, note, number } from "./dom.js";
 import { graph } from "./graph.js";
+import { lighting } from "./lighting.js";
+import { described } from "./list.js";
 
 const LISTED = 100;
+const SCORES = {
+  bm25: "A score is BM25: 0 or more, and higher for rarer shared words.",
+  dense: "A score is the cosine of the fact and the text, at most 1.",
+  contextual: "A score is the cosine of the fact and a phrase of the text, at most 1.",
+};
+const ANY_SCORE = "A score only ranks the facts of one text: the higher, the better.";
 const keyOf = (fact) => `${fact.head}|${fact.relation}|${fact.tail}|${fact.relation ? "" : fact.sentence}`;
 
-// Each column is {title, about, row, graph, kgs}, for one retrieval.
+export const attributesOf = (fact) => fact.attributes.map(({ name, value }) => `${name}: ${value}`);
+
+// Each column is {retrieval, row, graph, kgs}.
 export function pairWithFacts(columns) {
   const spans = columns.flatMap(({ row }, column) =>
     row.knowledge.slice(0, LISTED).flatMap((fact, at) => fact.spans.map((span) => ({ ...span, fact: `${column}.${at}` }))),
@@ -13,23 +24,16 @@ export function pairWithFacts(columns) {
   const { row } = columns[0];
   const sides = ["premise", "hypothesis"].filter((side) => row[side]);
   const texts = sides.map((side) => [
-    h("dt", { class: side }, side),
+    h("dt", { class: side }, row.hypothesis ? side : "text"),
     h("dd", { class: side }, marked(row[side], spans.filter((span) => span.side === side))),
   ]);
   const keys = columns.map((each) => new Set(each.row.knowledge.map(keyOf)));
+  const leads = columns.map((each, at) => h("section", {}, named(each), chainsOf(each, at)));
   const lists = columns.map((each, at) => factList(each, at, columns.length > 1 && keys[1 - at]));
   const graphs = columns.map((each, at) => graph(each, at));
-  const whole = h("div", {}, h("dl", { class: "pair" }, texts), h("div", { class: `columns of-${columns.length}` }, lists, graphs));
-  const light = ({ target }) => {
-    const wanted = new Set(target.closest("[data-facts]")?.dataset.facts.split(" "));
-    for (const each of whole.querySelectorAll("[data-facts]")) {
-      each.classList.toggle("lit", each.dataset.facts.split(" ").some((fact) => wanted.has(fact)));
-    }
-  };
-  whole.addEventListener("pointerover", light);
-  whole.addEventListener("focusin", light);
-  whole.addEventListener("pointerleave", light);
-  return whole;
+  const beside = (...parts) => h("div", { class: `columns of-${columns.length}` }, parts);
+  const whole = h("div", {}, h("dl", { class: "pair" }, texts), columns.length > 1 ? beside(leads) : leads, beside(lists, graphs));
+  return lighting(whole, columns.map((each) => each.row));
 }
 
 function marked(text, spans) {
@@ -42,25 +46,37 @@ function marked(text, spans) {
   });
 }
 
-function factList({ title, about, row }, column, others) {
+function named({ row, kgs }) {
+  if (!row.mentions) return null;
+  const names = [...new Set(row.mentions.map((each) => each.name))];
+  const links = names.slice(0, LISTED).map((name) => link(name, "entity", { name, kgs: kgs.join(",") }));
+  const more = names.length > LISTED && `, and ${number(names.length - LISTED)} more`;
+  return h("p", { class: "found" }, names.length ? [h("b", {}, "Entities found: "), commas(links), more] : "The text names no entity of the KG.");
+}
+
+function factList({ retrieval, row }, column, others) {
   const facts = row.knowledge;
   const severalKgs = new Set(facts.map((fact) => fact.kg)).size > 1;
+  // A relevance has a scale, so it is shown in place of the score wherever a method gives one.
+  const measure = ["relevance", "score"].find((name) => facts.some((fact) => fact[name] != null));
+  const meaning = { relevance: "The number is its relevance, from 0 to 1.", score: (!retrieval.reranker && SCORES[retrieval.method]) || ANY_SCORE };
   const items = facts.slice(0, LISTED).map((fact, at) =>
     h(
       "li",
       { tabindex: 0, "data-facts": `${column}.${at}` },
-      fact.score != null && h("span", { class: "score", title: "score" }, fact.score.toFixed(2)),
+      fact[measure] != null && h("span", { class: "score", title: measure }, fact[measure].toFixed(2)),
       h("span", { class: "sentence" }, fact.sentence),
       others && others.has(keyOf(fact)) && h("span", { class: "tag" }, "in both"),
-      h("div", { class: "second" }, fact.reason, severalKgs && ` · ${fact.kg}`),
+      h("div", { class: "second" }, [fact.reason, severalKgs && fact.kg, ...attributesOf(fact)].filter(Boolean).join(" · ")),
     ),
   );
   return h(
     "section",
     {},
-    h("h2", {}, title),
-    note(about),
+    h("h2", {}, `Facts from ${retrieval.dataset ? retrieval.name : retrieval.kgs.join(" and ")}`),
+    note([described(retrieval), meaning[measure]].filter(Boolean).join(". ")),
     facts.length ? h("ol", { class: "facts" }, items) : h("p", {}, "No facts were found."),
+    row.retrieval_note && caution(row.retrieval_note),
     facts.length > LISTED && note(`These are the first ${LISTED} of ${number(facts.length)} facts.`),
   );
 }

@@ -1,40 +1,38 @@
-// A KG's statistics and coverage, and a concept's neighbours.
+// A KG's statistics and coverage.
 import { get } from "./api.js";
-import { field, form, h, later, link, note, number, percent, select, table } from "./dom.js";
+import { commas, count, field, form, h, later, link, note, number, percent, select, table } from "./dom.js";
+import { chosen, namesOf } from "./names.js";
 
-const [RELATIONS, PAGE] = [15, 50];
+const RELATIONS = 15;
 const SHARES = {
-  words: "Words",
-  distinct_words: "Distinct words",
-  pairs_covered: "Pairs",
-  pairs_covered_on_each_side: "On each side",
-  pairs_joined: "Sides joined",
+  words: ["Words", "Of all the words in the data, those that the KG knows."],
+  distinct_words: ["Distinct words", "The same, with each word counted once."],
+  pairs_covered: ["Pairs", "The pairs with a word that it knows."],
+  pairs_covered_on_each_side: ["On each side", "The pairs with such a word in the premise and in the hypothesis."],
+  pairs_joined: ["Sides joined", "The pairs where a triple runs from something that only one side names to something that only the other does."],
 };
-const counted = (counts, show = String) => Object.entries(counts).sort((a, b) => b[1] - a[1]).map(([name, count], at) => [at > 0 && ", ", show(name), h("span", { class: "second" }, `\u00a0${number(count)}`)]);
-const lookUp = (kgs, name) => form("concept", { kgs }, field("Concept", h("input", { name: "name", value: name, required: true })), h("button", {}, "Show neighbours"));
+const counted = (counts, show = String) => commas(Object.entries(counts).sort((a, b) => b[1] - a[1]).map(([name, times]) => [show(name), h("span", { class: "second" }, `\u00a0${number(times)}`)]));
 
 export async function kg(params, workspace) {
-  const names = workspace.kgs.map((each) => each.name);
-  const name = params.name ?? names[0] ?? "none";
+  const [names, { name }] = [namesOf(workspace.kgs), chosen("KG", workspace.kgs, "kg", params, "name")];
   const found = await get(["kgs", name]);
   const relations = Object.entries(found.relations).sort((a, b) => b[1] - a[1]);
   const rest = relations.splice(RELATIONS);
-  if (rest.length) relations.push([`${number(rest.length)} others`, rest.reduce((sum, [, count]) => sum + count, 0)]);
-  const rows = relations.map(([relation, count]) => [relation, number(count), percent(count / found.facts), h("div", { class: "bar", "--share": count / found.facts })]);
-  const about = [`${number(found.facts)} facts`, `${number(found.concepts)} concepts`, `read as ${found.format}`, `language ${found.language}`, found.licence];
+  if (rest.length) relations.push([`${number(rest.length)} others`, rest.reduce((sum, [, facts]) => sum + facts, 0)]);
+  const rows = relations.map(([relation, facts]) => [relation, number(facts), percent(facts / found.facts), h("div", { class: "bar", "--share": facts / found.facts })]);
+  const about = [count(found.facts, "fact"), count(found.concepts, "entity", "entities"), `read as ${found.format}`, `language ${found.language}`, found.licence];
   return [
-    h("div", { class: "title" }, h("h1", {}, name), names.length > 1 && form("kg", {}, field("KG", select("name", names, name)))),
+    h("div", { class: "title" }, h("h1", {}, name), names.length > 1 && form("kg", (values) => values, field("KG", select("name", names, name)))),
     note(about.filter(Boolean).join(" · ")),
-    h("h2", {}, "Coverage"),
-    later("Reading every pair…", get(["kgs", name, "coverage"]).then(covered)),
+    workspace.retrievals.some((each) => each.dataset) && [h("h2", {}, "Coverage"), later("Reading every pair…", () => get(["kgs", name, "coverage"]).then(covered))],
     h(
       "div",
       { class: "columns of-2" },
-      rows.length > 0 && h("section", {}, h("h2", {}, "Relations"), table(["Relation", "#Facts", "#Share", ""], rows)),
+      rows.length > 0 && h("section", {}, h("h2", {}, "Relations"), table(["Relation", "#Facts", "#Share of facts", ""], rows)),
       h(
         "section",
         {},
-        rows.length > 0 && [h("h2", {}, "Best connected"), h("p", {}, counted(found.best_connected, (each) => link(each, "concept", { name: each, kgs: name }))), lookUp(name)],
+        rows.length > 0 && [h("h2", {}, "Best connected"), note("With the number of facts that each is in."), h("p", {}, counted(found.best_connected, (each) => link(each, "entity", { name: each, kgs: name })))],
         Object.keys(found.dropped).length > 0 && [h("h2", {}, "Dropped when it was read"), h("p", {}, counted(found.dropped))],
       ),
     ),
@@ -45,30 +43,9 @@ function covered({ coverage }) {
   const sets = Object.entries(coverage);
   const rows = sets.map(([name, each]) => [name, ...Object.keys(SHARES).map((key) => percent(each[key]))]);
   return [
-    table(["Data set", ...Object.values(SHARES).map((text) => `#${text}`)], rows),
-    note("Stop words do not count. A pair's sides are joined if a triple runs from a word that only one has to a word that only the other has."),
+    table(["Data set", ...Object.values(SHARES).map(([text]) => `#${text}`)], rows),
+    h("dl", { class: "terms note" }, Object.values(SHARES).map(([term, meaning]) => [h("dt", {}, term), h("dd", {}, meaning)])),
+    note("The KG knows a word if retrieval can match it: by its stem, or as part of a name or an alias. Stop words do not count."),
     sets.map(([name, each]) => Object.keys(each.lacking).length > 0 && h("p", {}, h("b", {}, `Commonest words of ${name} that it lacks: `), counted(each.lacking))),
-  ];
-}
-
-export async function concept(params, workspace) {
-  const kgs = params.kgs?.split(",") ?? workspace.kgs.map((each) => each.name);
-  const start = Number(params.start ?? 0);
-  const pages = await Promise.all(kgs.map((each) => get(["kgs", each, "neighbours"], { concept: params.name, start, limit: PAGE })));
-  const sections = pages.map(({ concept, total, facts }, at) => {
-    const end = (name) => (name === concept ? h("span", { class: "second" }, name) : link(name, "concept", { name, kgs: params.kgs }));
-    const rows = facts.map((fact) => [end(fact.head), fact.relation, end(fact.tail), fact.weight.toFixed(2)]);
-    const shown = facts.length ? `${number(start + 1)} to ${number(start + facts.length)} of ${number(total)} facts, the heaviest first` : total ? "No more facts." : "This KG has no such concept.";
-    return [h("h2", {}, `In ${kgs[at]}`), note(shown), rows.length > 0 && table(["Head", "Relation", "Tail", "#Weight"], rows, { class: "neighbours" })];
-  });
-  return [
-    h("div", { class: "title" }, h("h1", {}, params.name), lookUp(params.kgs, params.name)),
-    sections,
-    h(
-      "p",
-      { class: "steps" },
-      start > 0 && link("← Heavier", "concept", { ...params, start: Math.max(0, start - PAGE) }, { id: "heavier" }),
-      pages.some(({ total }) => total > start + PAGE) && link("Lighter →", "concept", { ...params, start: start + PAGE }, { id: "lighter" }),
-    ),
   ];
 }

@@ -1,36 +1,40 @@
 // The searchable list of examples.
 import { get } from "./api.js";
-import { fault, field, form, h, link, note, number, select, table, tag } from "./dom.js";
+import { count, fault, field, form, h, link, note, number, select, steps, table, tag } from "./dom.js";
+import { checked, chosen, namesOf } from "./names.js";
 
 const FILTERS = ["q", "label", "relation", "no_facts", "right", "wrong"];
 export const filterOf = (params) => Object.fromEntries(FILTERS.filter((name) => params[name]).map((name) => [name, params[name]]));
-
-export function chosen(workspace, name) {
-  const found = name ? workspace.retrievals.find((each) => each.name === name) : workspace.retrievals[0];
-  if (!found) throw new Error(`the retrieval '${name ?? ""}' has not been built.`);
-  return found;
-}
+export const withExamples = (workspace) => workspace.retrievals.filter((each) => each.dataset);
 
 export function described({ method, k, hops, kgs }) {
   return method ? `${method}, ${method === "subgraph" ? hops : `k = ${k}`}, from ${kgs.join(" and ")}` : "";
 }
 
-export async function examples(params, workspace) {
-  const retrieval = chosen(workspace, params.retrieval);
+export function splitOf(retrieval, view, params) {
   const splits = Object.keys(retrieval.splits);
-  const split = [params.split, "dev", splits[0]].find((each) => splits.includes(each));
-  const runs = workspace.runs.filter((run) => run.dataset === retrieval.dataset).map((run) => run.name);
+  return checked("split", params.split ?? (splits.includes("dev") ? "dev" : splits[0]), splits, (split) => [view, { ...params, split }]);
+}
+
+export async function examples(params, workspace) {
+  const retrievals = withExamples(workspace);
+  const retrieval = chosen("retrieval", retrievals, "examples", params);
+  const split = splitOf(retrieval, "examples", params);
+  const runs = namesOf(workspace.runs.filter((run) => run.dataset === retrieval.dataset));
   const here = { ...params, retrieval: retrieval.name, split };
-  const wanted = { ...filterOf(params), start: params.start, backwards: params.backwards };
-  const page = await get(["retrievals", retrieval.name, split], wanted).catch((error) => ({ error }));
+  const wanted = { ...filterOf(params), start: params.start, backwards: params.backwards, count: true };
+  // With a filter that cannot be applied, the form is still needed, to change it.
+  const page = await get(["retrievals", retrieval.name, split], wanted).catch((error) => (error.status === 422 ? { error } : Promise.reject(error)));
   const offered = (name, known = []) => select(name, [...new Set([...known, params[name] || []].flat())], params[name], "any");
+  // Another data set has other splits and runs.
+  const fitted = (fields) => (chosen("retrieval", retrievals, "examples", fields).dataset === retrieval.dataset ? fields : { ...fields, split: null, right: null, wrong: null });
   return [
     h("h1", {}, "Examples"),
     form(
       "examples",
-      {},
-      field("Retrieval", select("retrieval", workspace.retrievals.map((each) => each.name), retrieval.name)),
-      field("Split", select("split", splits, split)),
+      fitted,
+      field("Retrieval", select("retrieval", namesOf(retrievals), retrieval.name)),
+      field("Split", select("split", Object.keys(retrieval.splits), split)),
       field("Search", h("input", { type: "search", name: "q", value: params.q, placeholder: "words, or an id" }), { class: "grow" }),
       field("Label", offered("label", page.labels)),
       field("Relation", offered("relation", page.relations)),
@@ -38,28 +42,28 @@ export async function examples(params, workspace) {
       field("No facts", h("input", { type: "checkbox", name: "no_facts", value: "true", checked: !!params.no_facts })),
       h("button", {}, "Search"),
     ),
-    note([`${number(retrieval.splits[split])} pairs in this split`, described(retrieval)].filter(Boolean).join(" · ")),
-    page.error ? fault(page.error) : listed(page, here),
+    page.error ? fault(page.error) : listed(page, here, described(retrieval)),
   ];
 }
 
-function listed({ examples, more }, here) {
-  if (!examples.length) return h("p", {}, "No example matches.");
-  const open = (row) => ({ retrieval: here.retrieval, split: here.split, row: row.row, ...filterOf(here) });
+function listed({ examples, more, matches, rows: total }, here, about) {
+  const open = ({ id, row }) => ({ retrieval: here.retrieval, split: here.split, id, row, ...filterOf(here) });
   const rows = examples.map((row) => [
-    link(row.id, "example", open(row)),
+    link(row.id, "example", open(row), { id: `row-${row.row}` }),
     [link(row.premise, "example", open(row), { class: "plain", tabindex: -1 }), h("div", { class: "second" }, row.hypothesis)],
     tag(row.label),
     number(row.facts),
   ]);
-  const [before, after] = here.backwards ? [more, true] : [here.start > 0, more];
+  const [before, after] = rows.length ? (here.backwards ? [more, true] : [here.start > 0, more]) : [];
+  const pager = (isAbove) =>
+    steps(
+      "examples",
+      [isAbove && "earlier", "← Earlier", before && { ...here, start: examples[0].row, backwards: true }],
+      [isAbove && "later", "Later →", after && { ...here, start: examples.at(-1).row + 1, backwards: null }],
+    );
+  const counted = Object.keys(filterOf(here)).length ? `${count(matches, "match", "matches")} among ${count(total, "example")}` : count(total, "example");
   return [
-    table(["Id", "Premise and hypothesis", "Label", "#Facts"], rows, { class: "examples" }),
-    h(
-      "p",
-      { class: "steps" },
-      before && link("← Earlier", "examples", { ...here, start: examples[0].row, backwards: true }, { id: "earlier" }),
-      after && link("Later →", "examples", { ...here, start: examples.at(-1).row + 1, backwards: null }, { id: "later" }),
-    ),
+    h("div", { class: "title" }, pager(true), note(h("b", { role: "status" }, counted), about && ` · ${about}`)),
+    rows.length > 0 && [table(["Id", "Premise and hypothesis", "Label", "#Facts"], rows, { class: "examples" }), h("p", {}, pager(false))],
   ];
 }

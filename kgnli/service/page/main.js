@@ -1,40 +1,57 @@
 // The URL decides the view, and holds all of its state.
 import { get } from "./api.js";
-import { fault, field, h, link } from "./dom.js";
-import { example, typed } from "./example.js";
-import { concept, kg } from "./kg.js";
+import { caution, fault, field, h, link } from "./dom.js";
+import { entity } from "./entity.js";
+import { example } from "./example.js";
+import { kg } from "./kg.js";
 import { examples } from "./list.js";
+import { checked } from "./names.js";
+import { leave } from "./place.js";
+import { trial } from "./trial.js";
+import { ask, tryPair } from "./typed.js";
 
-const VIEWS = { examples, example, try: typed, kg, concept };
-const TABS = { examples: "Examples", try: "Try a pair", kg: "Knowledge graphs" };
-const PARENTS = { example: "examples", concept: "kg" };
+const VIEWS = { examples, example, ask, try: tryPair, entity, concept: entity, kg, trial };
+const PARENTS = { example: "examples", concept: "entity" };
 const main = document.querySelector("main");
-let shown;
+let [shown, turns] = [null, 0];
+
+function tabsOf({ kgs, retrievals, trials }) {
+  const hasKgs = kgs.length > 0;
+  const tabs = [
+    ["examples", "Examples", retrievals.some((each) => each.dataset)],
+    ["ask", "Ask", hasKgs],
+    ["try", "Try a pair", hasKgs],
+    ["entity", "Entities", hasKgs],
+    ["kg", "KGs", hasKgs],
+    ["trial", "Trials", trials.length > 0],
+  ];
+  return tabs.filter(([, , isOffered]) => isOffered);
+}
 
 async function show() {
-  const address = location.hash;
-  const [path, ...query] = address.replace(/^#\/?/, "").split("?");
-  const view = Object.hasOwn(VIEWS, path) ? path : "examples";
+  const [turn, arrive] = [++turns, leave()];
+  const [path, ...query] = location.hash.replace(/^#\/?/, "").split("?");
   const params = Object.fromEntries(new URLSearchParams(query.join("?")));
   main.setAttribute("aria-busy", "true");
-  let content;
+  let [view, content] = [path, null];
   try {
-    const workspace = Object.assign({}, ...(await Promise.all(["kgs", "retrievals", "runs"].map((each) => get([each])))));
-    const tabs = Object.entries(TABS).slice(0, workspace.kgs.length ? undefined : 1);
+    const parts = await Promise.all(["status", "kgs", "retrievals", "runs", "trials"].map((each) => get([each])));
+    const workspace = Object.assign({}, ...parts);
+    const tabs = tabsOf(workspace);
+    view ||= tabs[0]?.[0] ?? "examples";
     const current = (name) => ({ "aria-current": name === (PARENTS[view] ?? view) && "page" });
     document.querySelector("nav").replaceChildren(...tabs.map(([name, text]) => link(text, name, {}, current(name))));
-    content = await VIEWS[view](params, workspace);
+    checked("view", view, Object.keys(VIEWS), (each) => [each, params]);
+    const stale = workspace.status === "ok" ? "The last change cannot be read, so this is from before it. " : "";
+    content = [workspace.detail && caution(stale + workspace.detail), await VIEWS[view](params, workspace)];
   } catch (error) {
-    content = error.status === 401 ? askForToken() : [fault(error), link("Back to the examples", "examples")];
+    const title = h("h1", {}, error.status === 404 ? "Not found" : "This cannot be shown");
+    content = error.status === 401 ? askForToken() : [title, fault(error, show), h("p", {}, link("Back to the start", ""))];
   }
-  if (address !== location.hash) return;
-  const focused = view === shown && (document.activeElement.name || document.activeElement.id);
-  main.replaceChildren(h("div", {}, content));
+  if (turn !== turns) return;
+  arrive(h("div", {}, content), view === shown);
   main.removeAttribute("aria-busy");
-  document.title = `${main.querySelector("h1")?.textContent ?? "Error"} · kgnli`;
-  const again = focused && (document.getElementsByName(focused)[0] ?? document.getElementById(focused));
-  (again || main).focus({ preventScroll: true });
-  if (view !== shown) scrollTo(0, 0);
+  document.title = `${main.querySelector("h1").textContent} · kgnli`;
   shown = view;
 }
 

@@ -1,0 +1,1 @@
+"""Tools with which a language model asks a KG, and their MCP server."""

@@ -1,0 +1,36 @@
+"""The command that an assistant starts."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from kgnli.cli import options as opt
+from kgnli.cli.serve import sources_of
+from kgnli.io.extras import needing_extra
+
+
+def mcp(
+    folder: Annotated[str | None, typer.Argument(help="A saved retriever, in place of --kg.")] = None,
+    *,
+    retrieval: opt.Retrieval,
+) -> None:
+    """Be an MCP server on stdin and stdout, with tools that search KGs. In a workspace, its KGs are the default."""
+    import asyncio
+
+    from kgnli.retrieval.options import RetrievalOptions
+    from kgnli.service.backend import Backend
+    from kgnli.service.process import as_a_server
+
+    with needing_extra("mcp"):
+        from kgnli.assistant.mcp_server import serve_stdio
+
+    RetrievalOptions.parse(retrieval.settled())
+    backend = Backend(sources_of(replace(retrieval, kgs=[folder, *retrieval.kgs]) if folder else retrieval))
+
+    async def run() -> None:
+        async with backend.running():
+            await serve_stdio(backend.call)
+
+    with as_a_server():
+        asyncio.run(run())
