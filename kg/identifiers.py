@@ -13,6 +13,13 @@ _IRI = re.compile(r"<?((https?://|urn:)[^\s<>]+)>?")
 _PREFIXED = re.compile(r"[a-z][a-z0-9]{0,9}:(?=[^\s:/])")
 _MERGED = re.compile(r"\+(?=/c/|[a-z]+:)")
 _OPAQUE = re.compile(r"[PQ]\d+")
+# As 00260881, Q42, GO:0008272, /m/07pd_j, Gene::2625 and a UUID.
+_BARE_ID = re.compile(
+    r"[A-Za-z]{0,12}[_:-]?\d+|/[mg]/\w+|[\w ]+::\S.*|[\d:]*[\da-f]{8}-[\da-f-]{27}[\d:]*|[\da-f]{24,}"
+)
+_LITERAL = re.compile(r'"(.*)"(?:@([A-Za-z-]+)|\^\^\S+)?', re.DOTALL)
+
+OBO = "http://purl.obolibrary.org/obo/"
 
 # The vocabularies' own names read badly in a sentence: `dog type animal`.
 TEMPLATES = {"type": "{head} is a {tail}", "subClassOf": "{head} is a kind of {tail}"}
@@ -44,22 +51,46 @@ def is_opaque(name: str) -> bool:
     return bool(_OPAQUE.fullmatch(name))
 
 
+def is_bare_id(name: str) -> bool:
+    return bool(_BARE_ID.fullmatch(name))
+
+
+def iri_in(cell: str) -> str | None:
+    """The IRI that a cell holds, with or without angle brackets. YAGO's, as `<Ulm>`, have no scheme."""
+    iri = _IRI.fullmatch(cell) or re.fullmatch(r"<([^\s<>]+)>", cell)
+    return iri[1] if iri else None
+
+
+def literal_in(cell: str) -> tuple[str, str | None]:
+    """The text and language of `"text"@en` or `"1"^^xsd:int`. Any other cell is its own text."""
+    if not (found := _LITERAL.fullmatch(cell)):
+        return cell, None
+    return re.sub(r'\\([\\"ntr])', lambda escape: " " if escape[1].isalpha() else escape[1], found[1]), found[2]
+
+
+def short_id(identifier: str) -> str:
+    """The same for the ways in which two files may write an id: `wd:Q42` and its IRI, or `007` and `7`."""
+    if iri := iri_in(identifier):
+        return local_name(iri).replace("_", ":", 1) if iri.startswith(OBO) else local_name(iri)
+    return re.sub(r"^wdt?:|^0+(?=\d+$)", "", identifier)
+
+
 @lru_cache(maxsize=65536)
 def names_things_by_id(relation: str) -> bool:
-    return relation.startswith("/r/") or bool(_IRI.fullmatch(relation))
+    return relation.startswith("/r/") or bool(iri_in(relation))
 
 
 @lru_cache(maxsize=65536)
 def relation_name(identifier: str) -> str:
-    if iri := _IRI.fullmatch(identifier):
-        return local_name(iri[1])
+    if iri := iri_in(identifier):
+        return local_name(iri)
     return local_name(identifier) if _PREFIXED.match(identifier) else identifier.removeprefix("/r/")
 
 
 def node_name(identifier: str, language: str) -> str | None:
     """None for a ConceptNet term in another language. CSKG joins the ids of one node with `+`."""
-    if iri := _IRI.fullmatch(identifier):
-        return iri_name(iri[1])
+    if iri := iri_in(identifier):
+        return iri_name(iri)
     parts = sorted(_MERGED.split(identifier))
     if terms := [part for part in parts if part.startswith("/c/") and part.count("/") >= 3]:
         return next((conceptnet_term(term) for term in terms if term.startswith(f"/c/{language}/")), None)
@@ -70,7 +101,7 @@ def node_name(identifier: str, language: str) -> str | None:
 
 def language_rank(tag: str | None, language: str) -> int | None:
     """How well a text's language tag suits the KG: 0 is best, and None is foreign."""
-    if not tag:
+    if not tag or tag == "mul":  # Wikidata's tag for a name that is the same in many languages.
         return 2
     return 0 if tag.lower() == language else 1 if tag.lower().partition("-")[0] == language.partition("-")[0] else None
 
@@ -78,9 +109,16 @@ def language_rank(tag: str | None, language: str) -> int | None:
 class Labels(dict[str, tuple[int, str]]):
     """The best label of each id. Among equals it is the first in the alphabet, so row order changes nothing."""
 
+    def __init__(self) -> None:
+        self.others: dict[str, list[str]] = {}
+
     def offer(self, identifier: str, text: str, rank: int) -> None:
-        if text.strip():
-            self[identifier] = min(self.get(identifier, (rank, text)), (rank, text))
+        if not text.strip():
+            return
+        best, other = sorted((self.get(identifier, (rank, text)), (rank, text)))
+        self[identifier] = best
+        if other[1] != best[1]:
+            self.others.setdefault(identifier, []).append(other[1])
 
     def text(self, identifier: str) -> str | None:
         return self[identifier][1] if identifier in self else None

@@ -37,6 +37,11 @@ class GraphOptions(TableOptions):
                 raise InputError(f"the template for {relation} is {template!r}", remedy)
         return templates
 
+    @property
+    def is_english(self) -> bool:
+        """Whether facts are worded by the rules of English."""
+        return self.sentences == "english" and self.language.partition("-")[0] == "en"
+
     def source_at(self, path: Path) -> Source:
         return Source(path, self.member, self.encoding)
 

@@ -13,9 +13,10 @@ from kgnli.io.errors import InputError
 from kgnli.io.tables.records import read_frame
 from kgnli.kg.edges import CleanEdge, Edge
 from kgnli.kg.formats.base import Reading
-from kgnli.kg.formats.graphml import network_edges
+from kgnli.kg.formats.networks import network_edges
 from kgnli.kg.formats.registry import files_by_format
 from kgnli.kg.formats.table import table_edges
+from kgnli.kg.name_files import named
 from kgnli.kg.normalisation import clean, clean_batches
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.wording import Wording, wording_of
@@ -53,7 +54,9 @@ class Edges:
         """A DataFrame or a networkx graph."""
         reading = Reading(options)
         if hasattr(source, "itertuples"):
-            stream = table_edges(lambda layout: read_frame(source, layout.with_columns(options.columns)), reading)
+            stream = table_edges(
+                [lambda layout, given: read_frame(source, layout.with_columns(given.columns))], reading
+            )
             return cls("the DataFrame", "table", None, reading, stream)
         if hasattr(source, "is_multigraph"):
             return cls("the graph", "networkx", None, reading, network_edges(source, "the graph", reading))
@@ -69,10 +72,12 @@ class Edges:
         return wording_of(relations, self.reading.options, self.reading.templates, self.format)
 
     def cleaned(self) -> Iterator[CleanEdge]:
-        return self._not_empty(clean(self.stream, self.reading.dropped, self.reading.entities))
+        return self._not_empty(clean(named(self.stream, self.reading), self.reading.dropped, self.reading.entities))
 
     def cleaned_batches(self) -> Iterator[pa.RecordBatch]:
-        return self._not_empty(clean_batches(self.stream, self.reading.dropped, self.reading.entities))
+        return self._not_empty(
+            clean_batches(named(self.stream, self.reading), self.reading.dropped, self.reading.entities)
+        )
 
     def _not_empty(self, edges: Iterator[T]) -> Iterator[T]:
         first = next(edges, None)

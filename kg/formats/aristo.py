@@ -1,14 +1,29 @@
-"""Aristo Tuple KB: a table whose triple is `Arg1`, `Pred`, `Arg2`, weighted by `Score`."""
+"""Aristo Tuple KB: a table whose triple is `Arg1`, `Pred`, `Arg2`, weighted by `QStrength`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 from kgnli.io.sources import Source
-from kgnli.io.tables.readers import is_binary_table
-from kgnli.kg.formats.base import Format
-from kgnli.kg.formats.table import read_tables
+from kgnli.io.tables.layout import Layout, Table
+from kgnli.io.tables.readers import leading_lines, open_table
+from kgnli.kg.edges import Edge
+from kgnli.kg.formats.base import Format, Reading
+from kgnli.kg.formats.table import table_edges
+from kgnli.kg.options import GraphOptions
 
 
 def _recognises(source: Source) -> bool:
-    headers = () if is_binary_table(source) else (line.lower() for _, line in source.first_lines(20))
-    return any("qstrength" in header and "arg1" in header for header in headers)
+    return any("qstrength" in line and "arg1" in line for line in map(str.lower, leading_lines(source)))
 
 
-FORMAT = Format("aristo", _recognises, read_tables, licence="CC BY-SA 4.0 (Aristo Tuple KB)")
+def _open(source: Source, layout: Layout, options: GraphOptions) -> Table:
+    """`QStrength` is the share of the heads that the fact holds for. `Score` is only how sure the extractor was."""
+    return open_table(source, replace(layout, names={**layout.names, "weight": ("qstrength",)}), options)
+
+
+def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
+    return table_edges([partial(_open, source) for source in files], reading)
+
+
+FORMAT = Format("aristo", _recognises, _read, licence="CC BY-SA 4.0 (Aristo Tuple KB)")

@@ -27,9 +27,11 @@ class Reading:
     templates: dict[str, str] = field(default_factory=dict)  # By relation. The user's own come first.
     entities: dict[str, Entity] = field(default_factory=dict)  # By id. Whole once the edges have been read.
     warnings: list[str] = field(default_factory=list)
+    name_files: list[Source] = field(default_factory=list)  # Those that stand in the source, beside its edges.
+    is_first_pass: bool = False  # What it meets will be met again, so it warns of nothing.
 
     def warn(self, message: str) -> None:
-        if message not in self.warnings:
+        if message not in self.warnings and not self.is_first_pass:
             self.warnings.append(message)
             log.warning("%s", message)
 
@@ -49,7 +51,7 @@ class Format:
     """`recognises` is asked of one file at a time; `read` gets all the files of a source that are in this format.
 
     A format that is a folder, with other files beside its data, is `exclusive`: where it recognises a file, the files
-    that it does not recognise are left alone.
+    that it does not recognise are left alone, except for those that it `needs`.
     """
 
     name: str
@@ -57,3 +59,4 @@ class Format:
     read: Callable[[Sequence[Source], Reading], Iterator[Edge]]
     licence: str | None = None
     exclusive: bool = False
+    needs: Callable[[Source], bool] = lambda _: False  # Files that do not show the format by themselves.

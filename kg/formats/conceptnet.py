@@ -10,25 +10,25 @@ import pyarrow as pa
 
 from kgnli.io.errors import InputError, excerpt
 from kgnli.io.sources import Source
-from kgnli.io.tables.readers import is_binary_table
+from kgnli.io.tables.readers import leading_lines
 from kgnli.kg.edges import Edge
 from kgnli.kg.formats.base import Format, Reading
+from kgnli.kg.formats.cells import parse_weight
 from kgnli.kg.formats.conceptnet_columns import read_regular
-from kgnli.kg.formats.table import parse_weight
 from kgnli.kg.identifiers import conceptnet_term as term
 
 _WEIGHT = re.compile(r'"weight":\s*([-+.\deE]+)\s*\}$')
 
 
 def _recognises(source: Source) -> bool:
-    return not is_binary_table(source) and any(re.match(r"\W*a/\[/r/", line) for _, line in source.first_lines(20))
+    return any(re.match(r"\W*a/\[/r/", line) for line in leading_lines(source))
 
 
 def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge | pa.RecordBatch]:
     prefix = f"/c/{reading.options.language}/"
     for source in files:
         done: int | None = 0
-        if not reading.preview:
+        if not (reading.preview or reading.options.names or reading.name_files):
             done = yield from read_regular(source, prefix, partial(_weight, source=source, line=0), reading.dropped)
         if done is None:
             continue

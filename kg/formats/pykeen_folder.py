@@ -9,7 +9,7 @@ from kgnli.io.tables.layout import Layout, TableOptions
 from kgnli.io.tables.readers import open_table
 from kgnli.kg.edges import Edge
 from kgnli.kg.formats.base import Format, Reading
-from kgnli.kg.formats.table import ENDS, TRIPLES
+from kgnli.kg.formats.columns import ENDS, TRIPLES
 
 _TRIPLES, _ENTITIES, _RELATIONS = "numeric_triples.tsv", "entity_to_id.tsv", "relation_to_id.tsv"
 _LABELS = Layout({"id": ("id",), "label": ("label",)}, required=("id", "label"), positional=lambda _: None)

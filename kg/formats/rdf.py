@@ -1,47 +1,41 @@
-"""N-Triples, N-Quads, Turtle and TriG. A first pass collects the labels, which may stand anywhere, in any file."""
+"""RDF in any syntax: N-Triples, N-Quads, Turtle, TriG, RDF/XML and JSON-LD."""
 
 import io
+import json
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
 
-from kgnli.io.errors import InputError
+from kgnli.io.errors import InputError, excerpt
 from kgnli.io.sources import Source
+from kgnli.io.tables.json_tables import is_json, json_values
 from kgnli.io.tables.readers import is_binary_table
-from kgnli.kg import identifiers
-from kgnli.kg.edges import Edge
 from kgnli.kg.formats.base import Format, Reading
-from kgnli.kg.identifiers import Labels, iri_name, language_rank, local_name
+from kgnli.kg.formats.ontology import Statement, read_ontology
+from kgnli.kg.formats.xml_text import root_element, xml_chunks
 
-_SUFFIXES = (".nt", ".nq", ".tql", ".ttl", ".trig", ".n3", ".ntriples", ".nquads", ".turtle")
+_QUAD_SUFFIXES = (".nq", ".tql", ".nquads")
+_DUMP_SUFFIXES = (".nt", ".ntriples", *_QUAD_SUFFIXES)
+_SUFFIXES = (*_DUMP_SUFFIXES, ".ttl", ".trig", ".n3", ".turtle", ".owl", ".rdf", ".rdfs", ".owx", ".ofn", ".omn")
 _NODE = r"(?:<[^<>]*>|_:\S+)"
 _START = re.compile(rf"\s*(@?(prefix\s+\S*:|base)\s*<|{_NODE}\s*(<[^<>]*>|a\s).*[.;,]\s*$)", re.IGNORECASE)
 _QUAD = re.compile(rf'\s*{_NODE}\s*<[^<>]*>\s*(?:{_NODE}|".*"(?:@[\w-]+|\^\^<[^<>]*>)?)\s*{_NODE}\s*\.\s*$')
-_LABELS = {"http://www.w3.org/2000/01/rdf-schema#label": 0, "http://www.w3.org/2004/02/skos/core#prefLabel": 10}
-_LINKS = {"depiction", "thumbnail", "homepage", "isPrimaryTopicOf", "wasDerivedFrom", "wikiPageExternalLink"}
-_TEMPLATES = {
-    "http://www.w3.org/1999/02/22-rdf-syntax-ns#type": identifiers.TEMPLATES["type"],
-    "http://www.w3.org/2000/01/rdf-schema#subClassOf": identifiers.TEMPLATES["subClassOf"],
-}
-
-
-class _Statement(NamedTuple):
-    subject: str  # An IRI, or `_:…`.
-    predicate: str
-    value: str
-    is_literal: bool
-    language: str | None
+_OTHER_OWL = re.compile(r"^(Prefix|Ontology)\s*[(:]", re.MULTILINE)
+_SCHEMA_ORG = re.compile(r"https?://schema\.org(/|/docs/jsonldcontext\.json(ld)?)?")
+_BLOCK_LINES = 500
 
 
 class _Utf8(io.RawIOBase):
-    """Lines as bytes again, so that the encoding option and the limits hold for the parser's input too."""
+    """Text as bytes again, so that the encoding option and the limits hold for the parser's input too."""
 
-    def __init__(self, lines: Iterator[str]) -> None:
-        self._lines, self._left = lines, bytearray()
+    def __init__(self, pieces: Iterator[str]) -> None:
+        self._pieces, self._left = filter(None, pieces), bytearray()
 
     def readinto(self, buffer: Any) -> int:
-        while len(self._left) < len(buffer) and (line := next(self._lines, "")):
-            self._left += line.encode()
+        while len(self._left) < len(buffer) and (piece := next(self._pieces, "")):
+            self._left += piece.encode()
         size = min(len(buffer), len(self._left))
         buffer[:size] = self._left[:size]
         del self._left[:size]
@@ -49,73 +43,123 @@ class _Utf8(io.RawIOBase):
 
 
 def _recognises(source: Source) -> bool:
-    if source.name.suffix in _SUFFIXES or is_binary_table(source):
-        return source.name.suffix in _SUFFIXES
+    """Any XML that no other format took is claimed, so that it is not taken for a table or for sentences."""
+    if source.name.suffix in (*_SUFFIXES, ".jsonld") or is_binary_table(source):
+        return source.name.suffix in (*_SUFFIXES, ".jsonld")
+    if is_json(source):
+        return bool(re.search(r'"@(context|graph|id)"\s*:', source.head(1 << 16)))
+    if _is_xml(source):
+        return True
     return bool(_START.match(next((line for _, line in source.first_lines() if line.lstrip()[0] != "#"), "")))
 
 
-def _statements(files: Sequence[Source], reading: Reading, first_pass: bool = False) -> Iterator[_Statement]:
-    for number, source in enumerate(files):
-        parsed = _parse(source, number)
-        yield from reading.looking_ahead(parsed) if first_pass else parsed
+def _is_xml(source: Source) -> bool:
+    return bool(re.match(r"<(\?xml|!DOCTYPE|!--|[\w:]+\s+xml)", source.head()))
 
 
-def _parse(source: Source, file_number: int) -> Iterator[_Statement]:
+def statements(source: Source, reading: Reading) -> Iterator[Statement]:
     import pyoxigraph as ox
 
-    lines = source.first_lines()
-    quads = source.name.suffix in (".nq", ".tql", ".nquads") or any(_QUAD.match(line[:5000]) for _, line in lines)
     blanks: dict[Any, int] = {}
+    file = f"{hash(source):x}"
 
     def identifier(node: Any) -> str:
         # The parser names `[]` at random, so blank nodes are numbered to be the same in both passes.
-        return node.value if type(node) is ox.NamedNode else f"_:{file_number}.{blanks.setdefault(node, len(blanks))}"
+        return node.value if type(node) is ox.NamedNode else f"_:{file}.{blanks.setdefault(node, len(blanks))}"
 
-    syntax = ox.RdfFormat.N_QUADS if quads else ox.RdfFormat.TRIG
-    stream: Any = _Utf8(source.lines())
+    kind, quads = _quads(source, reading)
     try:
-        # Lenient, because DBpedia's own dumps hold IRIs that the standard forbids.
-        for quad in ox.parse(stream, syntax, base_iri="file:///", lenient=True):
+        for quad in quads:
             subject, predicate, value = identifier(quad.subject), quad.predicate.value, quad.object
             if isinstance(value, ox.Literal):
-                yield _Statement(subject, predicate, value.value, True, value.language)
+                yield Statement(subject, predicate, value.value, True, value.language)
             else:
-                yield _Statement(subject, predicate, identifier(value), False, None)
+                yield Statement(subject, predicate, identifier(value))
     except SyntaxError as error:
-        cause = f"not valid {'N-Quads' if quads else 'N-Triples or Turtle'} ({error.msg.partition(': ')[2][:200]})"
-        raise InputError(cause, "Correct the statement there.", file=source, line=error.lineno) from None
+        line = None if kind == "JSON-LD" else error.lineno
+        raise InputError(_invalid(kind, error), "Correct the statement.", file=source, line=line) from None
 
 
-def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
-    language, labels = reading.options.language, Labels()
-    for each in _statements(files, reading, first_pass=True):
-        if each.predicate in _LABELS and each.is_literal:  # noqa: SIM102
-            if (rank := language_rank(each.language, language)) is not None:
-                labels.offer(each.subject, each.value, _LABELS[each.predicate] + rank)
-    reading.notes.append(f"{len(labels):,} names come from labels, the others from IRIs")
-    relations: dict[str, str] = {}
-
-    def named(node: str) -> tuple[str | None, str | None]:
-        return (labels.text(node), None) if node.startswith("_:") else (iri_name(node, labels.text(node)), node)
-
-    for subject, predicate, value, is_literal, tag in _statements(files, reading):
-        if predicate not in relations:
-            # Wikidata labels a property under another IRI than its statements use.
-            label = labels.text(predicate) or labels.text(predicate.replace("/prop/direct/", "/entity/"))
-            relations[predicate] = label or local_name(predicate)
-            if predicate in _TEMPLATES:
-                reading.templates[relations[predicate]] = _TEMPLATES[predicate]
-        (head, head_id), (tail, tail_id) = named(subject), (value, None) if is_literal else named(value)
-        if language_rank(tag, language) is None:
-            reading.dropped["other language"] += 1
-        elif predicate in _LABELS:
-            reading.dropped["label"] += 1
-        elif relations[predicate] in _LINKS and not is_literal:
-            reading.dropped["link to a page or image"] += 1
-        elif head is None or tail is None:
-            reading.dropped["blank node with no label"] += 1
-        else:
-            yield Edge(head, relations[predicate], tail, 1.0, head_id, tail_id)
+def _invalid(kind: str, error: SyntaxError) -> str:
+    return f"not valid {kind} ({re.sub(r'^Parser error[^:]*: ', '', error.msg)[:200]})"
 
 
-FORMAT = Format("rdf", _recognises, _read)
+def _parse(text: Any, syntax: str) -> Iterator[Any]:
+    import pyoxigraph as ox
+
+    # Lenient, because DBpedia's own dumps hold IRIs that the standard forbids.
+    return ox.parse(text, getattr(ox.RdfFormat, syntax), base_iri="file:///", lenient=True)
+
+
+def _quads(source: Source, reading: Reading) -> tuple[str, Iterator[Any]]:
+    suffix, root = source.name.suffix, root_element(source)
+    if root == "Ontology" or _OTHER_OWL.search(source.head()):
+        remedy = "Save it as RDF/XML or Turtle, in Protégé or with `robot convert`."
+        raise InputError("this is OWL in a syntax that is not RDF", remedy, file=source)
+    if _is_xml(source):
+        if root and root != "RDF" and "22-rdf-syntax-ns" not in source.head(1 << 16):
+            remedy = "Export the graph as RDF/XML, GraphML or GEXF."
+            raise InputError(f"XML that starts with <{root}> is no graph format that is known", remedy, file=source)
+        return "RDF/XML", _parse(_Utf8(xml_chunks(source, "RDF/XML")), "RDF_XML")
+    if suffix not in _SUFFIXES and is_json(source):
+        documents = [_self_contained(value, source) for _, value in json_values(source)]
+        return "JSON-LD", _parse(json.dumps(documents[0] if len(documents) == 1 else documents), "JSON_LD")
+    lines = [line[:5000] for _, line in source.first_lines() if line.lstrip()[0] != "#"]
+    if suffix in _QUAD_SUFFIXES or any(map(_QUAD.match, lines)):
+        return "N-Quads", _by_line(source, "N-Quads", "N_QUADS", reading)
+    whole = sum(line.startswith(("<", "_:")) and line.rstrip().endswith(".") for line in lines)
+    is_abbreviated = any(
+        re.match(r"\s*@?(prefix|base)\b", line, re.IGNORECASE) or line.rstrip()[-1] in ";,{[" for line in lines
+    )
+    # DBpedia's `.ttl` files have one statement on each line too.
+    if not is_abbreviated and (suffix in _DUMP_SUFFIXES or whole > 0.8 * len(lines)) and '"""' not in "".join(lines):
+        return "N-Triples", _by_line(source, "N-Triples", "TRIG", reading)
+    return "Turtle", _parse(_Utf8(source.lines()), "TRIG")
+
+
+def _by_line(source: Source, kind: str, syntax: str, reading: Reading) -> Iterator[Any]:
+    """A block that fails is parsed again line by line, as the parser's own recovery loses the line after a fault."""
+    lines, count, skipped = enumerate(source.lines(), 1), 0, 0
+    first: tuple[int, str] | None = None
+    while block := list(islice(lines, _BLOCK_LINES)):
+        try:
+            quads = list(_parse("".join(line for _, line in block), syntax))
+        except SyntaxError:
+            quads = []
+            for number, line in block:
+                try:
+                    quads += list(_parse(line, syntax))
+                except SyntaxError as error:
+                    skipped, first = skipped + 1, first or (number, _invalid(kind, error))
+        count += len(quads)
+        yield from quads
+    if first is None:
+        return
+    share, total = reading.options.max_skipped, count + skipped
+    # One line is a large share of a short file.
+    if skipped > share * total and not (share and skipped == 1 < count):
+        enough = min(skipped / total + 0.01, 1)
+        remedy = f"Correct it, or allow more with the `max_skipped` option (--max-skipped {enough:.2f})."
+        cause = f"{first[1]}; {skipped:,} of {total:,} lines are invalid, and {100 * share:g}% may be"
+        raise InputError(cause, remedy, file=source, line=first[0])
+    reading.dropped["invalid line"] += skipped
+    reading.warn(f"{source.name}: skipped {skipped:,} of {total:,} lines. The first is line {first[0]}: {first[1]}")
+
+
+def _self_contained(value: Any, source: Source, is_context: bool = False) -> Any:
+    """Nothing is fetched. schema.org's context, by far the commonest, says little but where its terms are."""
+    if isinstance(value, list):
+        return [_self_contained(item, source, is_context) for item in value]
+    if isinstance(value, dict):
+        inner = {key: _self_contained(item, source, key == "@context") for key, item in value.items()}
+        return inner | {"@version": 1.1} if "@version" in inner else inner  # Numbers were read as text.
+    if not (is_context and isinstance(value, str)):
+        return value
+    if not _SCHEMA_ORG.fullmatch(value):
+        remedy = "Download it, and put its own `@context` in place of the address."
+        raise InputError(f"the context {excerpt(value, 100)} is in another file", remedy, file=source)
+    links = {name: {"@type": "@id"} for name in ("url", "image", "logo", "sameAs", "mainEntityOfPage")}
+    return {"@vocab": "http://schema.org/", "schema": "http://schema.org/", "id": "@id", "type": "@type", **links}
+
+
+FORMAT = Format("rdf", _recognises, partial(read_ontology, statements))

@@ -1,18 +1,41 @@
 """The formats that can be read, in the order in which they are tried."""
 
+import re
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
 from kgnli.io.errors import InputError
 from kgnli.io.settings import one_of
 from kgnli.io.sources import Source
-from kgnli.kg.formats import aristo, conceptnet, graphml, kgtk, pykeen_folder, rdf, sentences, table, wordnet
+from kgnli.kg.formats import (
+    aristo,
+    conceptnet,
+    gexf,
+    graphml,
+    graphrag,
+    kgtk,
+    lightrag,
+    llamaindex,
+    neo4j,
+    node_link,
+    obo,
+    obographs,
+    openke,
+    pykeen_folder,
+    rdf,
+    sentences,
+    sparql,
+    table,
+    wordnet,
+)
 from kgnli.kg.formats.base import Format, Reading
+from kgnli.kg.formats.name_tables import gives_names
 
 ENTRY_POINTS = "kgnli.formats"
-BUILT_IN = tuple(
-    module.FORMAT for module in (wordnet, pykeen_folder, graphml, rdf, conceptnet, aristo, kgtk, sentences, table)
-)
+_FOLDERS = (wordnet, pykeen_folder, openke, graphrag, lightrag, llamaindex, neo4j)
+_FILES = (graphml, gexf, sparql, obo, obographs, rdf, node_link, conceptnet, aristo, kgtk, sentences, table)
+BUILT_IN = tuple(module.FORMAT for module in (*_FOLDERS, *_FILES))
+_FALSE_TRIPLES = re.compile(r"(?<![a-z])neg(atives?)?(?![a-z])")
 
 
 @cache
@@ -24,22 +47,44 @@ def formats() -> dict[str, Format]:
 
 def files_by_format(source: Source, reading: Reading) -> dict[Format, list[Source]]:
     options, files = reading.options, source.files()
+    given = {_place(file) for names in options.name_sources() for file in names.files()}
+    files = [file for file in files if _place(file) not in given] or files
     candidates = list(formats().values())
     if options.format:
         candidates = [formats()[one_of(options.format, formats(), "format")]]
     elif options.delimiter or options.columns or options.header is not None:
         candidates = [known for known in candidates if known is not sentences.FORMAT]
     for known in candidates:
-        if known.exclusive and (own := [file for file in files if known.recognises(file)]):
+        if known.exclusive and any(map(known.recognises, files)):
+            own = [file for file in files if known.needs(file) or known.recognises(file)]
             if len(own) < len(files):
                 reading.notes.append(f"{len(files) - len(own)} other files are not read")
             return {known: own}
-    if options.format:
-        return {candidates[0]: files}
+    found = {
+        file: candidates[0] if options.format else next(known for known in candidates if known.recognises(file))
+        for file in files
+    }
     groups: dict[Format, list[Source]] = {}
-    for file in files:
-        groups.setdefault(next(known for known in candidates if known.recognises(file)), []).append(file)
+    for file in _of_facts(found, reading):
+        groups.setdefault(found[file], []).append(file)
     return groups
+
+
+def _place(file: Source) -> tuple[object, ...]:
+    return file.path.resolve(), file.member
+
+
+def _of_facts(files: dict[Source, Format], reading: Reading) -> list[Source]:
+    """Beside its triples, a benchmark's folder may hold names, and triples that were made to be false."""
+    tables = [file for file, known in files.items() if known in (table.FORMAT, sentences.FORMAT) and len(files) > 1]
+    names = [file for file in tables if gives_names(file, files[file] is sentences.FORMAT)]
+    false = [file for file in tables if file not in names and _FALSE_TRIPLES.search(file.name.name)]
+    if len(names) + len(false) == len(files):
+        return list(files)
+    reading.name_files += names
+    for file in false:
+        reading.warn(f"{file.name} is not read, as its name says that it holds false triples. If not, rename it.")
+    return [file for file in files if file not in names and file not in false]
 
 
 def _load(entry: EntryPoint) -> Format:

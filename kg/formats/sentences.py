@@ -4,15 +4,22 @@ import re
 from collections.abc import Iterator, Sequence
 
 from kgnli.io.sources import Source
+from kgnli.io.tables.json_tables import is_json
 from kgnli.io.tables.readers import is_binary_table
 from kgnli.kg.edges import Edge
 from kgnli.kg.formats.base import Format, Reading
-from kgnli.kg.formats.table import TRIPLES
+from kgnli.kg.formats.columns import TRIPLES
+from kgnli.kg.formats.table import is_spaced
 
 
 def _recognises(source: Source) -> bool:
     """Prose has commas too, but with a space after them, and not the same number in most lines."""
-    if source.name.suffix not in (".txt", ".text", "") or is_binary_table(source):
+    if (
+        source.name.suffix not in (".txt", ".text", "")
+        or is_binary_table(source)
+        or is_json(source)
+        or is_spaced(source)
+    ):
         return False
     lines = [line.strip() for _, line in source.first_lines()]
     if lines[0].startswith(("{", "[")) or any(len(TRIPLES.find(re.split("[\t,;|]", line))) >= 3 for line in lines):

@@ -1,107 +1,207 @@
-"""A table of head, relation and tail, or of sentences, with an optional weight."""
+"""A table of head, relation and tail, or of sentences. Its other columns are kept with each fact."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from itertools import chain
+from typing import Any
 
 from kgnli.io.errors import InputError, excerpt
 from kgnli.io.sources import Source
-from kgnli.io.tables.layout import Layout, Table, fold
-from kgnli.io.tables.readers import open_table
-from kgnli.kg.edges import Edge
+from kgnli.io.tables.layout import NO_COLUMN, Layout, Table, fold
+from kgnli.io.tables.readers import leading_lines, open_table
+from kgnli.io.tables.workbook import ERROR_CELLS
+from kgnli.kg.edges import Edge, Entity, annotated
 from kgnli.kg.formats.base import Format, Reading
-from kgnli.kg.identifiers import names_things_by_id, node_name, relation_name
+from kgnli.kg.formats.cells import TERM, attributes_of, parse_weight, plain, relation_term, term_name, text_cell
+from kgnli.kg.formats.columns import ENDS, LINKS, NUMBER, SENTENCES, TRIPLES, TRUTHS, paired_ends
+from kgnli.kg.formats.nodes import ROLES as NODE_ROLES
+from kgnli.kg.formats.ontology import Ontology, Statement
+from kgnli.kg.formats.roles import NEGATIONS, UNNAMED, cells_of, is_bookkeeping, says_direction, settled
+from kgnli.kg.identifiers import iri_in, is_bare_id, literal_in, names_things_by_id, relation_name
+from kgnli.kg.options import GraphOptions
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_NAMES = {
-    "head": ("head", "subject", "arg1", "node1", "headentity", "headlabel", "entity1", "concept1", "subj", "start",
-             "source", "src", "from", "h", "s"),
-    "relation": ("relation", "predicate", "pred", "relationship", "relationlabel", "relationtype", "rel", "property",
-                 "edge", "label", "type", "r", "p"),
-    "tail": ("tail", "object", "arg2", "node2", "tailentity", "taillabel", "entity2", "concept2", "obj", "end",
-             "target", "dst", "destination", "to", "t", "o"),
-    "weight": ("weight", "score", "confidence"),
-}  # fmt: skip
+Opener = Callable[[Layout, GraphOptions], Table]
 
 
-def _positional(cells: Sequence[str]) -> tuple[str, ...] | None:
-    if len(cells) < 3 or fold(cells[1]) in ("relation", "predicate", "relationship"):
-        return None
-    if len(cells) == 4 and _NUMBER.fullmatch(cells[3].strip()):
-        return "head", "relation", "tail", "weight"
-    return ("head", "relation", "tail") if len(cells) == 3 else None
+def is_spaced(source: Source) -> bool:
+    """Whether single spaces separate three cells, where prose of three words a line would not look so."""
+    lines = leading_lines(source, 100)
+    rows = [line.split() for line in lines]
+    if not rows or any(re.search(r"[\t,;|]|[.!?]\s*$", line) for line in lines):
+        return False
+    if not all(len(row) == 3 or (len(row) == 4 and NUMBER.fullmatch(row[3])) for row in rows):
+        return False
+    coded = sum(
+        any(re.search(r"\w_\w|^[_/<]|[a-z][A-Z]", cell) or is_bare_id(cell) for cell in row[:3]) for row in rows
+    )
+    return len(rows) >= 20 or 2 * coded > len(rows) or len(TRIPLES.find(rows[0])) >= 3
 
 
-ENDS = ("head", "relation", "tail")
-TRIPLES = Layout(_NAMES, required=ENDS, positional=_positional, omissible=("weight",))
-SENTENCES = Layout(
-    {"sentence": ("sentence", "fact", "facts", "genericsentence", "statement", "text"), "weight": _NAMES["weight"]},
-    required=("sentence",),
-    positional=lambda _: None,
-    omissible=("weight",),
-)
-
-
-def parse_weight(cell: object, file: object, line: int | None, decimal_comma: bool = False) -> float:
-    text = "" if cell is None else str(cell).strip().replace("\N{MINUS SIGN}", "-")
-    if not text:
-        return 1.0
-    if not decimal_comma and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
-        cause = f"the comma in the weight {text!r} could mark decimals or thousands"
-    elif not _NUMBER.fullmatch(text) or abs(weight := float(text.replace(",", "."))) > 3e38:
-        cause = f"the weight {excerpt(text)} is not a usable number"
-    else:
-        return weight
-    raise InputError(cause, "Write it as 1234.5, or leave the cell empty.", file=file, line=line)
-
-
-def text_cell(record: dict[str, object], column: str, table: Table, line: int) -> str:
-    if column not in record:
-        raise InputError(f"'{column}' is missing", "Add it, or remove the row.", file=table.origin, line=line)
-    cell = record[column] or ""
-    if not isinstance(cell, str):
-        raise InputError(f"'{column}' is {excerpt(cell)}", "It should be text.", file=table.origin, line=line)
-    return cell
-
-
-def table_edges(opener: Callable[[Layout], Table], reading: Reading) -> Iterator[Edge]:
-    table = _triples_or_sentences(opener, reading)
-    reading.notes.append(table.describe())
-    columns = [table.roles[role] for role in (*ENDS, "sentence") if role in table.roles]
-    for line, record in table.records():
-        cells = [text_cell(record, column, table, line) for column in columns]
-        weight = parse_weight(record.get(table.roles.get("weight", "weight")), table.origin, line, table.decimal_comma)
-        if len(cells) == 1:
-            yield Edge(cells[0], weight=weight)
-        elif not names_things_by_id(cells[1].strip()):
-            yield Edge(cells[0], cells[1], cells[2], weight)
-        else:  # A SPARQL result, or a cut of ConceptNet's columns.
-            head_id, relation, tail_id = map(str.strip, cells)
-            head, tail = (node_name(node, reading.options.language) for node in (head_id, tail_id))
-            if head is None or tail is None:
-                reading.dropped["other language"] += 1
-            else:
-                yield Edge(head, relation_name(relation), tail, weight, head_id, tail_id)
-
-
-def _triples_or_sentences(opener: Callable[[Layout], Table], reading: Reading) -> Table:
-    if "sentence" in reading.options.columns:
-        return opener(SENTENCES)
-    try:
-        return opener(TRIPLES)
-    except InputError:
-        with suppress(InputError):
-            table = opener(SENTENCES)
-            # Neither a mistyped header nor a cell that reads `text` may turn triples into sentences.
-            if (table.header_line or 1) == 1 and len(TRIPLES.find(table.columns).keys() & set(ENDS)) < 2:
-                return table
-        raise
+def open_file(source: Source, layout: Layout, options: GraphOptions) -> Table:
+    if options.delimiter is None and layout is not SENTENCES and is_spaced(source):
+        options = options.model_copy(update={"delimiter": " "})
+    return open_table(source, layout, options)
 
 
 def read_tables(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
-    for source in files:
-        yield from table_edges(partial(open_table, source, options=reading.options), reading)
+    return table_edges([partial(open_file, source) for source in files], reading)
+
+
+def table_edges(openers: Sequence[Opener], reading: Reading) -> Iterator[Edge]:
+    of_edges = {role: column for role, column in reading.options.columns.items() if role not in NODE_ROLES}
+    options = reading.options.model_copy(update={"columns": of_edges})
+    tables = settled([_opened(opener, options) for opener in openers], reading)
+    reading.notes.extend(table.describe() for table in tables)
+    if all(map(_is_rdf, tables)):
+        ontology = Ontology(reading, chain.from_iterable(reading.looking_ahead(_statements(each)) for each in tables))
+        yield from ontology.edges(chain.from_iterable(map(_statements, tables)))
+        return
+    for table in tables:
+        yield from (_sentences if "sentence" in table.roles else _triples)(table, reading)
+
+
+def _opened(opener: Opener, options: GraphOptions) -> Table:
+    if "sentence" in options.columns:
+        return opener(SENTENCES, options)
+    if options.columns.get("relation") == NO_COLUMN:
+        return opener(LINKS, options)
+    try:
+        return opener(TRIPLES, options)
+    except InputError:
+        with suppress(InputError):
+            return opener(LINKS, options)
+        with suppress(InputError):
+            table = opener(SENTENCES, options)
+            # Neither a mistyped header nor a cell that reads `text` may turn triples into sentences.
+            if (table.header_line or 1) == 1 and len(TRIPLES.find(table.columns).keys() & set(ENDS)) < 2:
+                return table
+        if options.header and not options.columns:  # Three names of the user's own stand in the usual order.
+            with suppress(InputError):
+                return opener(replace(TRIPLES, together=_in_order), options)
+        raise
+
+
+def _in_order(header: Sequence[str]) -> dict[str, int]:
+    return {role: at for at, role in enumerate(ENDS)} if len(header) == 3 else {}
+
+
+def _is_rdf(table: Table) -> bool:
+    """Such as the result of `SELECT ?s ?p ?o`, whose rows hold the labels too."""
+    if len(table.columns) != 3 or table.roles.keys() != set(ENDS):
+        return False
+    rows = table.sample(100)
+    return bool(rows) and all(
+        iri_in(cell) for role in ENDS[:2] for cell in cells_of(rows, table.roles[role]) if cell[:2] != "_:"
+    )
+
+
+def _statements(table: Table) -> Iterator[Statement]:
+    for line, record in table.records():
+        head, relation, tail = (text_cell(record, table.roles[role], table, line).strip() for role in ENDS)
+        node = iri_in(tail) or (tail if tail.startswith("_:") else None)
+        text, language = literal_in(tail)
+        yield Statement(iri_in(head) or head, iri_in(relation) or relation, node or text, node is None, language)
+
+
+def _unused(table: Table, rows: Sequence[dict[str, Any]]) -> set[str]:
+    """The columns that are no attributes."""
+    unused = {*table.roles.values(), "weight", *filter(is_bookkeeping, table.columns)}
+    if table.header_line:
+        unused.add("column 1")  # An index that pandas or R wrote.
+    return unused | {column for column in table.columns if fold(column) == "type" and says_direction(rows, column)}
+
+
+def _weight(record: dict[str, Any], table: Table, line: int) -> float:
+    return parse_weight(record.get(table.roles.get("weight", "weight")), table.origin, line, table.decimal_comma)
+
+
+def _sentences(table: Table, reading: Reading) -> Iterator[Edge]:
+    unused = _unused(table, table.sample(100))
+    for line, record in table.records():
+        if (text := text_cell(record, table.roles["sentence"], table, line)).strip() in ERROR_CELLS:
+            reading.dropped["spreadsheet error"] += 1
+        else:
+            yield annotated(Edge(text, weight=_weight(record, table, line)), attributes_of(record, unused))
+
+
+def _triples(table: Table, reading: Reading) -> Iterator[Edge]:
+    roles, rows = table.roles, table.sample(100)
+    unused, stand_in = _unused(table, rows), _stand_in_relation(table)
+    has_terms = _has_terms(table, rows)
+    has_entities = any(role.endswith(("_id", "_type")) for role in roles)
+    head_column, relation_column, tail_column = (roles.get(role, "") for role in ENDS)
+    for line, record in table.records():
+        head = text_cell(record, head_column, table, line)
+        relation = text_cell(record, relation_column, table, line).strip() if relation_column else stand_in
+        tail = text_cell(record, tail_column, table, line)
+        if "#" in head + relation + tail and not ERROR_CELLS.isdisjoint((head.strip(), relation, tail.strip())):
+            reading.dropped["spreadsheet error"] += 1
+            continue
+        if "truth" in roles and not _is_true(record, table, line):
+            reading.dropped["marked false"] += 1
+            continue
+        relation = relation or (plain(record.get(roles["relation_id"])) if "relation_id" in roles else "")
+        edge = Edge(head, relation, tail, _weight(record, table, line))
+        is_coded = has_terms or names_things_by_id(relation)  # A SPARQL result, or a cut of ConceptNet's columns.
+        if is_coded or has_entities:
+            ends = [_end(end, record, table, reading, is_coded) for end in ("head", "tail")]
+            if ends[0] is None or ends[1] is None:
+                reading.dropped["other language"] += 1
+                continue
+            relation = relation_name(relation_term(relation)) if is_coded else relation
+            edge = Edge(ends[0][0], relation, ends[1][0], edge.weight, ends[0][1], ends[1][1])
+        if len(record) > 3 or not relation_column:
+            edge = annotated(
+                edge, attributes_of(record, unused), plain(record.get(roles.get("description", ""))) or None
+            )
+        yield edge
+
+
+def _has_terms(table: Table, rows: Sequence[dict[str, Any]]) -> bool:
+    """Whether the cells are written in a query language's syntax, and are not the names themselves."""
+    heads, *others = (cells_of(rows, table.roles.get(role, "")) for role in ENDS)
+    if any(column.startswith("?") for column in table.columns):
+        return True
+    if heads and all(iri_in(cell) or TERM.fullmatch(cell) for cell in heads):
+        return True
+    return bool(heads and others[0]) and all(cell[0] == cell[-1] == '"' for cell in (*heads, *others[0]))
+
+
+def _stand_in_relation(table: Table) -> str:
+    """`?filmLabel ?directorLabel` says what the tail is to the head."""
+    found = re.fullmatch(r"\??(\w+)Label", table.roles["tail"])
+    return found[1] if found and not any(paired_ends(table.columns)) else UNNAMED
+
+
+def _is_true(record: dict[str, Any], table: Table, line: int) -> bool:
+    column = table.roles["truth"]
+    if not (cell := plain(record.get(column)).lower()):
+        return True
+    if cell not in TRUTHS:
+        remedy = "Write 1 or true, and 0, -1 or false."
+        raise InputError(
+            f"{excerpt(cell)} in '{column}' is neither true nor false", remedy, file=table.origin, line=line
+        )
+    return TRUTHS[cell] != (fold(column) in NEGATIONS)
+
+
+def _end(
+    role: str, record: dict[str, Any], table: Table, reading: Reading, is_coded: bool
+) -> tuple[str, str | None] | None:
+    """An end's name and id, or None if it is in another language."""
+    cell, key, kind = (plain(record.get(table.roles.get(role + part, ""))) for part in ("", "_id", "_type"))
+    language = reading.options.language
+    name, own = term_name(cell or key, language) if is_coded or not cell else (cell, None)
+    if name is None:
+        return None
+    kind = (term_name(kind, language)[0] or "") if is_coded else kind
+    key = iri_in(key) or ("" if key.startswith('"') else key) or (own if own and iri_in(own) else "")
+    if not name or not (key or kind):
+        return name, own
+    return name, reading.add(Entity(key or f"{kind}:{name}", name, type=kind or None))
 
 
 FORMAT = Format("table", lambda _: True, read_tables)

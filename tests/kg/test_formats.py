@@ -189,12 +189,12 @@ def test_wordnet_in_a_tar_among_other_files():
     graph = read_graph("wordnet.tar.gz")
     assert [sentence for (sentence,) in rows_of(graph, "sentence")] == [
         "dog is an animal",
-        "dog related to doggy",
-        "dog synonym domestic dog",
-        "doggy synonym loyal",
-        "domestic dog is an animal",
-        "domestic dog synonym dog",
-        "loyal synonym doggy",
+        "dog is related to doggy",
+        "dog means the same as Domestic dog",
+        "doggy means the same as loyal",
+        "Domestic dog is an animal",
+        "Domestic dog means the same as dog",
+        "loyal means the same as doggy",
     ]
     assert graph.manifest["dropped"] == {"pointer into an absent file": 1}
 
@@ -255,7 +255,7 @@ def test_triples_in_a_txt_file_are_no_sentences(line):
         ("kg.nt", b'<a> <b> "c" .\n' * 2000 + b'<a> <b> "\xe9" .', "line 2001: .*`encoding`"),
         ("kg.nt", "", "the file is empty"),
         ("kg.graphml", "<graphml>\n<graph>", "line 2: not valid GraphML"),
-        ("kg.rdf", '<?xml version="1.0"?><r/>', "RDF/XML as Turtle"),
+        ("kg.rdf", '<?xml version="1.0"?><r/>', "<r> is no graph format.*RDF/XML, GraphML"),
         ("data.noun", NOUNS[:-30], "line 3: .* is no WordNet synset"),
         ("data.noun", NOUNS.rpartition("00000020 05")[0], "00000020-n, which is missing"),
         ("numeric_triples.tsv", "head\trelation\ttail\n0\t0\t1\n", "whole folder"),

@@ -83,7 +83,7 @@ def test_the_real_subset_and_aristo(conceptnet, real_data):
     assert (len(conceptnet), len(conceptnet.relations)) == (509_660 - 3_566, 47)
     aristo = read_graph(real_data / "aristo/COMBINED-KB-sample.tsv")
     assert (aristo.manifest["format"], len(aristo)) == ("aristo", 8)
-    assert ("panda live in zoo", 0.75) in rows_of(aristo, "sentence", "weight")
+    assert ("panda lives in zoo", 0.25) in rows_of(aristo, "sentence", "weight")
 
 
 @pytest.mark.parametrize(

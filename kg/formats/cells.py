@@ -1,0 +1,67 @@
+"""What one cell of a KG's table holds: a weight, plain text, or a term as SPARQL or Cypher writes it."""
+
+import re
+from collections.abc import Container, Mapping
+from typing import Any
+
+from kgnli.io.errors import InputError, excerpt
+from kgnli.io.tables.layout import Table
+from kgnli.io.tables.records import as_text
+from kgnli.io.tables.workbook import ERROR_CELLS
+from kgnli.kg.formats.columns import NUMBER
+from kgnli.kg.identifiers import iri_in, iri_name, language_rank, literal_in, node_name
+
+_CYPHER_NODE = re.compile(r"\((?::[^{]*)?\{(.*)\}\)|\{(.*)\}", re.DOTALL)
+_CYPHER_NAME = r"""(?:^|,)\s*"?%s"?\s*:\s*("(?:[^"\\]|\\.)*"|'[^']*'|.*?(?=,\s*\w+:|$))"""
+_CYPHER_TYPE = re.compile(r"\[:`?([^`{\]]+?)`?\s*(\{.*\})?\]", re.DOTALL)
+TERM = re.compile(r'<\S+>|".*"(@[\w-]+|\^\^\S+)|\(:.*\{.*\}\)|\[:.+\]', re.DOTALL)
+
+
+def parse_weight(cell: object, file: object, line: int | None, decimal_comma: bool = False) -> float:
+    text = "" if cell is None else str(cell).strip().replace("\N{MINUS SIGN}", "-")
+    if not text:
+        return 1.0
+    if not decimal_comma and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
+        cause = f"the comma in the weight {text!r} could mark decimals or thousands"
+    elif not NUMBER.fullmatch(text) or abs(weight := float(text.replace(",", "."))) > 3e38:
+        cause = f"the weight {excerpt(text)} is not a usable number"
+    else:
+        return weight
+    raise InputError(cause, "Write it as 1234.5, or leave the cell empty.", file=file, line=line)
+
+
+def text_cell(record: dict[str, object], column: str, table: Table, line: int) -> str:
+    if column not in record:
+        raise InputError(f"'{column}' is missing", "Add it, or remove the row.", file=table.origin, line=line)
+    cell = record[column] or ""
+    if not isinstance(cell, str):
+        raise InputError(f"'{column}' is {excerpt(cell)}", "It should be text.", file=table.origin, line=line)
+    return cell
+
+
+def plain(value: Any) -> str:
+    """A property as text; none for what a failed formula left."""
+    text = as_text(value).strip()
+    return "" if text in ERROR_CELLS else text
+
+
+def attributes_of(record: Mapping[str, Any], used: Container[str]) -> dict[str, str]:
+    return {column: text for column, cell in record.items() if column not in used and (text := plain(cell))}
+
+
+def term_name(cell: str, language: str) -> tuple[str | None, str | None]:
+    """A term's name, which is None in another language, and its id if it has one."""
+    if iri := iri_in(cell):
+        return iri_name(iri), iri
+    if node := _CYPHER_NODE.fullmatch(cell):
+        for key in ("name", "title", "label", "id"):
+            if found := re.search(_CYPHER_NAME % key, node[1] or node[2] or ""):
+                return literal_in(found[1].strip())[0].strip("'"), None
+    text, tag = literal_in(cell)
+    if text != cell:
+        return None if language_rank(tag, language) is None else text, None
+    return node_name(cell, language), cell
+
+
+def relation_term(cell: str) -> str:
+    return found[1] if (found := _CYPHER_TYPE.fullmatch(cell)) else literal_in(cell)[0]

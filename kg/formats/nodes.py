@@ -1,0 +1,91 @@
+"""Entities from nodes' properties, in whichever file they stand."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from kgnli.io.errors import InputError, suggest
+from kgnli.io.tables.layout import fold
+from kgnli.kg.edges import Entity
+from kgnli.kg.formats.base import Reading
+from kgnli.kg.formats.cells import plain
+from kgnli.kg.identifiers import is_bare_id
+
+Nodes = Mapping[str, Mapping[str, Any]]  # Properties by id.
+
+ROLES = ("name", "aliases", "type")  # Those that the `columns` option can give.
+NAMES = {
+    "name": ("name", "title", "preflabel", "preferredname", "displayname", "entityname", "nodename", "label"),
+    "aliases": ("aliases", "alias", "synonyms", "synonym", "exactsynonym", "altlabel", "altlabels", "alternatives",
+                "alternatenames", "alternativenames", "othernames", "aka", "alsoknownas"),
+    "type": ("type", "kind", "entitytype", "nodetype", "category", "labels", "labelv", "class", "types"),
+    "description": ("description", "definition", "desc", "def", "summary", "gloss", "abstract"),
+}  # fmt: skip
+_LAST_RESORTS = ("text", "caption", "term", "word", "symbol", "entity", "concept")
+
+
+def entities_of(nodes: Nodes, origin: str, reading: Reading) -> dict[str, Entity]:
+    """Each node has the first of the role's properties that it has: a person a name, and a film a title."""
+    keys = _keys(nodes, origin, reading)
+    used = [key for found in keys.values() for key in found]
+    chosen = ", ".join(f"{role} = {' or '.join(found)}" for role, found in keys.items() if found)
+    reading.notes.append(f"nodes: {chosen}" if used else "nodes are named by their ids")
+
+    def entity(identifier: str, properties: Mapping[str, Any]) -> Entity:
+        name, kind, description = (
+            next(filter(None, (_first(role, properties.get(key)) for key in keys[role])), None)
+            for role in ("name", "type", "description")
+        )
+        aliases = tuple(alias for key in keys["aliases"] for alias in listed(properties.get(key)))
+        return Entity(identifier, name or identifier, aliases, kind, description)
+
+    return {identifier: entity(identifier, properties) for identifier, properties in nodes.items()}
+
+
+def listed(value: Any) -> list[str]:
+    """A list, or a cell that holds one. A comma separates nothing, as names have commas."""
+    if isinstance(value, list | tuple):
+        return list(filter(None, map(plain, value)))
+    text = plain(value)
+    if re.fullmatch(r"""\[(\s*["'].*["']\s*)?\]""", text):
+        return [double or single for double, single in re.findall(r""""([^"]+)"|'([^']+)'""", text)]
+    return [item.strip() for item in re.split(r"[|;\t]", text) if item.strip()]
+
+
+def _first(role: str, value: Any) -> str:
+    if role == "type":  # Neo4j writes `:Person:Actor`, and its libraries add labels such as `__Entity__`.
+        kinds = [kind for item in listed(value) for kind in (item.split(":") if item.startswith(":") else [item])]
+        return next((kind for kind in kinds if kind and not kind.startswith("__")), "")
+    return plain(next(iter(value), None) if isinstance(value, list) else value)
+
+
+def _keys(nodes: Nodes, origin: str, reading: Reading) -> dict[str, list[str]]:
+    present = {
+        fold(key): key for key in sorted({key for node in nodes.values() for key in node if isinstance(key, str)})
+    }
+    keys = {role: [present[name] for name in names if name in present] for role, names in NAMES.items()}
+    # Gephi's label is a name, but TinkerPop's and Neo4j's is a type.
+    has_name = any(fold(key) != "label" for key in keys["name"])
+    others = [key for name, key in present.items() if name.endswith(("name", "title")) and key not in keys["name"]]
+    if label := present.get("label"):
+        labels = [text for node in nodes.values() if (text := plain(node.get(label)))]
+        is_shared = len(labels) > 2 and 3 * len(set(labels)) <= 2 * len(labels)
+        if is_shared and (has_name or others or not all(map(is_bare_id, nodes))):
+            keys["name"].remove(label)
+            keys["type"].append(label)
+        elif not has_name or all(len(plain(node.get(present.get("title", "")))) > 60 for node in nodes.values()):
+            keys["name"].sort(key=lambda key: key != label)  # vis.js has its tooltip in `title`.
+    if not keys["name"] and not all(map(is_bare_id, nodes)):
+        others = [key for key in others if fold(key) not in ("filename", "firstname", "lastname", "username")]
+    # LangChain keeps a node's name in the property `id`.
+    keys["name"] += [*others, *(present[name] for name in (*_LAST_RESORTS, "id") if name in present)]
+    if "id" in present and all(is_bare_id(plain(node.get(present["id"])) or "0") for node in nodes.values()):
+        keys["name"].remove(present["id"])
+    for role in ROLES:
+        if (given := reading.options.columns.get(role)) is not None:
+            if fold(str(given)) in present:
+                keys[role] = [present[fold(str(given))], *keys[role]]
+            elif nodes and not reading.name_files:
+                cause = f"no node has the property '{given}'"
+                raise InputError(cause, suggest(str(given), present.values()), file=origin)
+    return keys

@@ -1,0 +1,209 @@
+"""From RDF statements, whatever their syntax, to entities and facts.
+
+A first pass collects what describes each thing, which may stand anywhere, in any file. A second gives the facts.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from kgnli.io.sources import Source
+from kgnli.kg.edges import Edge, Entity
+from kgnli.kg.formats import vocabulary as words
+from kgnli.kg.formats.base import Reading
+from kgnli.kg.identifiers import OBO, Labels, iri_name, language_rank, local_name
+
+
+class Statement(NamedTuple):
+    subject: str  # An IRI, or `_:…`.
+    predicate: str
+    value: str
+    is_literal: bool = False
+    language: str | None = None
+
+
+Parser = Callable[[Source, Reading], Iterator[Statement]]
+
+
+def read_ontology(parse: Parser, files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
+    uncounted = Reading(reading.options, is_first_pass=True)
+    ontology = Ontology(reading, chain.from_iterable(reading.looking_ahead(parse(file, uncounted)) for file in files))
+    return ontology.edges(chain.from_iterable(parse(file, reading) for file in files))
+
+
+class Ontology:
+    def __init__(self, reading: Reading, statements: Iterable[Statement]) -> None:
+        self._reading, self._language = reading, reading.options.language
+        self._labels, self._descriptions = Labels(), Labels()
+        self._aliases: dict[str, list[str]] = {}
+        self._types: dict[str, str] = {}
+        self._parts: dict[str, dict[str, Statement]] = {}  # Of class expressions and lists, by predicate.
+        self._terms, self._records, self._obsolete = set[str](), set[str](), set[str]()
+        self._annotations, self._object_properties = set[str](), set[str]()
+        self._relations: dict[str, str] = {}
+        self._ends: dict[str, tuple[str, str]] = {}
+        forms, labelled = dict[str, list[Statement]](), list[Statement]()
+        for each in statements:
+            if each.predicate == words.LITERAL_FORM:
+                forms.setdefault(each.subject, []).append(each)
+            elif each.predicate.startswith(words.SKOS_XL):
+                labelled.append(each)
+            else:
+                self._learn(each)
+        self._records.update(forms)
+        for each in labelled:  # In SKOS-XL a label is a node, which holds the text.
+            for form in forms.get(each.value, ()):
+                self._learn(form._replace(subject=each.subject, predicate=each.predicate))
+
+    def entities(self) -> Iterator[Entity]:
+        """Those that have a label."""
+        return filter(None, map(self._entity, self._labels))
+
+    def edges(self, statements: Iterable[Statement]) -> Iterator[Edge]:
+        self._reading.notes.append(f"{len(self._labels):,} names come from labels, the others from IRIs")
+        for stated in statements:
+            for each in self._implied(stated):
+                if cause := self._why_not(each):
+                    self._reading.dropped[cause] += 1
+                    continue
+                head, tail = self._end(each.subject), (each.value, None) if each.is_literal else self._end(each.value)
+                if head is None or tail is None:
+                    self._reading.dropped["blank node with no label"] += 1
+                else:
+                    yield Edge(head[0], self._relation(each.predicate), tail[0], 1.0, head[1], tail[1])
+
+    def _learn(self, statement: Statement) -> None:
+        subject, predicate, value, is_literal, tag = statement
+        if predicate in words.CLASS_EXPRESSIONS:
+            self._parts.setdefault(subject, {})[predicate] = statement
+        elif not is_literal:
+            if predicate == words.TYPE:
+                self._learn_type(subject, value)
+            elif predicate in words.NOTES:
+                self._records.add(value)
+            elif predicate == words.SUBCLASS and value in words.OBSOLETE:
+                self._obsolete.add(subject)
+        elif predicate == words.DEPRECATED:
+            if value.strip().lower() in ("true", "1"):
+                self._obsolete.add(subject)
+        elif (rank := language_rank(tag, self._language)) is None:
+            return
+        elif predicate in words.LABELS and (predicate == words.LABEL or "dbpedia.org/resource/" not in subject):
+            self._labels.offer(subject, value, words.LABELS[predicate] + rank)
+        elif predicate in words.ALIASES or predicate in words.LABELS:  # DBpedia's IRIs are better than its foaf:name.
+            self._aliases.setdefault(subject, []).append(value)
+        # In the OBO Foundry's ontologies, a comment is the editors' own.
+        elif predicate in words.DESCRIPTIONS and not (predicate == words.COMMENT and subject.startswith(OBO)):
+            self._descriptions.offer(subject, value, words.DESCRIPTIONS[predicate] + rank)
+
+    def _learn_type(self, subject: str, kind: str) -> None:
+        if kind in words.RECORDS:
+            self._records.add(subject)
+        elif kind in words.OBSOLETE:
+            self._obsolete.add(subject)
+        elif kind in words.TERMS:
+            self._terms.add(subject)
+        elif not kind.startswith((*words.W3C, "_:")):
+            self._types[subject] = min(self._types.get(subject, kind), kind)
+        if kind == f"{words.OWL}AnnotationProperty":
+            self._annotations.add(subject)
+        elif kind == f"{words.OWL}ObjectProperty":
+            self._object_properties.add(subject)
+
+    def _implied(self, stated: Statement) -> list[Statement]:
+        """A kettle that is a subclass of `has_part some spout` has the part spout."""
+        subject, predicate, value, is_literal, _ = stated
+        if is_literal:
+            return [stated]
+        if predicate in words.INVERSES:
+            return [Statement(value, words.INVERSES[predicate], subject)]
+        if predicate == words.INTERSECTION and not subject.startswith("_:"):  # OWL 1 defines a class so.
+            return list(self._members(subject, words.SUBCLASS, subject)) or [stated]
+        if predicate in (words.SUBCLASS, words.EQUIVALENT, words.TYPE) and value.startswith("_:"):
+            plain = words.TYPE if predicate == words.TYPE else words.SUBCLASS
+            return list(self._members(subject, plain, value)) or [stated]
+        return [stated]
+
+    def _members(self, subject: str, plain: str, expression: str) -> Iterator[Statement]:
+        waiting, seen = [expression], {expression}
+        while waiting:
+            parts = self._parts.get(waiting.pop(), {})
+            if words.ON_PROPERTY in parts:
+                is_needed = any(parts[key].value.strip("0 ") for key in words.AT_LEAST & parts.keys())
+                for key in parts.keys() & ({f"{words.OWL}onClass"} if is_needed else words.FILLERS):
+                    yield parts[key]._replace(subject=subject, predicate=parts[words.ON_PROPERTY].value)
+            for key in (words.INTERSECTION, words.FIRST, words.REST):
+                if key in parts and (node := parts[key].value) not in seen:
+                    seen.add(node)
+                    if node.startswith("_:"):
+                        waiting.append(node)
+                    elif key == words.FIRST:
+                        yield Statement(subject, plain, node)
+
+    def _why_not(self, statement: Statement) -> str | None:
+        subject, predicate, value, is_literal, tag = statement
+        if tag and language_rank(tag, self._language) is None:
+            return "other language"
+        if subject in self._obsolete or (not is_literal and value in self._obsolete):
+            return "about an obsolete term"
+        if subject in self._records or subject.startswith(words.WIKIDATA_RECORDS):
+            return "bookkeeping"
+        if predicate in words.LABELS or predicate in words.ALIASES:
+            return "label"
+        if predicate in words.DESCRIPTIONS:
+            return "description"
+        # An editor of thesauri leaves blank nodes behind, with the notes on concepts that were deleted.
+        is_term = subject in self._terms or (subject.startswith("_:") and bool(self._terms))
+        if words.is_bookkeeping(predicate) or (is_term and self._is_annotation(predicate)):
+            return "bookkeeping"
+        if is_literal:
+            return None
+        if predicate.startswith(("_:", words.FIRST, words.REST)) or value in self._records:
+            return "bookkeeping"
+        if value.startswith((*words.W3C, words.WIKIBASE, "http://www.w3.org/2001/XMLSchema#")):  # As `a owl:Class`.
+            return "bookkeeping"
+        if value in self._labels:
+            return None
+        if self._relation(predicate) in words.PAGES:
+            return "link to a page or image"
+        if predicate in words.MAPPINGS and _namespace(value) != _namespace(subject) and not value.startswith("_:"):
+            return "link to another vocabulary"
+        return None
+
+    def _is_annotation(self, predicate: str) -> bool:
+        if predicate in self._object_properties:
+            return False
+        is_foundry_note = predicate.startswith(OBO) and (predicate in self._annotations or "/IAO_" in predicate)
+        return is_foundry_note or words.is_about_editing(predicate) or predicate == f"{words.RDFS}seeAlso"
+
+    def _relation(self, predicate: str) -> str:
+        if predicate not in self._relations:
+            # Wikidata labels a property under another IRI than its statements use.
+            label = self._labels.text(predicate) or self._labels.text(predicate.replace("/prop/direct/", "/entity/"))
+            label = None if predicate.startswith(words.W3C) else label or words.RELATION_NAMES.get(predicate)
+            self._relations[predicate] = label or local_name(predicate)
+            if predicate in words.SENTENCES:
+                self._reading.templates[self._relations[predicate]] = words.SENTENCES[predicate]
+        return self._relations[predicate]
+
+    def _end(self, node: str) -> tuple[str, str] | None:
+        """A node's name and id."""
+        if node not in self._ends:
+            if (entity := self._entity(node)) is None:
+                return None
+            self._ends[node] = entity.name, self._reading.add(entity)
+        return self._ends[node]
+
+    def _entity(self, node: str) -> Entity | None:
+        label, is_blank = self._labels.text(node), node.startswith("_:")
+        if not (name := label if is_blank else iri_name(node, label)):
+            return None
+        kind = self._types.get(node)
+        aliases = (*self._aliases.get(node, ()), *self._labels.others.get(node, ()))
+        kind = kind and iri_name(kind, self._labels.text(kind))
+        # A blank node's own id changes with its place in the file.
+        return Entity(f"_:{name}" if is_blank else node, name, aliases, kind, self._descriptions.text(node))
+
+
+def _namespace(iri: str) -> str:
+    return iri[: max(iri.rfind("/"), iri.rfind("#")) + 1]

@@ -1,0 +1,247 @@
+"""Giving names, aliases and types to a graph of ids, from the `names` option and from files beside its edges."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from statistics import median
+from typing import Any, NamedTuple
+
+from kgnli.io.errors import InputError
+from kgnli.io.sources import Source
+from kgnli.io.tables.layout import fold
+from kgnli.kg.edges import AnnotatedEdge, Edge, Entity, annotated
+from kgnli.kg.english import template_for
+from kgnli.kg.formats import nodes, obo, obographs, rdf
+from kgnli.kg.formats.base import Reading
+from kgnli.kg.formats.cells import plain
+from kgnli.kg.formats.columns import NUMBER
+from kgnli.kg.formats.name_tables import IDS, name_rows
+from kgnli.kg.formats.ontology import Ontology
+from kgnli.kg.identifiers import is_bare_id, literal_in, short_id
+from kgnli.kg.text import words
+
+_SAMPLE = 20_000
+_OF_RELATIONS = re.compile(r"rel|propert|predicate|edge")
+_METAEDGE = re.compile(
+    r"[A-Z][\w ]* [-<>] ([a-z][\w ]*) [-<>] [A-Z][\w ]*"
+)  # Hetionet's `Compound - treats - Disease`.
+_ABBREVIATION = re.compile(r"[A-Z]{1,3}[a-z]{1,2}[<>]?[A-Z]{1,3}")
+_ADVICE = "Give a file of their names with the `names` option (--names FILE)."
+
+
+class _File(NamedTuple):
+    source: Source
+    entities: dict[str, Entity]  # By short id.
+
+
+def named(edges: Iterable[Edge], reading: Reading) -> Iterator[Edge]:
+    """The first edges show which column of a file holds the graph's ids, and whether those are of ends or relations."""
+    stream = iter(edges)
+    sample = list(islice(stream, 1))
+    if not sample or not isinstance(sample[0], Edge):  # ConceptNet's columns.
+        yield from chain(sample, stream)
+        return
+    sample += islice(stream, _SAMPLE if reading.options.names or reading.name_files else 1000)
+    given = [file for source in reading.options.name_sources() for file in source.files()]
+    if not given and not reading.name_files:
+        _warn_of_ids(sample, reading)
+        yield from chain(sample, stream)
+        return
+    names = _Names(given, sample, reading)
+    sample = list(map(names.applied, sample))
+    _warn_of_ids(sample, reading)
+    yield from chain(sample, map(names.applied, stream))
+    names.report()
+
+
+def _warn_of_ids(edges: Sequence[Edge], reading: Reading) -> None:
+    triples = [edge for edge in edges if isinstance(edge, Edge) and edge.relation]
+    heads, relations = {edge.head.strip() for edge in triples}, {str(edge.relation) for edge in triples}
+    has_nodes = any(note.startswith("nodes") for note in reading.notes)
+    of_nodes = " If the nodes have a property that names them, give --column name=PROPERTY." if has_nodes else ""
+    if 2 * len(bare := sorted(filter(is_bare_id, heads))) > len(heads):
+        reading.warn(f"The graph's ends are ids, such as {bare[0]}, which no text will hold. {_ADVICE}{of_nodes}")
+    is_abbreviated = len(relations) > 2 and all(map(_ABBREVIATION.fullmatch, relations))
+    if 2 * len(bare := sorted(each for each in relations if is_abbreviated or is_bare_id(each))) > len(relations):
+        reading.warn(f"The graph's relations are ids, such as {bare[0]}. {_ADVICE}")
+
+
+class _Names:
+    def __init__(self, given: list[Source], sample: Sequence[Edge], reading: Reading) -> None:
+        self._reading, self._given = reading, given
+        ends = {short_id(key.strip()) for edge in sample for key in (*_keys(edge, 0), *_keys(edge, 1))}
+        relations = {short_id(edge.relation.strip()) for edge in sample if edge.relation}
+        files = [
+            _File(source, _entities(source, ends | relations, reading)) for source in (*given, *reading.name_files)
+        ]
+        self._of_ends = self._of_relations = files
+        # Where ends and relations are both numbered from 0, each file can be for only one of them.
+        if any(key.isdecimal() for key in relations):
+            usable = [file for file in files if file.entities]
+            self._of_relations = [file for file in usable if _OF_RELATIONS.search(file.source.name.name)]
+            if not self._of_relations and len(usable) > 1:
+                self._of_relations = [min(usable, key=lambda file: len(file.entities))]
+            self._of_ends = [file for file in usable if not any(file is other for other in self._of_relations)]
+        self._unused = {file.source for file in files}
+        self._ends: dict[tuple[str, str | None], tuple[str, str | None]] = {}
+        self._relations: dict[str, str] = {}
+        self._unnamed: set[str] = set()
+        reading.notes.append(f"names from {', '.join(str(file.source.name) for file in files if file.entities)}")
+
+    def applied(self, edge: Edge) -> Edge:
+        if edge.relation is None or edge.tail is None:
+            return edge
+        (head, head_id), (tail, tail_id) = self._end(edge, 0), self._end(edge, 1)
+        changed = Edge(head, self._relation(edge.relation), tail, edge.weight, head_id, tail_id)
+        return annotated(changed, edge.attributes, edge.sentence) if isinstance(edge, AnnotatedEdge) else changed
+
+    def report(self) -> None:
+        for source in sorted(self._unused, key=str):
+            if source in self._given:
+                self._reading.warn(
+                    f"{source.name} names none of the graph's ids. It needs a column of ids and one of names."
+                )
+            else:
+                self._reading.notes.append(f"{source.name} is not used, as it holds neither facts nor their names")
+        if self._unnamed and len(self._unnamed) < len(self._ends):
+            self._reading.warn(f"Ids with no name: {len(self._unnamed):,}, such as {min(self._unnamed)}. {_ADVICE}")
+
+    def _found(self, files: Sequence[_File], keys: Sequence[str]) -> tuple[str, Entity] | None:
+        """The first file's name is the name. Later files add aliases and what the first lacks."""
+        for key in map(str.strip, keys):
+            holding = [(file.source, entity) for file in files if (entity := file.entities.get(short_id(key)))]
+            if holding:
+                self._unused.difference_update(source for source, _ in holding)
+                self._check_one(key, holding)
+                return key, _merged([entity for _, entity in holding])
+        return None
+
+    def _check_one(self, key: str, holding: Sequence[tuple[Source, Entity]]) -> None:
+        if len(holding) > 1 and key.isdecimal() and not any(source in self._given for source, _ in holding):
+            (first, one), (second, other) = holding[:2]
+            if one.name and other.name and set(words(one.name)).isdisjoint(words(other.name)):
+                cause = f"the id {key} is '{one.name}' here, and '{other.name}' in {second.name}"
+                raise InputError(cause, "Make the ids differ, or take one file out of the folder.", file=first)
+
+    def _end(self, edge: Edge, side: int) -> tuple[str, str | None]:
+        own = (edge.tail or "", edge.tail_id) if side else (edge.head, edge.head_id)
+        if own not in self._ends:
+            self._ends[own] = own
+            if found := self._found(self._of_ends, _keys(edge, side)):
+                key, entity = found
+                if known := self._reading.entities.get(own[1] or ""):
+                    entity = _merged([entity, known._replace(name="") if is_bare_id(known.name) else known])
+                entity = entity._replace(id=own[1] or key, name=entity.name or own[0])
+                if known:
+                    self._reading.entities[entity.id] = entity
+                self._ends[own] = entity.name, self._reading.add(entity)
+            if is_bare_id(name := self._ends[own][0].strip()) and not found and not (side and NUMBER.fullmatch(name)):
+                self._unnamed.add(name)
+        return self._ends[own]
+
+    def _relation(self, relation: str) -> str:
+        if relation not in self._relations:
+            found, options = self._found(self._of_relations, [relation]), self._reading.options
+            name = found[1].name if found and found[1].name else relation
+            if verb := _METAEDGE.fullmatch(name):
+                name = verb[1]
+            # FB15k-237's names only spell out Freebase's paths, whose end makes the better sentence.
+            elif name != relation and "/" in relation and words(name) == words(relation) and options.is_english:
+                self._reading.templates[name] = template_for(relation)
+            self._relations[relation] = name
+        return self._relations[relation]
+
+
+def _keys(edge: Edge, side: int) -> list[str]:
+    return list(filter(None, (edge.tail_id, edge.tail) if side else (edge.head_id, edge.head)))
+
+
+def _merged(entities: Sequence[Entity]) -> Entity:
+    if len(entities) == 1:
+        return entities[0]
+    name, *others = [entity.name for entity in entities if entity.name] or [""]
+    aliases = (*others, *(alias for entity in entities for alias in entity.aliases))
+    kind = next((entity.type for entity in entities if entity.type), None)
+    description = next((entity.description for entity in entities if entity.description), None)
+    return Entity(entities[0].id, name, aliases, kind, description)
+
+
+def _entities(source: Source, ids: set[str], reading: Reading) -> dict[str, Entity]:
+    """One that has only aliases or a description has no name."""
+    unreported = Reading(reading.options, name_files=[source])
+    found: Iterable[Entity]
+    if module := next((each for each in (obo, obographs, rdf) if each.FORMAT.recognises(source)), None):
+        found = Ontology(unreported, module.statements(source, unreported)).entities()
+    else:
+        found = _of_rows(list(name_rows(source)), source, ids, unreported)
+    entities: dict[str, Entity] = {}
+    for entity in found:
+        key = short_id(entity.id)
+        entities[key] = _merged([entities[key], entity]) if key in entities else entity
+    return entities
+
+
+def _of_rows(rows: list[dict[str, Any]], source: Source, ids: set[str], reading: Reading) -> Iterator[Entity]:
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+
+    def fit(column: str) -> tuple[int, bool]:
+        cells = (cell for row in rows if isinstance(cell := row.get(column), str) and len(cell) < 500)
+        return len(ids.intersection(short_id(cell.strip()) for cell in cells)), fold(column) in IDS
+
+    if len(columns) < 2:
+        return
+    key = max(columns, key=fit)
+    roles = _unnamed_roles(rows, [column for column in columns if column != key], key, source)
+    listed = [(plain(row.get(key)), _properties(row, roles) if roles is not None else row) for row in rows]
+    # Numbered, since an id may have a row for each of its names.
+    numbered = {str(at): row for at, (identifier, row) in enumerate(listed) if identifier}
+    for at, entity in nodes.entities_of(numbered, str(source), reading).items():
+        name = literal_in(entity.name)[0] if entity.name != at or at in numbered[at].values() else ""
+        if name or any(entity[2:]):
+            yield entity._replace(id=listed[int(at)][0], name=name)
+
+
+def _unnamed_roles(rows: list[dict[str, Any]], columns: list[str], key: str, source: Source) -> dict[str, str] | None:
+    """The role of each column, by its cells. None if the header gives them."""
+    has = {role for role, names in nodes.NAMES.items() for column in (key, *columns) if fold(column) in names}
+    if "name" in has or any(fold(column).endswith(("name", "title")) for column in columns):
+        return None
+    roles: dict[str, str] = {}
+    for column in columns:
+        cells = [cell for row in rows[:2000] if (cell := plain(row.get(column)))]
+        if usual := next((role for role, names in nodes.NAMES.items() if fold(column) in names), None):
+            roles[column] = usual
+        elif not cells or 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) > len(cells):
+            continue
+        elif "name" not in roles.values() and "name with gloss" not in roles.values():
+            glosses = [len(cell.partition(", ")[2].split()) for cell in cells]
+            if re.search("long|desc", source.name.name) or (
+                median(map(len, cells)) > 150 and "\t" not in "".join(cells)
+            ):
+                roles[column] = "description"
+            else:  # WN18RR's are as `stool, a simple seat without a back or arms`.
+                roles[column] = "name with gloss" if median(glosses) > 3 and min(glosses) else "name"
+        elif not column.startswith("column "):
+            continue
+        elif median(len(cell.split()) for cell in cells) > 4 and "\t" not in "".join(cells):
+            roles[column] = "description"
+        else:
+            is_shared = len(cells) == len(rows[:2000]) and 3 * len(set(cells)) <= 2 * len(cells)
+            roles[column] = "type" if is_shared else "aliases"
+    return roles
+
+
+def _properties(row: dict[str, Any], roles: dict[str, str]) -> dict[str, Any]:
+    found: dict[str, Any] = {"aliases": []}
+    for column, role in roles.items():
+        if role == "aliases":
+            found[role] += nodes.listed(row.get(column))
+        elif role == "name with gloss":
+            found["name"], _, found["description"] = plain(row.get(column)).partition(", ")
+        elif role == "name":
+            name, *more = plain(row.get(column)).split("\t")
+            found["name"] = re.sub(r"^__(.+)_[A-Z]{2}_\d+$", r"\1", name)  # WN18's `__stool_NN_2`.
+            found["aliases"] += more
+        else:
+            found.setdefault(role, row.get(column))
+    return found
