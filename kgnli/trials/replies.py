@@ -33,7 +33,9 @@ def read_reply(reply: str, question: Question) -> str | None:
     by_letter = dict(zip(letters(question.choices), question.choices, strict=True))
     for version in (text, whole):
         if (found := _LETTER.match(version)) and found[1].upper() in by_letter:
-            return None if _ANOTHER_LETTER.match(version, found.end()) else by_letter[found[1].upper()]
+            rest, choice = _plain(version[found.end() :]), by_letter[found[1].upper()]
+            names_another = rest != _plain(choice) and rest in map(_plain, question.choices)
+            return None if names_another or _ANOTHER_LETTER.match(version, found.end()) else choice
     named = {each for each in question.choices if contains(text, [each]) and not contains(text, [f"not {each}"])}
     longest = {each for each in named if not any(contains(other, [each]) for other in named - {each})}
     longest = longest or {choice for letter, choice in by_letter.items() if f"({letter})" in text}

@@ -16,11 +16,25 @@ def question(choices=(), answers=()):
         ("a dog", ["A", "a", "(A)", "A. a dog", "A dog", "Dog!", "The answer is (A).", "**A**", "It must be a dog."]),
         (
             "deep sea fish",
-            ["B) fish", "Answer: B", "They are deep sea fish", "<think>A?</think>\nB", "B\nAs it is deep."],
+            ["B) deep ones", "Answer: B", "They are deep sea fish", "<think>A?</think>\nB", "B\nAs it is deep."],
         ),
         ("fish", ["A fish", "I think fish", "Option (C) fish"]),
         ("C", ["C", "D"]),
-        (None, ["", "E", "A cat", "I do not know", "a dog or fish", "(A) or (B)", "A, B", "not a dog", "<think>A"]),
+        (
+            None,
+            [
+                "",
+                "E",
+                "A cat",
+                "I do not know",
+                "a dog or fish",
+                "(A) or (B)",
+                "A, B",
+                "B) fish",
+                "not a dog",
+                "<think>A",
+            ],
+        ),
     ],
 )
 def test_reading_a_choice(choice, replies):
