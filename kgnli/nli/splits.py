@@ -49,7 +49,7 @@ class Split:
         self._share: float = options.train_share if isinstance(options, TrainingOptions) else 1
         self._batch_size = options.batch_size if isinstance(options, TrainingOptions) else 1
         self.file, self.metadata = open_augmented(path)
-        self._derived_share = options.monotonicity if training and isinstance(options, AlignedOptions) else 0
+        self._derived_share = (options.monotonicity or 0) if training and isinstance(options, AlignedOptions) else 0
         reads_links = self._condition.form == "links" and (self._condition.reads_facts or self._derived_share)
         self._linked = _ExampleCache() if training and reads_links else None
         if not self.metadata:

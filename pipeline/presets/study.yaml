@@ -16,6 +16,7 @@ datasets:
     dev: data/snli/snli_1.0_dev.jsonl.gz
     test: data/snli/snli_1.0_test.jsonl.gz
   breaking-nli: {train: .kgnli/none, dev: .kgnli/none, test: data/breaking-nli/dataset.jsonl.gz}
+  med: {train: .kgnli/none, dev: .kgnli/none, test: data/med/MED.tsv.gz}
 retrievals:
   scitail_paths: &paths {dataset: scitail, kgs: [wordnet, conceptnet], method: paths, lemmas: true, k: 40}
   scitail_rules: &rules {dataset: scitail, kgs: [conceptnet], method: heuristic, k: 15, embed: {epochs: 20}}
@@ -55,6 +56,7 @@ studies:
     - &exbert {retrieval: scitail_context, model: exbert, k: 3, epochs: 1, lr: 0.0001, baseline: false}
     - {retrieval: scitail_graphs, model: conseqnet, word_vectors: *glove, epochs: 3, hidden: 50, lr: 0.003}
     # One seed.
+    - {<<: *esim, monotonicity: 0.1, tests: [breaking-nli, med], seed: 0, knowledge: retrieved}
     - {<<: *esim, link_kinds: false, seed: 0, knowledge: retrieved}
     - {retrieval: snli_rules, model: biecam, word_vectors: *glove, hidden: 64, epochs: 3, lr: 0.003, baseline: false,
        tests: [breaking-nli], train_share: 0.33, batch_size: 64, dropout: [[mlp]], dropout_rate: 0.1, seed: 0}

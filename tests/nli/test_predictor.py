@@ -109,7 +109,7 @@ def test_without_bfloat16_hardware_an_lstm_runs_in_float32_under_autocast(monkey
 def test_the_rule_reads_one_edge_between_the_swapped_words(yes, no, tmp_path):
     edges = "dog IsA pet", "cat IsA pet", "sofa Synonym couch", "boy Synonym girl", "boy Antonym girl"
     retriever = Retriever(write("kg.tsv", "\n".join(edges).replace(" ", "\t")), "paths")
-    swaps = {"dog pet": yes, "pet dog": yes, "sofa couch": yes, "dog cat": no, "boy girl": no, "dog sofa": no}
+    swaps = {"dog pet": yes, "pet dog": no, "sofa couch": yes, "dog cat": no, "boy girl": no, "dog sofa": no}
     swaps |= {"cat boy": no}
     pairs = [(*(f"the {word} is here" for word in swap.split()), label) for swap, label in swaps.items()]
     retriever.write(pairs, "pairs.parquet")

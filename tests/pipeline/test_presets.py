@@ -97,7 +97,7 @@ def test_init_names_the_command_that_runs_the_preset(cli, preset, command):
 def test_the_study_preset_has_every_cell(cli):
     assert cli("init", ".", "--preset", "study").status == 0
     cells = cells_of(Workspace(Path()).params, "knowledge")
-    assert len(cells) == 7 * 9 + 1 + 2 * 3 + 2 + 3 + 12 + 2  # The last two are the rule.
+    assert len(cells) == 7 * 9 + 2 + 2 * 3 + 2 + 3 + 12 + 2  # The last two are the rule.
     assert {cell.run.model for cell in cells if cell.tests} == {
         "aligned_esim",
         "aligned_bert",

@@ -118,7 +118,7 @@ class LinkOptions(RankedListOptions):
 class AlignedOptions(LinkOptions):
     vote_weight: NonNegative = 1.0
     link_kinds: bool = True
-    monotonicity: float = Field(default=0.0, ge=0, le=1)
+    monotonicity: float | None = Field(default=None, ge=0, le=1)
 
 
 class AlignedESIMOptions(AlignedOptions, WordOptions):

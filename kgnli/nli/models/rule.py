@@ -13,12 +13,12 @@ from kgnli.nli.links import Link
 from kgnli.nli.options import RunOptions
 
 ENTAILMENT, CONTRADICTION = "entailment", "contradiction"
-_ENTAILING = {"synonym>", "<synonym", "isa>", "<isa"}
+_ENTAILING = {"synonym>", "<synonym", "isa>"}
 _OPPOSING = {"antonym>", "<antonym"}
 
 
 def entails(links: Iterable[Link]) -> bool:
-    """A single synonym or is-a edge joins two words in which the sides differ, and no antonym edge does."""
+    """One edge leads from a word of the premise to a synonym or a broader word, and none leads to an antonym."""
     kinds = {link.kind for link in links}
     return bool(kinds & _ENTAILING) and not kinds & _OPPOSING
 
