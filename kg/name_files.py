@@ -86,7 +86,8 @@ class _Names:
         self._ends: dict[tuple[str, str | None], tuple[str, str | None]] = {}
         self._relations: dict[str, str] = {}
         self._unnamed: set[str] = set()
-        reading.notes.append(f"names from {', '.join(str(file.source.name) for file in files if file.entities)}")
+        if naming := [str(file.source.name) for file in files if file.entities]:
+            reading.notes.append(f"names from {', '.join(naming)}")
 
     def applied(self, edge: Edge) -> Edge:
         if edge.relation is None or edge.tail is None:
@@ -204,7 +205,7 @@ def _of_rows(rows: list[dict[str, Any]], source: Source, ids: set[str], reading:
 def _unnamed_roles(rows: list[dict[str, Any]], columns: list[str], key: str, source: Source) -> dict[str, str] | None:
     """The role of each column, by its cells. None if the header gives them."""
     has = {role for role, names in nodes.NAMES.items() for column in (key, *columns) if fold(column) in names}
-    if "name" in has or any(fold(column).endswith(("name", "title")) for column in columns):
+    if "name" in has or any(fold(column).endswith(("name", "title", "name:string")) for column in columns):
         return None
     roles: dict[str, str] = {}
     for column in columns:
@@ -215,9 +216,7 @@ def _unnamed_roles(rows: list[dict[str, Any]], columns: list[str], key: str, sou
             continue
         elif "name" not in roles.values() and "name with gloss" not in roles.values():
             glosses = [len(cell.partition(", ")[2].split()) for cell in cells]
-            if re.search("long|desc", source.name.name) or (
-                median(map(len, cells)) > 150 and "\t" not in "".join(cells)
-            ):
+            if re.search("long|desc", source.name.name) or (_is_prose(cells)):
                 roles[column] = "description"
             else:  # WN18RR's are as `stool, a simple seat without a back or arms`.
                 roles[column] = "name with gloss" if median(glosses) > 3 and min(glosses) else "name"
@@ -229,6 +228,11 @@ def _unnamed_roles(rows: list[dict[str, Any]], columns: list[str], key: str, sou
             is_shared = len(cells) == len(rows[:2000]) and 3 * len(set(cells)) <= 2 * len(cells)
             roles[column] = "type" if is_shared else "aliases"
     return roles
+
+
+def _is_prose(cells: list[str]) -> bool:
+    are_sentences = 2 * sum(cell.endswith(".") and cell.count(" ") > 5 for cell in cells) > len(cells)
+    return "\t" not in "".join(cells) and (are_sentences or median(map(len, cells)) > 150)
 
 
 def _properties(row: dict[str, Any], roles: dict[str, str]) -> dict[str, Any]:

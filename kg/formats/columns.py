@@ -42,7 +42,11 @@ def paired_ends(header: Sequence[str]) -> Iterator[dict[str, int]]:
     for stems in _PAIRS:
         head, tail = (_family(folded, role, stem) for role, stem in zip(("head", "tail"), stems, strict=True))
         if head and tail:
-            yield head | tail
+            found = head | tail
+            # Beside a plain `source` and `target`, a lone `source_id` names the text that the fact was found in.
+            if ("head_id" in found) != ("tail_id" in found) and (folded[head["head"]], folded[tail["tail"]]) == stems:
+                found = {role: at for role, at in found.items() if not role.endswith("_id")}
+            yield found
 
 
 def _family(folded: Sequence[str], role: str, stem: str) -> dict[str, int]:
@@ -113,7 +117,9 @@ def _positional(cells: Sequence[str]) -> tuple[str, ...] | None:
     return None if more else ENDS
 
 
-TRIPLES = Layout(NAMES, ENDS, _positional, tuple(role for role in NAMES if role not in ENDS), together=_together)
+TRIPLES = Layout(
+    NAMES, ENDS, _positional, tuple(role for role in NAMES if role not in ENDS), together=_together, has_comments=True
+)
 # A list of edges that names no relation, as Gephi's and GraphRAG's.
 LINKS = replace(TRIPLES, required=("head", "tail"), positional=lambda _: None)
 SENTENCES = Layout(

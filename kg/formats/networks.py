@@ -44,7 +44,7 @@ def link_edges(nodes: Nodes, links: Iterable[Link], origin: str, reading: Readin
     for link in chain(sample, links):
         (head, head_id), (tail, tail_id), properties = end(link.start), end(link.end), link.properties
         kind = plain(properties.get(relation or "")) or link.relation
-        sentence = None if kind else plain(properties.get(description or ""))
+        sentence = None if kind else plain(properties.get(description or "")) or None
         strength = parse_weight(plain(properties.get(weight or "")), origin, None)
         attributes = attributes_of(properties, {*unused, description or ""} if sentence else unused)
         yield annotated(Edge(head, kind or UNNAMED, tail, strength, head_id, tail_id), attributes, sentence)

@@ -37,7 +37,7 @@ _LISTS = (*_NODES, *_EDGES[:5])  # A list of triples alone is a table.
 _NESTED = ("data", "attributes", "properties", "metadata")
 _SIGNS = re.compile(
     rf'"({"|".join(_LISTS)}|elements|segments)"\s*:\s*[\[{{]|"labels"\s*:\s*\['
-    r'|"type"\s*:\s*"(node|relationship|entity)"'
+    r'|"type"\s*:\s*"(node|relationship|entity)"|"(tail|target|object)"\s*:\s*\{\s*"[^\d"]'
 )
 
 
@@ -77,9 +77,10 @@ class Graph:
             self._is_directed &= value.get("directed") is not False
             for key in _NODES:
                 self.nodes += _listed_nodes(value.get(key))
-            edges = next((value[key] for key in _EDGES if value.get(key) and isinstance(value[key], list | dict)), ())
-            self.edges += edges.values() if isinstance(edges, dict) else edges
-        elif value.get("type") in ("relationship", "relation", "edge") or value.keys() >= {"start", "end", "type"}:
+            lists = [list(each.values()) if isinstance(each, dict) else each for each in map(value.get, _EDGES)]
+            lists = [each for each in lists if each and isinstance(each, list)]
+            self.edges += max(lists, key=lambda each: not isinstance(each[0], str), default=())  # Not of their names.
+        elif _is_edge(value):
             self.edges.append(value)
         elif value.get("type") in ("node", "entity") or (
             isinstance(value.get("labels"), list) and "properties" in value
@@ -148,6 +149,15 @@ def _ends(edge: Item) -> tuple[str, str] | None:
     if not (found := next(paired_ends(keys), None)):
         return None
     return keys[found.get("head_id", found["head"])], keys[found.get("tail_id", found["tail"])]
+
+
+def _is_edge(row: Item) -> bool:
+    """One that says so, or that holds its two nodes and is no part of a Neo4j path."""
+    if row.get("type") in ("relationship", "relation", "edge") or row.keys() >= {"start", "end", "type"}:
+        return True
+    is_path = "segments" in row or isinstance(row.get("relationship"), dict)
+    ends = not is_path and sum(isinstance(value, dict) for value in row.values()) > 1 and _ends(row)
+    return bool(ends and all(isinstance(row[end], dict) and row[end].keys() & _IDS for end in ends))
 
 
 def _listed_nodes(nodes: Any) -> list[Item]:

@@ -29,7 +29,9 @@ def entities_of(nodes: Nodes, origin: str, reading: Reading) -> dict[str, Entity
     keys = _keys(nodes, origin, reading)
     used = [key for found in keys.values() for key in found]
     chosen = ", ".join(f"{role} = {' or '.join(found)}" for role, found in keys.items() if found)
-    reading.notes.append(f"nodes: {chosen}" if used else "nodes are named by their ids")
+    unused = sorted({key for node in nodes.values() for key in node if fold(key) != "id"}.difference(used))
+    left = f" (not read: {', '.join(unused[:6])}{', …' * (len(unused) > 6)})" if unused else ""
+    reading.notes.append((f"nodes: {chosen}" if keys["name"] else "nodes are named by their ids") + left)
 
     def entity(identifier: str, properties: Mapping[str, Any]) -> Entity:
         name, kind, description = (
@@ -59,13 +61,17 @@ def _first(role: str, value: Any) -> str:
     return plain(next(iter(value), None) if isinstance(value, list) else value)
 
 
+def _folded(key: str) -> str:
+    return fold(re.sub(r"(?i):string(\[\])?$", "", key))  # Gremlin's CSV gives each property's type.
+
+
 def _keys(nodes: Nodes, origin: str, reading: Reading) -> dict[str, list[str]]:
     present = {
-        fold(key): key for key in sorted({key for node in nodes.values() for key in node if isinstance(key, str)})
+        _folded(key): key for key in sorted({key for node in nodes.values() for key in node if isinstance(key, str)})
     }
     keys = {role: [present[name] for name in names if name in present] for role, names in NAMES.items()}
     # Gephi's label is a name, but TinkerPop's and Neo4j's is a type.
-    has_name = any(fold(key) != "label" for key in keys["name"])
+    has_name = any(_folded(key) != "label" for key in keys["name"])
     others = [key for name, key in present.items() if name.endswith(("name", "title")) and key not in keys["name"]]
     if label := present.get("label"):
         labels = [text for node in nodes.values() if (text := plain(node.get(label)))]

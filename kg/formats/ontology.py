@@ -200,6 +200,9 @@ class Ontology:
             return None
         kind = self._types.get(node)
         aliases = (*self._aliases.get(node, ()), *self._labels.others.get(node, ()))
+        if node in self._terms and label and node.endswith(label) and (spaced := iri_name(node)) != label:
+            is_local = spaced.replace(" ", "") == label  # A class labelled `CollegeOrUniversity`, as its IRI ends.
+            name, aliases = (spaced, (*aliases, label)) if is_local else (name, aliases)
         kind = kind and iri_name(kind, self._labels.text(kind))
         # A blank node's own id changes with its place in the file.
         return Entity(f"_:{name}" if is_blank else node, name, aliases, kind, self._descriptions.text(node))

@@ -142,14 +142,15 @@ def _flags(table: Table, order: Sequence[int]) -> str:
 
 def _check_first_row(table: Table, rows: Rows, reading: Reading) -> None:
     """A header of the user's own words shares no cell with the rows below it."""
-    if table.header_line or reading.options.header is not None or len(rows) < 4:
+    if table.header_line or reading.options.header is not None or len(rows) < 2:
         return
     first = [as_text(rows[0].get(table.roles[role])).strip() for role in ENDS]
     below = {cell for role in ENDS for cell in cells_of(rows[1:], table.roles[role])}
     if not below.isdisjoint(first) or looks_like_relation(first[1]):
         return
     remedy = "Give --header if it names the columns, or --no-header if it is a fact (`header` in params.yaml)."
-    if sum(bool(_COLUMN_WORDS.search(relation_words(cell))) for cell in first) >= 2:
+    is_usual = fold(first[1]) in ("interaction", "link", "edge", "verb", "rel", "property", "attribute", "relationtype")
+    if is_usual or sum(bool(_COLUMN_WORDS.search(relation_words(cell))) for cell in first) >= 2:
         raise InputError(f"the first row, {' | '.join(first)}, could be a header or a fact", remedy, file=table.origin)
     if len(rows) > 5 and min(Counter(cells_of(rows[1:], table.roles["relation"])).values(), default=0) > 1:
         reading.warn(f"The first row, {' | '.join(first)}, is read as a fact, but is unlike the others. {remedy}")

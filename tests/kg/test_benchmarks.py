@@ -115,6 +115,7 @@ FALSE = ("canoe", "has_part", "wheel")
 TABLES = {
     "relation first": lines((r, h, t) for h, r, t in FACTS),
     "relation last": lines((h, t, r) for h, r, t in FACTS),
+    "comments": "# My graph\n" + lines(FACTS) + "# The end\n",
     "spaces": lines(FACTS, " "),
     "pandas' index": lines([("", 0, 1, 2), *((at, *row) for at, row in enumerate(FACTS))], ","),
     "false rows, last of many": lines([*((*row, 1) for row in FACTS * 800), (*FALSE, -1)]),

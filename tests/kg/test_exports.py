@@ -85,6 +85,12 @@ DOCUMENTS = {
     "Cypher columns": [dict(zip(("a.name", "type(r)", "b.title"), row, strict=True)) for row in FACTS],
     "SPARQL": {"head": {"vars": list("spo")}, "results": {"bindings": BINDINGS}},
     "LlamaIndex": {"graph_dict": {"bicycle": [row[1:] for row in FACTS[:2]], "canoe": [FACTS[2][1:]]}},
+    "kg-gen": {"entities": NAMES, "edges": ["has_part", "made_of"], "relations": FACTS},
+    "ends as objects": [{"head": {"name": a, "type": "T"}, "relation": r, "tail": {"name": b}} for a, r, b in FACTS],
+    "a source_id": {
+        "nodes": [],
+        "links": [{"source": a, "target": b, "type": r, "source_id": "c"} for a, r, b in FACTS],
+    },
     "rows with lists": [{"head": a, "relation": r, "tail": b, "links": ["x"], "entities": ["y"]} for a, r, b in FACTS],
 }
 
@@ -143,6 +149,10 @@ SOURCES = {
             edges(lambda a, r, b: {"subject": f"X:{a}", "predicate": r, "object": f"X:{b}", "relation": "RO:1"})
         ),
     },
+    "Gremlin": {
+        "v.csv": lines([("~id", "~label", "name:String"), *nodes(lambda at, name: (at, "thing", name))], ","),
+        "e.csv": lines([("~id", "~from", "~label", "~to"), *edges(lambda *row: ("e", *row))], ","),
+    },
     "YAGO": {"facts.tsv": lines([[f"<{cell}>" for cell in row] for row in FACTS])},
 }
 
@@ -160,6 +170,8 @@ def test_two_labelled_variables_are_joined_by_the_second():
 
 def test_a_list_of_edges_with_no_relation():
     assert read(write("kg.csv", "Source,Target,Type\na,b,Undirected\n")).facts == [("a", "RelatedTo", "b")]
+    some = write("kg.csv", "Source,Target,Type,Label\na,b,Directed,\nb,c,Directed,likes\n")
+    assert read(some).facts == [("a", "RelatedTo", "b"), ("b", "likes", "c")]
     path = write("kg.csv", "from,to,how,year\na,b,likes,1990\n")
     with pytest.raises(InputError, match=r"--column relation=how.*--column relation=none"):
         read(path)

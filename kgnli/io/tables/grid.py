@@ -47,6 +47,7 @@ def find_header(rows: Sequence[Row], layout: Layout, origin: str) -> Shape | Non
 
 def first_row_shape(rows: Sequence[Row], layout: Layout, header: bool | None, origin: str) -> Shape:
     """The shape of a table in which `find_header` found nothing."""
+    rows = [row for row in rows if not layout.is_comment(row[1])] or rows
     line, cells = rows[0][0], [cell.strip() for cell in trimmed(rows[0][1])]
     names_roles = len(layout.with_columns({}).find(cells)) >= 2 and not all(map(str.isdecimal, cells))
     if header or (header is None and (names_roles or len(_positions(layout)) < len(layout.chosen))):
@@ -87,6 +88,8 @@ def grid_table(
             if not "".join(cells).strip():
                 continue
             if len(cells) < needed or (len(cells) > width and len(trimmed(cells)) > width):
+                if layout.is_comment(cells):
+                    continue
                 cause = f"expected {width} columns, found {len(trimmed(cells))}: {excerpt(cells, 100)}"
                 raise InputError(
                     cause, "Add or remove a separator, or quote a cell that holds one.", file=origin, line=line

@@ -60,11 +60,16 @@ class Layout:
     together: Callable[[Sequence[str]], Mapping[str, int]] = lambda _: {}
     # From the columns and a row's cells, the row as it should be; no cells if it is to be skipped.
     mend: Callable[[Sequence[str], list[str]], list[str]] | None = None
+    has_comments: bool = False  # Whether a row that starts with `# `, and is too short to be data, is skipped.
 
     @property
     def chosen(self) -> dict[str, str | int]:
         """The roles that were given a column."""
         return {role: column for role, column in (self.given or {}).items() if column != NO_COLUMN}
+
+    def is_comment(self, cells: Sequence[str]) -> bool:
+        is_short = sum(map(bool, cells)) < len(self.required)
+        return self.has_comments and is_short and any(cell.startswith("# ") for cell in cells[:1])
 
     def with_columns(self, columns: Mapping[str, str | int]) -> "Layout":
         for role in columns:
@@ -130,4 +135,4 @@ class Table:
 
 def fold(name: str) -> str:
     """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\s_.#?\ufeff\u200b-]+", "", name).lower()
+    return re.sub(r"[\s_.#?~\ufeff\u200b-]+", "", name).lower()
