@@ -18,6 +18,7 @@ _BARE_ID = re.compile(
     r"[A-Za-z]{0,12}[_:-]?\d+|/[mg]/\w+|[\w ]+::\S.*|[\d:]*[\da-f]{8}-[\da-f-]{27}[\d:]*|[\da-f]{24,}"
 )
 _LITERAL = re.compile(r'"(.*)"(?:@([A-Za-z-]+)|\^\^\S+)?', re.DOTALL)
+_UNQUOTED_LITERAL = re.compile(r"(.+)(?:@([a-z]{2}(?:-[A-Za-z]+)?)|\^\^<\S+>)")  # As a spreadsheet saves it again.
 
 OBO = "http://purl.obolibrary.org/obo/"
 
@@ -63,7 +64,7 @@ def iri_in(cell: str) -> str | None:
 
 def literal_in(cell: str) -> tuple[str, str | None]:
     """The text and language of `"text"@en` or `"1"^^xsd:int`. Any other cell is its own text."""
-    if not (found := _LITERAL.fullmatch(cell)):
+    if not (found := _LITERAL.fullmatch(cell) or _UNQUOTED_LITERAL.fullmatch(cell)):
         return cell, None
     return re.sub(r'\\([\\"ntr])', lambda escape: " " if escape[1].isalpha() else escape[1], found[1]), found[2]
 

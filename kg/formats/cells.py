@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Mapping
+from functools import lru_cache
 from typing import Any
 
 from kgnli.io.errors import InputError, excerpt
@@ -14,6 +15,8 @@ from kgnli.kg.identifiers import iri_in, iri_name, language_rank, literal_in, no
 _CYPHER_NODE = re.compile(r"\((?::[^{]*)?\{(.*)\}\)|\{(.*)\}", re.DOTALL)
 _CYPHER_NAME = r"""(?:^|,)\s*"?%s"?\s*:\s*("(?:[^"\\]|\\.)*"|'[^']*'|.*?(?=,\s*\w+:|$))"""
 _CYPHER_TYPE = re.compile(r"\[:`?([^`{\]]+?)`?\s*(\{.*\})?\]", re.DOTALL)
+_TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "positive", "pos"), True)
+_TRUTHS |= dict.fromkeys(("false", "f", "no", "n", "negative", "neg"), False)
 TERM = re.compile(r'<\S+>|".*"(@[\w-]+|\^\^\S+)|\(:.*\{.*\}\)|\[:.+\]', re.DOTALL)
 
 
@@ -28,6 +31,14 @@ def parse_weight(cell: object, file: object, line: int | None, decimal_comma: bo
     else:
         return weight
     raise InputError(cause, "Write it as 1234.5, or leave the cell empty.", file=file, line=line)
+
+
+@lru_cache(maxsize=256)
+def truth_in(cell: str) -> bool | None:
+    text = cell.lower().replace("\N{MINUS SIGN}", "-")
+    if NUMBER.fullmatch(text):
+        return {1.0: True, 0.0: False, -1.0: False}.get(float(text.replace(",", "."))) if text != "1,000" else None
+    return _TRUTHS.get(text)
 
 
 def text_cell(record: dict[str, object], column: str, table: Table, line: int) -> str:

@@ -9,8 +9,6 @@ from kgnli.io.tables.layout import Layout, fold
 ENDS = ("head", "relation", "tail")
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 DATE = re.compile(r"[12]\d{3}|-?[\d#]{4}[-/][\d#]{1,2}([-/][\d#]{1,2}([T ][\d:.+Z-]+)?)?|\d\d?[./]\d\d?[./]\d{2,4}")
-TRUTHS = dict.fromkeys(("1", "+1", "1.0", "true", "t", "yes", "y", "positive", "pos"), True)
-TRUTHS |= dict.fromkeys(("0", "-1", "0.0", "-1.0", "false", "f", "no", "n", "negative", "neg"), False)
 
 # The ends are sought in pairs, as `source` alone may say where a fact is from, and `start` when it began.
 _PAIRS = (
@@ -109,7 +107,7 @@ def _of_sparql(header: Sequence[str]) -> dict[str, int]:
 def _positional(cells: Sequence[str]) -> tuple[str, ...] | None:
     if len(cells) < 3 or fold(cells[1]) in ("relation", "predicate", "relationship"):
         return None
-    more = [cell.strip() for cell in cells[3:]]
+    more = [cell.strip().replace("\N{MINUS SIGN}", "-") for cell in cells[3:]]
     if more and all(DATE.fullmatch(cell) for cell in more) and not (len(more) == 1 and more[0].isdecimal()):
         return (*ENDS, *(f"date {at + 1}" for at in range(len(more))))
     if len(more) == 1 and (NUMBER.fullmatch(more[0]) or more[0].lower() in ("true", "false")):

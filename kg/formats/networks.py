@@ -15,6 +15,7 @@ from kgnli.kg.formats.cells import attributes_of, parse_weight, plain
 from kgnli.kg.formats.columns import NAMES
 from kgnli.kg.formats.nodes import ROLES, Nodes, entities_of
 from kgnli.kg.formats.roles import UNNAMED, is_bookkeeping, relation_column, says_direction
+from kgnli.kg.identifiers import is_bare_id
 
 _SAMPLE = 5000
 
@@ -51,6 +52,8 @@ def link_edges(nodes: Nodes, links: Iterable[Link], origin: str, reading: Readin
         if not link.is_directed and not sentence:
             reading.warn("The graph is undirected, so every edge is read in both directions.")
             yield annotated(Edge(tail, kind or UNNAMED, head, strength, tail_id, head_id), attributes)
+    if nodes and (unknown := sorted(filter(is_bare_id, ids.keys() - nodes.keys()))) and not reading.options.names:
+        reading.warn(f"Ends that are not among the nodes, and so have no name: {len(unknown):,}, such as {unknown[0]}.")
 
 
 def _roles(sample: list[Link], origin: str, reading: Reading) -> tuple[str | None, str | None, str | None, set[Any]]:

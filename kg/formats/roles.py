@@ -10,7 +10,8 @@ from kgnli.io.errors import InputError, excerpt
 from kgnli.io.tables.layout import NO_COLUMN, Table, fold
 from kgnli.io.tables.records import as_text
 from kgnli.kg.formats.base import Reading
-from kgnli.kg.formats.columns import DATE, ENDS, NAMES, NUMBER, TRIPLES, TRUTHS, paired_ends
+from kgnli.kg.formats.cells import truth_in
+from kgnli.kg.formats.columns import DATE, ENDS, NAMES, NUMBER, TRIPLES, paired_ends
 from kgnli.kg.identifiers import iri_in, is_bare_id
 from kgnli.kg.text import relation_words
 
@@ -102,7 +103,7 @@ def _typed(column: str) -> str:
 
 def _is_text(cells: Sequence[str], ids: bool = True) -> bool:
     return not all(
-        NUMBER.fullmatch(cell) or DATE.fullmatch(cell) or cell.lower() in TRUTHS or (not ids and is_bare_id(cell))
+        NUMBER.fullmatch(cell) or DATE.fullmatch(cell) or truth_in(cell) is not None or (not ids and is_bare_id(cell))
         for cell in cells
     )
 
@@ -200,18 +201,19 @@ def _with_truth(table: Table, roles: dict[str, str], reading: Reading) -> dict[s
     if is_bare and "weight" not in table.given:
         free += [roles["weight"]] if "weight" in roles else []
     for column in (column for column in free if is_bare or fold(column) in _TRUTH):
-        seen = set()
+        seen = Counter[bool | None]()
         for _, record in reading.looking_ahead(table.records()):
-            if cell := as_text(record.get(column)).strip().lower():
-                seen.add(TRUTHS.get(cell))
-            if None in seen:
+            if cell := as_text(record.get(column)).strip():
+                seen[truth_in(cell)] += 1
+            # Under a name that says so, a few odd cells are faults, to be named. With no name they make it a weight.
+            if seen[None] > (0 if is_bare else 100 + seen.total() / 5):
                 break
-        is_negation = fold(column) in NEGATIONS
-        if None not in seen and is_negation in seen:
-            other = "weight" if is_bare else "truth"
-            flag = f"--column {other}={_typed(column) if is_bare else NO_COLUMN}"
-            reading.warn(f"Rows that '{column}' marks as false are left out. If it means otherwise, give {flag}.")
+        if seen[None] <= (0 if is_bare else seen.total() / 5) and seen[fold(column) in NEGATIONS]:
+            flag = f"weight={_typed(column)}" if is_bare else f"truth={NO_COLUMN}"
+            reading.warn(
+                f"Rows that '{column}' marks as false are left out. If it means otherwise, give --column {flag}."
+            )
             return {role: each for role, each in roles.items() if each != column} | {"truth": column}
-        if is_bare and seen == {True}:
+        if is_bare and seen.keys() == {True}:
             return {role: each for role, each in roles.items() if each != column} | {"truth": column}
     return roles

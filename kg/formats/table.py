@@ -12,11 +12,21 @@ from kgnli.io.errors import InputError, excerpt
 from kgnli.io.sources import Source
 from kgnli.io.tables.layout import NO_COLUMN, Layout, Table, fold
 from kgnli.io.tables.readers import leading_lines, open_table
+from kgnli.io.tables.records import as_text
 from kgnli.io.tables.workbook import ERROR_CELLS
 from kgnli.kg.edges import Edge, Entity, annotated
 from kgnli.kg.formats.base import Format, Reading
-from kgnli.kg.formats.cells import TERM, attributes_of, parse_weight, plain, relation_term, term_name, text_cell
-from kgnli.kg.formats.columns import ENDS, LINKS, NUMBER, SENTENCES, TRIPLES, TRUTHS, paired_ends
+from kgnli.kg.formats.cells import (
+    TERM,
+    attributes_of,
+    parse_weight,
+    plain,
+    relation_term,
+    term_name,
+    text_cell,
+    truth_in,
+)
+from kgnli.kg.formats.columns import ENDS, LINKS, NUMBER, SENTENCES, TRIPLES, paired_ends
 from kgnli.kg.formats.nodes import ROLES as NODE_ROLES
 from kgnli.kg.formats.ontology import Ontology, Statement
 from kgnli.kg.formats.roles import NEGATIONS, UNNAMED, cells_of, is_bookkeeping, says_direction, settled
@@ -179,14 +189,14 @@ def _stand_in_relation(table: Table) -> str:
 
 def _is_true(record: dict[str, Any], table: Table, line: int) -> bool:
     column = table.roles["truth"]
-    if not (cell := plain(record.get(column)).lower()):
+    if not (cell := as_text(record.get(column)).strip()):
         return True
-    if cell not in TRUTHS:
-        remedy = "Write 1 or true, and 0, -1 or false."
+    if (truth := truth_in(cell)) is None:
+        remedy = f"Write 1 or true, and 0, -1 or false. If the column means otherwise, give --column truth={NO_COLUMN}."
         raise InputError(
             f"{excerpt(cell)} in '{column}' is neither true nor false", remedy, file=table.origin, line=line
         )
-    return TRUTHS[cell] != (fold(column) in NEGATIONS)
+    return truth != (fold(column) in NEGATIONS)
 
 
 def _end(

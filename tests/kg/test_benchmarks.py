@@ -163,6 +163,12 @@ def test_ones_and_zeros_are_weights_if_the_user_says_so():
     assert read(path, columns={"head": 1, "relation": 2, "tail": 3}).facts == FACTS[:1]
 
 
+def test_one_odd_mark_does_not_let_the_false_rows_in():
+    rows = [("s", "p", "o", "label"), *((*row, 1) for row in FACTS * 2), (*FALSE, 0), (*FALSE, "n/a")]
+    with pytest.raises(InputError, match="line 9: 'n/a' in 'label' is neither true nor false"):
+        read(write("kg.tsv", lines(rows)))
+
+
 def test_a_first_row_that_may_be_a_header():
     path = write("kg.csv", lines([("Entity A", "Link", "Entity B"), *FACTS], ","))
     with pytest.raises(InputError, match=r"could be a header or a fact.*--header.*--no-header"):

@@ -153,6 +153,9 @@ SOURCES = {
         "v.csv": lines([("~id", "~label", "name:String"), *nodes(lambda at, name: (at, "thing", name))], ","),
         "e.csv": lines([("~id", "~from", "~label", "~to"), *edges(lambda *row: ("e", *row))], ","),
     },
+    "SPARQL, saved by a spreadsheet": {
+        "q.tsv": "?s\t?p\t?o\n" + lines((f"<x:{a}>", f"<x:{r}>", f"{b}@en") for a, r, b in FACTS)
+    },
     "YAGO": {"facts.tsv": lines([[f"<{cell}>" for cell in row] for row in FACTS])},
 }
 
@@ -205,6 +208,14 @@ def test_nodes_named_by_a_property_of_the_users_choosing():
     )
     assert "--column name=" in read(path).warnings
     assert read(path, columns={"name": "sku"}).facts == [("nut", "RelatedTo", "bolt")]
+
+
+def test_an_edge_to_a_missing_node_is_reported():
+    document = {"nodes": [{"id": 1, "name": "nut"}], "links": [{"source": 1, "target": 2}]}
+    assert (
+        "not among the nodes, and so have no name: 1, such as 2"
+        in read(write("kg.json", json.dumps(document))).warnings
+    )
 
 
 def test_lightrag_facts_are_their_descriptions():
