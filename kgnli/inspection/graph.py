@@ -1,9 +1,13 @@
 """One example's facts as a graph, for people."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import product
+from functools import lru_cache
+from itertools import chain, product
 from typing import Any
+
+from Stemmer import Stemmer
 
 from kgnli.kg.text import words
 from kgnli.retrieval.augmented.migration import migrated_row
@@ -12,6 +16,7 @@ from kgnli.retrieval.facts import ENDS, SIDES
 Row = Mapping[str, Any]
 
 ADDED = "added"
+_ARTICLE = re.compile(r"^ (the|an?)(?= \S)")
 
 
 def triples_of(row: Row) -> list[Row]:
@@ -26,19 +31,27 @@ def linked_concepts(row: Row, side: str) -> list[str]:
     for fact in triples_of(row):
         spans = [span for span in fact["spans"] if span["side"] == side and span["whole"]]
         for end in ENDS:
-            found += [(span["start"], fact[end]) for span in spans if span["role"] in (end, "both")]
+            own = (span for span in spans if span["role"] in (end, "both"))
+            found += [(span["start"], fact[end]) for span in own if _names_all_of(fact[end], row[side], span)]
             if (at := text.find(f" {' '.join(words(fact[end]))} ")) >= 0:
                 found.append((at, fact[end]))
     return list(dict.fromkeys(name for _, name in sorted(found)))
 
 
 def concept_sides(row: Row) -> dict[str, str]:
-    """Each concept's `premise`, `hypothesis`, `both` or `added`, the linked ones first."""
-    sides: dict[str, str] = {}
-    for side in SIDES:
-        sides |= {name: "both" if name in sides else side for name in linked_concepts(row, side)}
-    ends = (fact[end] for fact in triples_of(row) for end in ("head", "tail"))
-    return sides | {name: ADDED for name in ends if name not in sides}
+    """Each concept's `premise`, `hypothesis`, `both` or `added`, the linked ones first.
+
+    A side also names a concept whose words it has in another form, whether or not this retrieval linked them, so that
+    two retrievals of one pair agree.
+    """
+    linked = {side: dict.fromkeys(linked_concepts(row, side)) for side in SIDES}
+    texts, sides = {side: _stemmed(row[side]) for side in SIDES}, {}
+    ends = (fact[end] for fact in triples_of(row) for end in ENDS)
+    for name in dict.fromkeys(chain(*linked.values(), ends)):
+        stems = _stemmed(name)
+        naming = [side for side in SIDES if name in linked[side] or (stems.strip() and stems in texts[side])]
+        sides[name] = "both" if len(naming) > 1 else next(iter(naming), ADDED)
+    return sides
 
 
 def paths_between(row: Row) -> Iterator[list[Row]]:
@@ -78,3 +91,15 @@ def to_networkx(row: Row) -> Any:
         attributes = {name: fact[name] for name in ("relation", "kg", "side", "reason", "sentence")}
         graph.add_edge(fact["head"], fact["tail"], fact["relation"], weight=float(fact["weight"]), **attributes)
     return graph
+
+
+def _names_all_of(name: str, text: str, span: Row) -> bool:
+    """Retrieval skips stop words, so to it `work` is the whole of `work out`. An alias is no part of the name."""
+    stems = _ARTICLE.sub("", _stemmed(name))
+    return _stemmed(text[span["start"] : span["end"]]) not in stems or stems in _stemmed(text)
+
+
+@lru_cache(maxsize=4096)
+def _stemmed(text: str) -> str:
+    """A row does not say its language. English rules leave most other words whole, and spans cover the rest."""
+    return f" {' '.join(Stemmer('en', 0).stemWords(words(text)))} "

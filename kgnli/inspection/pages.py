@@ -112,7 +112,7 @@ class Examples:
         return rows
 
     def nearest_ids(self, wanted: str) -> list[str]:
-        return nearest_ids(self._ids, wanted)
+        return _nearest(self._ids, wanted[:100])
 
     @cached_property
     def _ids(self) -> pa.ChunkedArray:
@@ -137,13 +137,14 @@ class Examples:
         return int(np.searchsorted(self._starts, row, side="right")) - 1
 
 
-def nearest_ids(ids: pa.ChunkedArray, wanted: str) -> list[str]:
-    """Among those that share the longest start or end with it, since a split may have too many to compare."""
-    for length in range(min(len(wanted), 100), -1, -1):
-        like = pc.or_(pc.starts_with(ids, wanted[:length]), pc.ends_with(ids, wanted[len(wanted) - length :]))
-        if alike := ids.filter(like).slice(0, _COMPARED).to_pylist():
-            return get_close_matches(wanted[:100], list(dict.fromkeys(alike)), n=3, cutoff=0)
-    return []
+def _nearest(ids: pa.ChunkedArray, wanted: str) -> list[str]:
+    """Where there are too many to compare, among those that start or end as it does."""
+    for length in range(1, len(wanted) + 1):
+        alike = ids.filter(pc.or_(pc.starts_with(ids, wanted[:length]), pc.ends_with(ids, wanted[-length:])))
+        if len(ids) <= _COMPARED or not len(alike):
+            break
+        ids = alike
+    return get_close_matches(wanted, list(dict.fromkeys(ids.slice(0, _COMPARED).to_pylist())), n=3, cutoff=0)
 
 
 def _mask(condition: Any) -> Mask:

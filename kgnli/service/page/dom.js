@@ -26,7 +26,7 @@ export const link = (text, view, params, more = {}) => h("a", { href: url(view, 
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
 export const percent = (share) => (share == null ? "–" : `${(100 * share).toFixed(1)}%`);
-export const points = (share) => `${share < 0 ? "−" : "+"}${Math.abs(100 * share).toFixed(1)}`;
+export const points = (share) => `${share <= -0.0005 ? "−" : "+"}${Math.abs(100 * share).toFixed(1)}`;
 export const note = (...text) => h("p", { class: "note" }, text);
 export const field = (label, control, more = {}) => h("label", more, h("span", {}, label), control);
 export const tag = (label) => label && h("span", { class: "tag", "data-label": label }, label);

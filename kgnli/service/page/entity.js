@@ -5,7 +5,7 @@ import { attributesOf } from "./facts.js";
 
 const [FIRST, PAGE, PAUSE_MS] = [10, 100, 120];
 
-export async function entity(params, workspace) {
+export async function entity(params) {
   const kg = params.kgs?.split(",");
   const to = (name, more) => ({ name, kgs: params.kgs, ...more });
   if (!params.name) return [h("h1", {}, "Entities"), search(kg, to, ""), note("Type a name or an alias, or the start of one.")];
@@ -13,7 +13,7 @@ export async function entity(params, workspace) {
   const wanted = { name: params.name, kg, relation: params.relation, start: params.start, limit: params.relation ? PAGE : FIRST };
   const found = await get(["entity"], wanted).catch((error) => (error.status === 404 ? { error } : Promise.reject(error)));
   if (found.error) return [h("h1", {}, "Not found"), fault(found.error), search(kg, to, params.name)];
-  const severalKgs = (kg ?? workspace.kgs).length > 1;
+  const kgs = [...new Set(found.by_relation.flatMap(({ facts }) => facts.map((fact) => fact.kg)))];
   const groups = found.by_relation.map(({ relation, total, facts }) => {
     const page = (first) => first >= 0 && first < total && to(params.name, { relation, start: first });
     return h(
@@ -21,7 +21,7 @@ export async function entity(params, workspace) {
       {},
       h("h2", {}, relation, " ", h("span", { class: "second" }, number(total))),
       params.relation && total > PAGE && h("p", {}, steps("entity", ["earlier", "← Earlier", page(start - PAGE)], ["later", "Later →", page(start + PAGE)])),
-      h("ul", {}, facts.map((fact) => h("li", { title: `${fact.sentence} [${fact.fact_id}]` }, triple(fact, found.concept, to), remarks(fact, severalKgs)))),
+      h("ul", {}, facts.map((fact) => h("li", { title: `${fact.sentence} [${fact.fact_id}]` }, triple(fact, found.concept, to), remarks(fact, kgs.length > 1)))),
       !params.relation && total > FIRST && note(link(`All ${number(total)}`, "entity", page(0))),
     );
   });
@@ -30,7 +30,7 @@ export async function entity(params, workspace) {
   return [
     search(kg, to, ""),
     h("h1", {}, found.name),
-    note(`${count(found.facts, "fact")} in ${(kg ?? workspace.kgs.map((each) => each.name)).join(" and ")}, the heaviest first`),
+    note([count(found.facts, "fact"), kgs.join(", "), "an arrow points from head to tail"].filter(Boolean).join(" · ")),
     found.entities.length > 1 && h("p", {}, `${found.entities.length} entities have this name. Choose an id for the facts of one.`),
     found.entities.map((each) => about(each, to)),
     others.length > 0 && h("p", {}, `Also called “${params.name}”: `, commas(others)),

@@ -5,11 +5,11 @@ import { chosen, namesOf } from "./names.js";
 
 const RELATIONS = 15;
 const SHARES = {
-  words: ["Words", "Of all the words in the data, those that the KG knows."],
-  distinct_words: ["Distinct words", "The same, with each word counted once."],
-  pairs_covered: ["Pairs", "The pairs with a word that it knows."],
-  pairs_covered_on_each_side: ["On each side", "The pairs with such a word in the premise and in the hypothesis."],
-  pairs_joined: ["Sides joined", "The pairs where a triple runs from something that only one side names to something that only the other does."],
+  words: ["Words", "that the KG knows"],
+  distinct_words: ["Distinct words", "that it knows, each counted once"],
+  pairs_covered: ["Examples", "with a word that it knows"],
+  pairs_covered_on_each_side: ["Examples on each side", "with such a word in each of their texts"],
+  pairs_joined: ["Pairs joined", "by a triple, from a name that only one side has to a name that only the other has"],
 };
 const counted = (counts, show = String) => commas(Object.entries(counts).sort((a, b) => b[1] - a[1]).map(([name, times]) => [show(name), h("span", { class: "second" }, `\u00a0${number(times)}`)]));
 
@@ -41,10 +41,9 @@ export async function kg(params, workspace) {
 
 function covered({ coverage }) {
   const sets = Object.entries(coverage);
-  const rows = sets.map(([name, each]) => [name, ...Object.keys(SHARES).map((key) => percent(each[key]))]);
+  const rows = Object.entries(SHARES).map(([key, [term, meaning]]) => [[term, h("div", { class: "second" }, meaning)], ...sets.map(([, each]) => percent(each[key]))]);
   return [
-    table(["Data set", ...Object.values(SHARES).map(([text]) => `#${text}`)], rows),
-    h("dl", { class: "terms note" }, Object.values(SHARES).map(([term, meaning]) => [h("dt", {}, term), h("dd", {}, meaning)])),
+    table(["Share of", ...sets.map(([name]) => `#${name}`)], rows),
     note("The KG knows a word if retrieval can match it: by its stem, or as part of a name or an alias. Stop words do not count."),
     sets.map(([name, each]) => Object.keys(each.lacking).length > 0 && h("p", {}, h("b", {}, `Commonest words of ${name} that it lacks: `), counted(each.lacking))),
   ];
