@@ -13,9 +13,10 @@ _IRI = re.compile(r"<?((https?://|urn:)[^\s<>]+)>?")
 _PREFIXED = re.compile(r"[a-z][a-z0-9]{0,9}:(?=[^\s:/])")
 _MERGED = re.compile(r"\+(?=/c/|[a-z]+:)")
 _OPAQUE = re.compile(r"[PQ]\d+")
-# As 00260881, Q42, GO:0008272, /m/07pd_j, Gene::2625 and a UUID.
+# As 00260881, Q42, node7, DB00945, GO:0008272, /m/07pd_j, Gene::2625 and a UUID; but a gene such as TP53 has a name.
 _BARE_ID = re.compile(
-    r"[A-Za-z]{0,12}[_:-]?\d+|/[mg]/\w+|[\w ]+::\S.*|[\d:]*[\da-f]{8}-[\da-f-]{27}[\d:]*|[\da-f]{24,}"
+    r"([A-Z]?|[a-z]{1,12}|[A-Za-z]{1,12}[_:])\d+|[A-Za-z]{1,12}-?\d{4,}|/[mg]/\w+|[\w ]+::\S.*"
+    r"|[\d:]*[\da-f]{8}-[\da-f-]{27}[\d:]*|[\da-f]{24,}"
 )
 _LITERAL = re.compile(r'"(.*)"(?:@([A-Za-z-]+)|\^\^\S+)?', re.DOTALL)
 _UNQUOTED_LITERAL = re.compile(r"(.+)(?:@([a-z]{2}(?:-[A-Za-z]+)?)|\^\^<\S+>)")  # As a spreadsheet saves it again.

@@ -1,6 +1,7 @@
 """Giving names, aliases and types to a graph of ids, from the `names` option and from files beside its edges."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from statistics import median
@@ -15,7 +16,7 @@ from kgnli.kg.formats import nodes, obo, obographs, rdf
 from kgnli.kg.formats.base import Reading
 from kgnli.kg.formats.cells import plain
 from kgnli.kg.formats.columns import NUMBER
-from kgnli.kg.formats.name_tables import IDS, name_rows
+from kgnli.kg.formats.name_tables import IDS, is_named_for_names, name_rows
 from kgnli.kg.formats.ontology import Ontology
 from kgnli.kg.identifiers import is_bare_id, literal_in, short_id
 from kgnli.kg.text import words
@@ -59,7 +60,10 @@ def _warn_of_ids(edges: Sequence[Edge], reading: Reading) -> None:
     heads, relations = {edge.head.strip() for edge in triples}, {str(edge.relation) for edge in triples}
     has_nodes = any(note.startswith("nodes") for note in reading.notes)
     of_nodes = " If the nodes have a property that names them, give --column name=PROPERTY." if has_nodes else ""
-    if 2 * len(bare := sorted(filter(is_bare_id, heads))) > len(heads):
+    labelled = {
+        edge.head.strip() for edge in triples if edge.head_id and words(edge.head)[-1:] != words(edge.head_id)[-1:]
+    }
+    if 2 * len(bare := sorted(filter(is_bare_id, heads - labelled))) > len(heads):
         reading.warn(f"The graph's ends are ids, such as {bare[0]}, which no text will hold. {_ADVICE}{of_nodes}")
     is_abbreviated = len(relations) > 2 and all(map(_ABBREVIATION.fullmatch, relations))
     if 2 * len(bare := sorted(each for each in relations if is_abbreviated or is_bare_id(each))) > len(relations):
@@ -98,9 +102,9 @@ class _Names:
 
     def report(self) -> None:
         for source in sorted(self._unused, key=str):
-            if source in self._given:
+            if source in self._given or not is_named_for_names(source):
                 self._reading.warn(
-                    f"{source.name} names none of the graph's ids. It needs a column of ids and one of names."
+                    f"{source.name} names none of the graph's ids, and is not used. It needs ids and names."
                 )
             else:
                 self._reading.notes.append(f"{source.name} is not used, as it holds neither facts nor their names")
@@ -136,7 +140,11 @@ class _Names:
                 if known:
                     self._reading.entities[entity.id] = entity
                 self._ends[own] = entity.name, self._reading.add(entity)
-            if is_bare_id(name := self._ends[own][0].strip()) and not found and not (side and NUMBER.fullmatch(name)):
+            if (
+                is_bare_id(name := self._ends[own][0].strip())
+                and name == own[0].strip()
+                and not (side and NUMBER.fullmatch(name))
+            ):
                 self._unnamed.add(name)
         return self._ends[own]
 
@@ -174,12 +182,23 @@ def _entities(source: Source, ids: set[str], reading: Reading) -> dict[str, Enti
     if module := next((each for each in (obo, obographs, rdf) if each.FORMAT.recognises(source)), None):
         found = Ontology(unreported, module.statements(source, unreported)).entities()
     else:
-        found = _of_rows(list(name_rows(source)), source, ids, unreported)
+        found = _of_rows(_rows(source), source, ids, unreported)
     entities: dict[str, Entity] = {}
     for entity in found:
         key = short_id(entity.id)
         entities[key] = _merged([entities[key], entity]) if key in entities else entity
     return entities
+
+
+def _rows(source: Source) -> list[dict[str, Any]]:
+    try:
+        return list(name_rows(source))
+    except InputError as error:
+        if not re.search("--(sheet|column|delimiter|no-header)", error.remedy):
+            raise
+        # Those options are for the table of edges.
+        remedy = "Save the names as one table, with the columns id and name."
+        raise InputError(error.cause, remedy, file=error.file, line=error.line) from None
 
 
 def _of_rows(rows: list[dict[str, Any]], source: Source, ids: set[str], reading: Reading) -> Iterator[Entity]:
@@ -192,14 +211,18 @@ def _of_rows(rows: list[dict[str, Any]], source: Source, ids: set[str], reading:
     if len(columns) < 2:
         return
     key = max(columns, key=fit)
-    roles = _unnamed_roles(rows, [column for column in columns if column != key], key, source)
-    listed = [(plain(row.get(key)), _properties(row, roles) if roles is not None else row) for row in rows]
-    # Numbered, since an id may have a row for each of its names.
-    numbered = {str(at): row for at, (identifier, row) in enumerate(listed) if identifier}
-    for at, entity in nodes.entities_of(numbered, str(source), reading).items():
-        name = literal_in(entity.name)[0] if entity.name != at or at in numbered[at].values() else ""
-        if name or any(entity[2:]):
-            yield entity._replace(id=listed[int(at)][0], name=name)
+    is_chosen = fold(str(reading.options.columns.get("name"))) in map(fold, columns)
+    roles = None if is_chosen else _unnamed_roles(rows, [column for column in columns if column != key], key, source)
+    # An id may have a row for each of its names. The first rows of all ids are read together, and so on.
+    rounds: defaultdict[int, dict[str, Any]] = defaultdict(dict)
+    seen = Counter[str]()
+    for row in rows if roles != {} else ():
+        if identifier := plain(row.get(key)):
+            seen[identifier] += 1
+            rounds[seen[identifier]][identifier] = _properties(row, roles) if roles else row
+    for listed in rounds.values():
+        for entity in nodes.entities_of(listed, str(source), reading).values():
+            yield entity._replace(name="" if entity.name == entity.id else literal_in(entity.name)[0])
 
 
 def _unnamed_roles(rows: list[dict[str, Any]], columns: list[str], key: str, source: Source) -> dict[str, str] | None:

@@ -1,7 +1,7 @@
 """Files that give names to ids: telling them from files of edges, and reading their rows."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -81,24 +81,30 @@ def _entry(key: str, value: Any) -> dict[str, Any]:
     return dict(zip(_PLACES, [key, "\t".join(map(str, value)) if isinstance(value, list) else value], strict=False))
 
 
-def gives_names(source: Source, is_prose: bool) -> bool:
-    """Whether a file that stands beside others lists nodes or names, and not facts."""
-    if is_prose:
-        return bool(_FILE_NAME.search(source.name.name))
+def is_named_for_names(source: Source) -> bool:
+    return bool(_FILE_NAME.search(source.name.name))
+
+
+def gives_names(source: Source, given: Mapping[str, str | int]) -> bool:
+    """Whether a table that stands beside others lists nodes or names, and not facts."""
     try:
         rows = list(islice(name_rows(source), 200))
     except InputError:
         return False
-    columns = list(rows[0]) if rows else []
-    if not rows or TRIPLES.find(columns).keys() >= {ENDS[0], ENDS[2]}:
+    if not rows:
         return False
-    if not set(columns) <= set(_PLACES):
-        return bool(_together(columns) or _FILE_NAME.search(source.name.name)) and not SENTENCES.find(columns)
-    if TRIPLES.find([str(cell) for cell in rows[0].values()]).keys() >= {ENDS[0], ENDS[2]}:
+    is_headed = not rows[0].keys() <= set(_PLACES)
+    header = list(rows[0]) if is_headed else [str(cell) for cell in rows[0].values()]
+    named = {role: column for role, column in given.items() if role in ENDS and isinstance(column, str)}
+    if TRIPLES.with_columns(named).find(header).keys() >= {"head", "tail"}:
         return False
+    if "sentence" in SENTENCES.find(header) and not is_named_for_names(source):
+        return False
+    if is_headed:
+        return bool(_together(header)) or is_named_for_names(source)
     width = max(map(len, rows))
     are_distinct = [len({str(row.get(column)) for row in rows}) == len(rows) for column in _PLACES[:2]]
-    if width == 2 and any(are_distinct):
-        return True
-    is_named_so = _FILE_NAME.search(source.name.name)
-    return bool(is_named_so and (width < 3 or (are_distinct[0] and (width > 3 or "relation" not in is_named_so[0]))))
+    if width < 3:
+        return (width == 2 and any(are_distinct)) or is_named_for_names(source)
+    # `relations.tsv` may hold the edges.
+    return is_named_for_names(source) and are_distinct[0] and (width > 3 or "relation" not in source.name.name)

@@ -53,7 +53,7 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
         if graph.edges:
             graph.nodes[:0] = alone
             yield from graph.read(source, reading)
-        elif not graph.nodes or len(files) == 1:
+        elif not graph.nodes or not any(each.edges for each in graphs.values()):
             yield from read_tables([source], reading)
 
 
@@ -77,9 +77,10 @@ class Graph:
             self._is_directed &= value.get("directed") is not False
             for key in _NODES:
                 self.nodes += _listed_nodes(value.get(key))
-            lists = [list(each.values()) if isinstance(each, dict) else each for each in map(value.get, _EDGES)]
-            lists = [each for each in lists if each and isinstance(each, list)]
-            self.edges += max(lists, key=lambda each: not isinstance(each[0], str), default=())  # Not of their names.
+            found = [list(each.values()) if isinstance(each, dict) else each for each in map(value.get, _EDGES)]
+            lists = [each for each in found if each and isinstance(each, list)]
+            # kg-gen has the edges in `relations`, and only their names in `edges`.
+            self.edges += max(lists, key=lambda each: not isinstance(each[0], str)) if lists else []
         elif _is_edge(value):
             self.edges.append(value)
         elif value.get("type") in ("node", "entity") or (

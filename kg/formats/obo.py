@@ -14,6 +14,7 @@ from kgnli.kg.formats.ontology import Statement, read_ontology
 from kgnli.kg.identifiers import OBO
 
 _QUOTED = re.compile(r'(def|(?:\w+_)?synonym):\s*("(?:[^"\\]|\\.)*+")')
+_REMARK = re.compile(r"(?:is_a:|relationship:\s*\w+\s)\s*([\w-]+:[\w.-]+)\s+(?:\{.*\}\s*)?!\s*(\S.*)")
 _USED = {"id", "name", "is_a", "is_obsolete", "relationship", "intersection_of", "disjoint_from", "equivalent_to"}
 _USED |= {"is_metadata_tag", "instance_of", "def", "synonym"}
 _LINKS = {"is_a": words.SUBCLASS, "disjoint_from": f"{words.OWL}disjointWith", "equivalent_to": words.EQUIVALENT}
@@ -24,7 +25,9 @@ def _recognises(source: Source) -> bool:
     return source.name.suffix == ".obo" or source.head().startswith(("format-version:", "[Term]"))
 
 
-def _stanzas(source: Source, reading: Reading, spaces: dict[str, str]) -> Iterator[list[tuple[int, str]]]:
+def _stanzas(
+    source: Source, reading: Reading, spaces: dict[str, str], remarks: dict[str, str]
+) -> Iterator[list[tuple[int, str]]]:
     """The lines that are used, a few hundred stanzas at a time.
 
     fastobo holds to OBO 1.4, which many published files break in their dates and cross-references. It never sees those.
@@ -54,6 +57,8 @@ def _stanzas(source: Source, reading: Reading, spaces: dict[str, str]) -> Iterat
             kept.append((number, re.sub(r'(?<!\\)[{}](?![^{}]*=\s*")(?<!"})', r"\\\g<0>", line)))
         elif (tag in _USED and (kind != "Typedef" or tag in ("id", "is_metadata_tag"))) or tag == line:
             kept.append((number, re.sub(r"\s+[{!].*", "", line)))
+            if remark := _REMARK.fullmatch(line):
+                remarks[remark[1]] = remark[2]
         else:
             reading.dropped["bookkeeping"] += 1
     yield kept
@@ -62,14 +67,14 @@ def _stanzas(source: Source, reading: Reading, spaces: dict[str, str]) -> Iterat
 def statements(source: Source, reading: Reading) -> Iterator[Statement]:
     import fastobo
 
-    spaces: dict[str, str] = {}
+    spaces, remarks, defined = dict[str, str](), dict[str, str](), set[str]()
 
     def iri(identifier: Any) -> str:
         if isinstance(identifier, fastobo.id.PrefixedIdent):
             return spaces.get(identifier.prefix, f"{OBO}{identifier.prefix}_") + str(identifier.local)
         return str(identifier) if isinstance(identifier, fastobo.id.Url) else f"{OBO}#{identifier.unescaped}"
 
-    for lines in filter(None, _stanzas(source, reading, spaces)):
+    for lines in filter(None, _stanzas(source, reading, spaces, remarks)):
         try:
             frames = fastobo.load(io.BytesIO("".join(f"{line}\n" for _, line in lines).encode()), threads=1)
         except SyntaxError as error:
@@ -77,7 +82,7 @@ def statements(source: Source, reading: Reading) -> Iterator[Statement]:
             cause = f"not valid OBO ({error.msg} in {excerpt(line)})"
             raise InputError(cause, "Correct the line.", file=source, line=number) from None
         for frame in frames:
-            subject = iri(frame.id)
+            defined.add(subject := iri(frame.id))
             if isinstance(frame, fastobo.term.TermFrame):
                 yield Statement(subject, words.TYPE, f"{words.OWL}Class")
             for clause in frame:
@@ -97,6 +102,9 @@ def statements(source: Source, reading: Reading) -> Iterator[Statement]:
                         yield Statement(subject, relation, iri(clause.term))
                     case _ if tag in _LINKS:
                         yield Statement(subject, _LINKS[tag], iri(clause.term))
+    for identifier, name in remarks.items():  # Another ontology's term is named only in the comment after a link to it.
+        if (subject := iri(fastobo.id.PrefixedIdent(*identifier.split(":")))) not in defined:
+            yield Statement(subject, words.LABEL, name, True)
 
 
 FORMAT = Format("obo", _recognises, partial(read_ontology, statements))

@@ -29,7 +29,7 @@ from kgnli.kg.formats import (
     wordnet,
 )
 from kgnli.kg.formats.base import Format, Reading
-from kgnli.kg.formats.name_tables import gives_names
+from kgnli.kg.formats.name_tables import gives_names, is_named_for_names
 
 ENTRY_POINTS = "kgnli.formats"
 _FOLDERS = (wordnet, pykeen_folder, openke, graphrag, lightrag, llamaindex, neo4j)
@@ -77,7 +77,13 @@ def _place(file: Source) -> tuple[object, ...]:
 def _of_facts(files: dict[Source, Format], reading: Reading) -> list[Source]:
     """Beside its triples, a benchmark's folder may hold names, and triples that were made to be false."""
     tables = [file for file, known in files.items() if known in (table.FORMAT, sentences.FORMAT) and len(files) > 1]
-    names = [file for file in tables if gives_names(file, files[file] is sentences.FORMAT)]
+    names = [
+        file
+        for file in tables
+        if (gives_names(file, reading.options.columns) if files[file] is table.FORMAT else is_named_for_names(file))
+    ]
+    if len(names) == len(files):  # One must hold the edges, under column names that are not known.
+        names = list(filter(is_named_for_names, names))
     false = [file for file in tables if file not in names and _FALSE_TRIPLES.search(file.name.name)]
     if len(names) + len(false) == len(files):
         return list(files)

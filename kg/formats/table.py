@@ -141,7 +141,8 @@ def _triples(table: Table, reading: Reading) -> Iterator[Edge]:
     roles, rows = table.roles, table.sample(100)
     unused, stand_in = _unused(table, rows), _stand_in_relation(table)
     has_terms = _has_terms(table, rows)
-    may_be_unnamed = any(fold(column) == "type" for column in unused - set(roles.values()))  # As Gephi's edges may.
+    # Gephi's edges, which have their direction in `Type`, need no label.
+    if_empty = UNNAMED if any(fold(column) == "type" for column in unused - set(roles.values())) else ""
     has_entities = any(role.endswith(("_id", "_type")) for role in roles)
     head_column, relation_column, tail_column = (roles.get(role, "") for role in ENDS)
     for line, record in table.records():
@@ -154,7 +155,7 @@ def _triples(table: Table, reading: Reading) -> Iterator[Edge]:
         if "truth" in roles and not _is_true(record, table, line):
             reading.dropped["marked false"] += 1
             continue
-        relation = relation or plain(record.get(roles.get("relation_id", ""))) or UNNAMED * may_be_unnamed
+        relation = relation or plain(record.get(roles.get("relation_id", ""))) or if_empty
         edge = Edge(head, relation, tail, _weight(record, table, line))
         is_coded = has_terms or names_things_by_id(relation)  # A SPARQL result, or a cut of ConceptNet's columns.
         if is_coded or has_entities:

@@ -47,6 +47,11 @@ def test_bare_ids_get_a_warning_and_so_do_names_that_miss():
     assert "Ids with no name: 1, such as Q0" in read(path, names=[some]).warnings
 
 
+def test_names_that_look_like_ids_get_no_warning():
+    assert not read(write("kg.tsv", "TP53\tbinds\tMDM2\nBRCA1\tbinds\tRAD51\n")).warnings
+    assert not read(write("kg.tsv", "Q7\tbinds\tQ8\n"), names=[write("names.tsv", "Q7\tC3\nQ8\tC5\n")]).warnings
+
+
 def test_aliases_types_and_descriptions():
     path = write("kg.tsv", "Q0\tnear\tQ1\n")
     headed = write("a.csv", "id,name,synonyms,kind,definition\nQ0,bicycle,bike|cycle,Vehicle,Two wheels.\n")
@@ -103,6 +108,25 @@ FOLDERS = {
 @pytest.mark.parametrize("files", FOLDERS.values(), ids=FOLDERS)
 def test_folders(files):
     assert read(folder(files)).facts == FACTS
+
+
+def test_labels_that_many_nodes_share_are_types():
+    files = {"nodes.csv": lines([("id", "label"), *((name, "Thing") for name in NAMES)], ","), "e.tsv": lines(FACTS)}
+    seen = read(folder(files))
+    assert (seen.facts, seen.entities["canoe"].type) == (FACTS, "Thing")
+
+
+def test_a_folder_whose_columns_have_the_users_own_names():
+    files = {"nodes.csv": lines([("id", "sku", "town"), *((*row, "Ulm") for row in BOTH.items())], ",")}
+    path = folder(files | {"parts.tsv": "whole_id\trelation\tpart_id\n" + IDS})
+    with pytest.raises(InputError, match=r"parts\.tsv.*--column"):
+        read(path)
+    assert read(path, columns={"head": "whole_id", "tail": "part_id", "name": "sku"}).facts == FACTS
+
+
+def test_a_table_of_sentences_beside_triples_is_no_file_of_names():
+    seen = read(folder({"a.tsv": lines(FACTS), "b.csv": "sentence,weight\nCanoes float.,2\n"}))
+    assert [edge.head_id for edge in seen.edges if edge.relation is None] == ["Canoes float."]
 
 
 def test_files_of_nodes_whose_ids_collide_are_refused():

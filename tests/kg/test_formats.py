@@ -292,10 +292,10 @@ def test_another_package_adds_a_format(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("file", "lines", "premise", "fact"),
     [
-        ("dbpedia/esbm.nt", 4436, "Kotumachagi is in Karnataka.", "kotumachagi is part of karnataka"),
-        ("dbpedia/mappingbased_objects_en.tql.bz2", 4, "NOCTI sets a test.", "nocti industry test"),
-        ("kgtk/cskg_sample.tsv.gz", 17_324, "inactive and lethargic", "inactive synonym lethargic"),
-        ("gold/explagraphs/triples.tsv", 11_443, "cannabis is marijuana", "cannabis synonym of marijuana"),
+        ("dbpedia/esbm.nt", 4436, "Kotumachagi is in Karnataka.", "Kotumachagi is part of Karnataka"),
+        ("dbpedia/mappingbased_objects_en.tql.bz2", 4, "NOCTI sets a test.", "the industry of NOCTI is Test"),
+        ("kgtk/cskg_sample.tsv.gz", 17_324, "inactive and lethargic", "inactive means the same as lethargic"),
+        ("gold/explagraphs/triples.tsv", 11_443, "cannabis is marijuana", "cannabis is the synonym of marijuana"),
         ("gold/openbookqa/facts.txt", 1326, None, None),
         ("wn18rr", 86_835 + 3034 + 3134, None, None),
     ],

@@ -122,6 +122,11 @@ def test_obo_names_may_hold_braces_and_instances_have_a_class():
     assert seen.facts == [("2-{[a]b}ol", "subClassOf", "ol"), ("sample", "type", "ol")]
 
 
+def test_a_term_of_another_ontology_takes_its_name_from_the_comment():
+    text = "[Term]\nid: C:1\nname: neuron\nrelationship: part_of UBERON:1 ! brain\n"
+    assert read(write("kg.obo", text)).facts == [("neuron", "part_of", "brain")]
+
+
 def test_a_thesaurus_keeps_its_hierarchy_once_and_none_of_its_notes():
     text = """:s a skos:ConceptScheme ; dc:title "Stars" ; skos:hasTopConcept :c2 .
     :c1 a skos:Concept ; xl:prefLabel [ xl:literalForm "Pulsars"@en ] ; xl:altLabel [ xl:literalForm "PSR"@en ] ;
