@@ -29,6 +29,7 @@ from kgnli.retrieval.evaluation.scorer import Scorer, questions_of
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.execution.factory import open_executor
 from kgnli.retrieval.execution.writer import BATCH_ROWS, augmented, write_augmented
+from kgnli.retrieval.methods.fitted import read_fitted
 from kgnli.retrieval.methods.registry import DEFAULT_METHOD
 from kgnli.retrieval.options import RetrievalOptions, ScaleOptions, ignored_by
 from kgnli.shared_engine import SharedEngine
@@ -68,6 +69,8 @@ class Retriever:
         # A large KG takes minutes to read; a wrong name should not wait for it.
         if parsed.needs_encoder:
             pin(parsed.encoder, parsed.revision)
+        if ranker := parsed.params().get("ranker"):
+            read_fitted(Path(ranker))
         if parsed.reranker:
             pin(parsed.reranker, parsed.reranker_revision)
         if not self._scale.scheduler and parsed.device not in ("auto", "cpu"):

@@ -17,13 +17,12 @@ from kgnli.overrides import overridden
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.index.options import EncoderOptions
 from kgnli.retrieval.methods.base import RetrievalMethod
-from kgnli.retrieval.options import RetrievalOptions
+from kgnli.retrieval.options import FOLDER_PARAMS, RetrievalOptions
 
 FORMAT_VERSION = 1
 MANIFEST = "retriever.json"
 
 _INDEX = "index"
-_FOLDER_PARAMS = ("encoder", "reranker", "ranker")  # Each is kept under its own name.
 _REVISIONS = {"encoder": "revision", "reranker": "reranker_revision"}
 _REMEDY = "Copy the whole folder again, or make it anew with `Retriever.save`."
 
@@ -77,7 +76,7 @@ def check_target(folder: Path) -> None:
     """Only an earlier saved retriever is replaced, and only if nothing has been put into it since."""
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
-    own = {MANIFEST, CHECKSUMS, _INDEX, "kgs", *_FOLDER_PARAMS}
+    own = {MANIFEST, CHECKSUMS, _INDEX, "kgs", *FOLDER_PARAMS}
     if not is_saved(folder) or any(path.name not in own for path in folder.iterdir()):
         cause = "this exists, and holds something other than a saved retriever"
         raise InputError(cause, "Give a new or empty folder.", file=folder)
@@ -85,7 +84,7 @@ def check_target(folder: Path) -> None:
 
 def save(folder: Path, graphs: Sequence[Graph], options: RetrievalOptions, executor: Executor) -> None:
     params, method = options.params() | {"device": "auto"}, executor.engine.method
-    used = [name for name in _FOLDER_PARAMS if params.get(name) and (name != "encoder" or options.needs_encoder)]
+    used = [name for name in FOLDER_PARAMS if params.get(name) and (name != "encoder" or options.needs_encoder)]
     folders = [name for name in used if Path(params[name]).is_dir()]
     with atomic_folder(folder) as scratch:
         for at, graph in enumerate(graphs):

@@ -66,6 +66,8 @@ class Engine:
     def rankings(self, pairs: Sequence[Pair]) -> list[Ranking]:
         self._encode_for(pairs)
         found = self.method.retrieve(pairs)
+        if self.options.abstain:
+            found = [ranking.at_least(self.options.min_relevance) for ranking in found]
         return self._reranker.rerank(pairs, found, self.options.k) if self._reranker else found
 
     def hits(self, pairs: Sequence[Pair]) -> list[Sequence[Hit]]:
@@ -73,7 +75,7 @@ class Engine:
 
     def columns(self, pairs: Sequence[Pair]) -> pa.RecordBatch:
         """`knowledge`, `chains` and `retrieval_note` for these pairs, and any columns of the method's own."""
-        if self._reranker:
+        if self._reranker or self.options.abstain:
             table = HitTable.of(self.rankings(pairs))
         else:
             self._encode_for(pairs)

@@ -16,6 +16,7 @@ from kgnli.retrieval.methods.base import MethodOptions
 from kgnli.retrieval.methods.registry import DEFAULT_METHOD, METHODS, method_class
 from kgnli.retrieval.text.analyser import STOP_LISTS
 
+FOLDER_PARAMS = ("encoder", "reranker", "ranker")  # Each may name a folder.
 S = TypeVar("S", bound=Settings)
 
 
@@ -30,6 +31,8 @@ class RetrievalOptions(EncoderOptions):
     lemmas: bool = False
     relations: list[str] = Field(default_factory=list)
     drop_relations: list[str] = Field(default_factory=list)
+    abstain: bool = False
+    min_relevance: float = Field(default=0.05, ge=0, le=1)
     reranker: str | None = Field(default=None, min_length=1)
     reranker_revision: str | None = None
     rerank_depth: int = Field(default=50, ge=1)
@@ -56,6 +59,7 @@ class RetrievalOptions(EncoderOptions):
         idle = set() if self.needs_encoder else set(EncoderOptions.model_fields) - {"device"}
         idle |= {"k"} if self.output.graphs else set()
         idle |= set() if self.reranker else {"reranker_revision", "rerank_depth"}
+        idle |= set() if self.abstain else {"min_relevance"}
         changed = self.model_dump(include=idle, exclude_defaults=True)
         return sorted({*changed, *self._extras} - (set(type(self.own).model_fields) - idle))
 
@@ -68,12 +72,13 @@ class RetrievalOptions(EncoderOptions):
         if method is None or method == self.method:
             return self
         taken = method_class(method).Options.model_fields
-        dropped = {"reranker", *(name for name in self._extras if name not in taken)}
+        dropped = {"reranker", "abstain", *(name for name in self._extras if name not in taken)}
         return self.parse(self.model_dump(exclude=dropped, exclude_unset=True) | {"method": method})
 
     def with_models(self, located: Callable[[str], str]) -> dict[str, Any]:
         """As params, for use outside the folder that the models' paths start at."""
-        return self.params() | {"encoder": located(self.encoder), "reranker": self.reranker and located(self.reranker)}
+        params = self.params()
+        return params | {name: located(params[name]) for name in FOLDER_PARAMS if params.get(name)}
 
     @classmethod
     def as_built(cls, metadata: dict[str, Any], located: Callable[[str], str], device: Device) -> Self:
@@ -139,6 +144,10 @@ class RetrievalOptions(EncoderOptions):
     def _can_rerank(self) -> Self:
         if not self.output.scored and self.reranker:
             raise InputError(f"a reranker needs scored facts, and {self.method} gives none", "Choose another method.")
+        if self.abstain and not self.output.relevance:
+            raise InputError(
+                f"`abstain` needs each fact's relevance, and {self.method} gives none", "Use hybrid or chains."
+            )
         if self.reranker and self.k > self.rerank_depth:
             cause = f"k is {self.k}, but the reranker reads only {self.rerank_depth} facts"
             raise InputError(cause, "Lower k, or raise `rerank_depth`.")

@@ -58,6 +58,16 @@ class Ranking(NamedTuple):
         found += [(at, Unit([hit], hit.score or 0)) for at, hit in enumerate(self.hits) if at not in chained]
         return [unit for _, unit in sorted(found, key=lambda each: each[0])]
 
+    def at_least(self, relevance: float) -> "Ranking":
+        """Without the facts and chains that are less relevant. A chain is as relevant as its least relevant fact."""
+        kept = [unit for unit in self.units() if min(hit.relevance or 0 for hit in unit.hits) >= relevance]
+        if kept or not self.hits:
+            return Ranking.of_distinct(kept, len(self.hits))._replace(note=self.note)
+        best = max(hit.relevance or 0 for hit in self.hits)
+        return Ranking(
+            note=f"Nothing is relevant enough: the best fact has {best:.3f}, and `min_relevance` is {relevance}."
+        )
+
     def cut(self, k: int) -> "Ranking":
         """The first k facts, and the chains that lie wholly among them."""
         return Ranking(self.hits[:k], [chain for chain in self.chains if max(chain.facts) < k], self.note)

@@ -23,6 +23,10 @@ K = Annotated[
 Hops = Annotated[str | None, typer.Option(help="subgraph's kind: concepts, one_hop or two_hop. [default: concepts]")]
 Encoder = Annotated[str | None, typer.Option(help="A Hugging Face model's name or folder. [default: MiniLM]")]
 Reranker = Annotated[str | None, typer.Option(help="A cross-encoder, such as cross-encoder/ms-marco-MiniLM-L6-v2.")]
+Ranker = Annotated[str | None, typer.Option(metavar="DIR", help="What `kgnli fit` learnt from your examples.")]
+Abstain = Annotated[bool | None, typer.Option("--abstain/--no-abstain", help="Leave out facts of low relevance.")]
+QueryPrefix = Annotated[str | None, typer.Option(help="What the encoder expects before a text, such as 'query: '.")]
+PassagePrefix = Annotated[str | None, typer.Option(help="What the encoder expects before a fact.")]
 Precision = Annotated[str | None, typer.Option(help="auto, float32 or bfloat16. [default: auto]")]
 Device = Annotated[str | None, typer.Option(help="auto, cpu, cuda or mps. [default: auto]")]
 Workers = Annotated[int | None, typer.Option(help="Share the work among this many local Dask workers.")]
@@ -136,6 +140,10 @@ def _retrieval_params(
     reranker: Reranker = None,
     precision: Precision = None,
     device: Device = None,
+    ranker: Ranker = None,
+    abstain: Abstain = None,
+    query_prefix: QueryPrefix = None,
+    passage_prefix: PassagePrefix = None,
     lemmas: Lemmas = None,
     seed: Seed = None,
     relation: Relations = None,
@@ -144,6 +152,7 @@ def _retrieval_params(
 ) -> dict[str, Any]:
     flags = given(method=method or ("subgraph" if hops else None), k=k, hops=hops, lemmas=lemmas, seed=seed)
     flags |= given(encoder=encoder, reranker=reranker, precision=precision, device=device)
+    flags |= given(ranker=ranker, abstain=abstain, query_prefix=query_prefix, passage_prefix=passage_prefix)
     flags |= given(relations=relation or None, drop_relations=drop_relation or None)
     params = other_params(others)
     if twice := [name for name in params if flags.get(name, params[name]) != params[name]]:

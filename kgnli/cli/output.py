@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from kgnli.io.errors import excerpt
-from kgnli.retrieval.facts import SIDES
+from kgnli.retrieval.facts import ENDS, SIDES
 
 if TYPE_CHECKING:
     from kgnli.kg.store import Graph
@@ -89,9 +89,43 @@ def print_example(example: Mapping[str, Any]) -> None:
     say()
     if is_graph:
         _print_graph(example)
+    _print_chains(facts, example.get("chains", ()))
     print_facts(facts)
+    if note := example.get("retrieval_note"):
+        say(note)
     if more := len(example["knowledge"]) - len(facts):
         say(f"And {more:,} more edges, which --json lists.")
+
+
+def _print_chains(facts: Sequence[Mapping[str, Any]], chains: Sequence[Mapping[str, Any]]) -> None:
+    """Those that say more than the table of facts does: of several steps, or in answer to a question."""
+    shown = [each for each in chains if len(each["facts"]) > 1 or facts[each["facts"][0]]["relevance"] is not None]
+    rows = [
+        (
+            Text(printable(each["end"]), "bold"),
+            _walk([facts[at] for at in each["facts"]]),
+            ",".join(str(at + 1) for at in each["facts"]),
+        )
+        for each in shown[:_PATHS_SHOWN]
+    ]
+    if rows:
+        print_table(("leads to", "chain", "facts"), rows)
+        say(f"And {len(shown) - len(rows)} more chains, which --json lists." if len(shown) > len(rows) else "")
+
+
+def _walk(facts: Sequence[Mapping[str, Any]]) -> str:
+    """`Jaws -directed_by-> Steven Spielberg <-directed_by- Duel`, from the end that the text names."""
+    named = next((span["role"] for span in facts[0]["spans"] if span["whole"]), "head")
+    shared = {facts[min(1, len(facts) - 1)][end] for end in ENDS}
+    start = (
+        named if named in ENDS and facts[0][ENDS[named == "head"]] in shared else ENDS[facts[0]["tail"] not in shared]
+    )
+    text, reached = facts[0][f"{start}_name"], facts[0][start]
+    for fact in facts:
+        end = "tail" if fact["head"] == reached else "head"
+        text += f" -{fact['relation']}-> " if end == "tail" else f" <-{fact['relation']}- "
+        text, reached = text + fact[f"{end}_name"], fact[end]
+    return str(text)
 
 
 def _print_graph(example: Mapping[str, Any]) -> None:
@@ -119,12 +153,12 @@ def print_facts(facts: Sequence[Mapping[str, Any]], more: Mapping[str, list[obje
         **(more or {}),
         "fact": [fact["sentence"] for fact in facts],
         "score": ["" if fact["score"] is None else f"{fact['score']:.3f}" for fact in facts],
+        "relevance": ["" if fact.get("relevance") is None else f"{fact['relevance']:.2f}" for fact in facts],
         "kg": [fact["kg"] for fact in facts],
         "why": [fact["reason"] for fact in facts],
     }
-    if not any(columns["score"]):
-        del columns["score"]
-    print_table(list(columns), zip(*columns.values(), strict=True), right=("#", "score"))
+    columns = {name: cells for name, cells in columns.items() if any(cells)}
+    print_table(list(columns), zip(*columns.values(), strict=True), right=("#", "score", "relevance"))
 
 
 def _marked(text: str, side: str, facts: Sequence[Mapping[str, Any]]) -> Text:

@@ -55,3 +55,4 @@ class Output(NamedTuple):
     per_side: bool = False  # k counts each side's facts on their own.
     graphs: bool = False  # Each side's concepts and all their edges, and no ranked list.
     added_concepts: bool = False  # The graphs hold concepts that the text does not name, which have no order.
+    relevance: bool = False  # Each fact has one, so it can abstain.

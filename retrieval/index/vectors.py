@@ -35,6 +35,7 @@ class FactVectors:
         encoders: dict[object, Encoder] | None = None,
     ) -> None:
         self._graphs, self._saved, self._max_tokens = graphs, saved, options.max_fact_tokens
+        self.calibrates = options.calibrate
         model = pin(options.encoder, options.revision)
         self.index, settings = FactIndex(len(graphs)), options.model_dump(include=set(_ENCODING))
         if saved:

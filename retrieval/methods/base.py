@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -76,7 +77,7 @@ class RetrievalMethod(ABC):
         """For a pair that has words, and got no fact and no note."""
         return "No fact of the KG shares a word with the text."
 
-    @property
+    @cached_property
     def relations(self) -> dict[str, str]:
         """The KGs' relations, by key."""
         return {relation_key(name): name for graph in self.graphs.graphs for name in graph.relations}

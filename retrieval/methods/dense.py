@@ -28,13 +28,20 @@ class DenseRetriever(RetrievalMethod):
 
         asked = {pair: self._query(pair) for pair in pairs if any(map(self.analyser.words, pair))}
         texts = sorted(set(asked.values()))
-        queries = {texts[at]: pieces.whole.cpu() for at, pieces in self.vectors.encoder.pieces(texts)}
+        # A long text is read in windows, and a fact is as near to it as to the nearest of them.
+        queries = {texts[at]: pieces.windows.cpu() for at, pieces in self.vectors.encoder.pieces(texts)}
         ranked = {}
         if queries:
-            exact = len(self.graphs) <= self.options.exact_up_to
-            found = self.vectors.search(torch.stack(list(queries.values())), self.options.k, exact)
-            for text, facts, cosines in zip(queries, *(part.tolist() for part in found), strict=True):
-                ranked[text] = [(fact, cosine) for fact, cosine in zip(facts, cosines, strict=True) if fact >= 0]
+            k, exact = self.options.k, len(self.graphs) <= self.options.exact_up_to
+            found = self.vectors.search(torch.cat(list(queries.values())), k, exact)
+            bounds = np.cumsum([len(each) for each in queries.values()])[:-1]
+            for text, facts, cosines in zip(queries, *(np.split(part, bounds) for part in found), strict=True):
+                nearest: dict[int, float] = {}
+                for negated, fact in sorted(
+                    zip((-cosines[facts >= 0]).tolist(), facts[facts >= 0].tolist(), strict=True)
+                ):
+                    nearest.setdefault(fact, -negated)
+                ranked[text] = list(nearest.items())[:k]
         listed = hits_on_shared_words(
             self.graphs, self.analyser, pairs, [ranked.get(asked.get(p, ""), []) for p in pairs]
         )
@@ -48,4 +55,4 @@ class DenseRetriever(RetrievalMethod):
     @staticmethod
     def _hit(pair: Pair, hit: Hit) -> Hit:
         shared = f"; {shared_words(pair, hit.spans)}" if hit.spans else ""
-        return hit._replace(side="both" if pair[1] else "premise", reason=f"near in meaning to the whole text{shared}")
+        return hit._replace(side="both" if pair[1] else "premise", reason=f"near in meaning to the text{shared}")

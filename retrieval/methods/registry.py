@@ -16,6 +16,7 @@ METHODS = {
     "contextual": "kgnli.retrieval.methods.contextual:ContextualRetriever",
     "subgraph": "kgnli.retrieval.methods.subgraph:SubgraphRetriever",
     "paths": "kgnli.retrieval.methods.paths:PathRetriever",
+    "chains": "kgnli.retrieval.methods.chains.retriever:ChainRetriever",
     "bm25": "kgnli.retrieval.methods.bm25:BM25Retriever",
     "dense": "kgnli.retrieval.methods.dense:DenseRetriever",
     "hybrid": "kgnli.retrieval.methods.hybrid.retriever:HybridRetriever",

@@ -66,6 +66,18 @@ class Linker:
         """Every name that the text holds."""
         return (mention for starting in self._found(text) for mention in starting)
 
+    def plurals(self, text: str) -> list[Mention]:
+        """Words that name nothing as they stand, but do without an English plural's ending."""
+        found = []
+        for match in TOKEN.finditer(text):
+            if (word := folded(match[0])).endswith("s") and self._forms(word) and not self.index.look_up(word)[0]:
+                singulars = word[:-1], word.removesuffix("es"), re.sub("ies$", "y", word)
+                entries = next(filter(None, (self.index.look_up(each)[0] for each in singulars if len(each) > 2)), [])
+                found += [
+                    Mention(each.concept, *match.span(), False, bool(each.flags & CAPITALISED)) for each in entries
+                ]
+        return found
+
     def named(self, name: str) -> list[int]:
         """The concepts that have this name or alias, the best first."""
         return [entry.concept for entry, _ in self._resolved(name, key_of(name))]

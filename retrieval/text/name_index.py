@@ -40,6 +40,11 @@ class NameIndex:
         """The concepts that their words do not tell from others: `C++`, `vitamin A`, `Up`."""
         return self._arrays["whole_names"]
 
+    @property
+    def is_proper(self) -> np.ndarray:
+        """For each concept, whether its KG writes it with a capital."""
+        return self._arrays["is_proper"]
+
     def starting_with(self, key: str) -> Iterator[tuple[str, list[Entry]]]:
         return ((each, self._entries(at)) for each, at in self._trie.iteritems(key))
 
@@ -95,6 +100,7 @@ def _build(network: Network, stop_words: frozenset[str]) -> Arrays:
         "starts": np.searchsorted(number[order], np.arange(len(numbers) + 1)).astype(np.int32),
         "concepts": concept[order].astype(np.int32),
         "flags": flag[order].astype(np.uint8),
+        "is_proper": capitalised,
         "whole_names": _whole_names(keys[: len(named)], named, capitalised, stop_words),
     }
 

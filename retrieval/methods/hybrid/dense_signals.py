@@ -6,32 +6,41 @@ from torch.nn.functional import normalize
 
 from kgnli.embeddings.text.pieces import Pieces
 from kgnli.retrieval.facts import Pair, Span
+from kgnli.retrieval.methods.hybrid.calibration import WINDOW, Calibration, phrases_of
 from kgnli.retrieval.methods.hybrid.lexicon import Floats
-
-_WINDOW = 3  # Word pieces.
 
 
 class DenseSignals:
-    def __init__(self, pair: Pair, pieces: Pieces) -> None:
-        self._pair, self._offsets = pair, pieces.offsets
-        vectors = pieces.vectors.cpu()
+    """A long text was read in windows, and a fact is as near to a side as to the nearest of that side's windows."""
+
+    def __init__(self, pair: Pair, pieces: Pieces, calibration: Calibration) -> None:
+        self._pair, self._offsets, self._calibration = pair, pieces.offsets, calibration
+        vectors, self.windows = pieces.vectors.cpu(), pieces.windows.cpu()
         self._cut = sum(start < len(pair[0]) for start, _ in pieces.offsets)
         # An empty side takes the other's vector, so that a single text is weighed as a whole pair is.
-        sides = [(side if len(side) else vectors).sum(dim=0) for side in (vectors[: self._cut], vectors[self._cut :])]
-        self._size = min(_WINDOW, len(vectors))
-        self._queries = normalize(torch.cat((torch.stack(sides), vectors.unfold(0, self._size, 1).sum(dim=2))), dim=1)
-        self.pieces = pieces
+        sums = [(side if len(side) else vectors).sum(dim=0) for side in (vectors[: self._cut], vectors[self._cut :])]
+        sides = list(normalize(torch.stack(sums), dim=1)[:, None])
+        if len(self.windows) > 1:
+            is_first = torch.tensor([start < len(pair[0]) for start, _ in pieces.spans])
+            sides = [
+                self.windows[own] if own.any() else side for own, side in zip((is_first, ~is_first), sides, strict=True)
+            ]
+            sides[1] = sides[1] if pair[1].strip() else sides[0]
+        self._phrases = phrases_of(vectors).numpy()
+        self._texts = torch.cat([*sides, self.windows]).numpy()
+        self._parts = np.cumsum([0, *map(len, sides)])
 
-    def signals(self, facts: torch.Tensor) -> Floats:
-        """(facts, `DENSE`). `phrase` is 0 for a fact that is some window's nearest, and below that for others."""
-        cosines = (self._queries @ facts.T).numpy()
-        windows = cosines[2:]
-        return np.stack((*cosines[:2], (windows - windows.max(axis=1, keepdims=True)).max(axis=0)), axis=1)
+    def signals(self, facts: np.ndarray) -> Floats:
+        """(facts, `DENSE`). `phrase` is 0 for a fact that is some phrase's nearest, and below that for others."""
+        texts, phrases = np.maximum.reduceat(self._texts @ facts.T, self._parts), self._phrases @ facts.T
+        phrase = (phrases - phrases.max(axis=1, keepdims=True)).max(axis=0) * self._calibration.phrase_scale
+        premise, hypothesis, whole = self._calibration.of(texts)
+        return np.stack((premise, hypothesis, phrase, whole), axis=1)
 
-    def nearest_phrase(self, fact: torch.Tensor) -> Span:
-        first = int((self._queries[2:] @ fact).argmax())
-        last = first + self._size - 1
-        if first + self._size // 2 < self._cut:
+    def nearest_phrase(self, fact: np.ndarray) -> Span:
+        first, size = int((self._phrases @ fact).argmax()), min(WINDOW, len(self._offsets))
+        last = first + size - 1
+        if first + size // 2 < self._cut:
             return Span("premise", self._offsets[first][0], self._offsets[min(last, self._cut - 1)][1])
         shift = len(self._pair[0]) + 1
         return Span(

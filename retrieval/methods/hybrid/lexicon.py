@@ -40,7 +40,7 @@ class Lexicon:
         self.idf, self.mass, self.circular, self._brevity = (
             arrays[name] for name in ("idf", "mass", "circular", "brevity")
         )
-        self.degree = arrays["degree"]
+        self.degree, self.rarest = arrays["degree"], float(self.idf.max(initial=1))
         self._relations = sum(len(graph.relations) for graph in network.graphs.graphs) + 1
 
     def known(self, stems: Iterable[str]) -> Ids:
@@ -53,9 +53,13 @@ class Lexicon:
     def is_sentence(self, facts: Ids) -> NDArray[np.bool_]:
         return np.asarray(self.tail[facts] == self.nothing)
 
+    def terms_of(self, concept: int) -> list[int]:
+        start, stop = self._of_concept.indptr[concept : concept + 2].tolist()
+        terms: list[int] = self._of_concept.indices[start:stop].tolist()
+        return terms
+
     def stems_of(self, concept: int) -> list[str]:
-        start, stop = self._of_concept.indptr[concept : concept + 2]
-        return [self._trie.restore_key(term) for term in self._of_concept.indices[start:stop].tolist()]
+        return list(map(self._trie.restore_key, self.terms_of(concept)))
 
     def made_of(self, terms: Ids) -> Ids:
         """The concepts that have one of these stems and no other."""

@@ -2,18 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
+from kgnli.io.interrupts import interruption_point
 from kgnli.kg.store import Ids, distinct
 from kgnli.kg.union import GraphUnion
+from kgnli.retrieval.augmented.schema import Output
 from kgnli.retrieval.facts import Pair, joined
-from kgnli.retrieval.methods.base import MethodOptions, RetrievalMethod, best_of
+from kgnli.retrieval.methods.base import RetrievalMethod, best_of
+from kgnli.retrieval.methods.chains.retriever import ChainRetriever
+from kgnli.retrieval.methods.fitted import read_fitted
 from kgnli.retrieval.methods.hybrid import weights
 from kgnli.retrieval.methods.hybrid.lexical_signals import LexicalSignals
 from kgnli.retrieval.methods.hybrid.lexicon import Floats, Lexicon
+from kgnli.retrieval.methods.hybrid.relevance import evidence, relevance_of
 from kgnli.retrieval.methods.hybrid.swaps import Swaps
 from kgnli.retrieval.ranking import Hit, Ranking, Unit
 from kgnli.retrieval.text.analyser import Analyser
@@ -21,9 +28,12 @@ from kgnli.retrieval.text.reasons import placed, shared_words, side_of, text_at,
 from kgnli.retrieval.text.spans import with_roles
 
 if TYPE_CHECKING:
+    from kgnli.retrieval.methods.hybrid.calibration import Calibration
     from kgnli.retrieval.methods.hybrid.dense_signals import DenseSignals
 
-_LEAST_COSINE = 0.25  # For a fact that shares no word with the pair.
+_LEAST_COSINE = 0.25  # For a fact that shares no word with the pair,
+_LEAST_COSINE_ALONE = 0.3  # and where no fact does.
+_LEAST_CONFIDENCE, _LEAST_SHARE = 0.5, 0.01  # That the text asks for a chain, and for one of a given path.
 _NO_FACTS: Ids = np.empty(0, np.int64)
 
 
@@ -34,19 +44,25 @@ class Candidates(NamedTuple):
 
 
 class HybridRetriever(RetrievalMethod):
-    class Options(MethodOptions):
+    class Options(ChainRetriever.Options):
         shortlist: int = Field(default=100, ge=1)
         encode_all_up_to: int = Field(default=50_000, ge=0)
+        chains: bool = True
 
     options: Options
     needs_encoder = True
 
     def __init__(self, graphs: GraphUnion, analyser: Analyser, options: Options) -> None:
         super().__init__(graphs, analyser, options)
-        self.weights = weights.as_matrix()
+        fitted = read_fitted(Path(options.ranker)) if options.ranker else {}
+        self.weights = weights.as_matrix(fitted.get("hybrid", weights.WEIGHTS))
         self._is_small = len(graphs) <= options.encode_all_up_to
         # A batch is shortlisted to learn what to encode, and then again to be ranked.
         self._shortlist = lru_cache(maxsize=4096)(self._by_words)
+
+    @classmethod
+    def output(cls, options: Options) -> Output:
+        return Output(relevance=True)
 
     def warnings(self) -> Iterator[str]:
         if self.options.k > self.options.shortlist:
@@ -60,6 +76,22 @@ class HybridRetriever(RetrievalMethod):
     def _match(self) -> LexicalSignals:
         return LexicalSignals(self.lexicon)
 
+    @cached_property
+    def _chains(self) -> ChainRetriever:
+        method = ChainRetriever(self.graphs, self.analyser, self.options)
+        method.vectors = self.vectors
+        return method
+
+    @cached_property
+    def _calibration(self) -> "Calibration":
+        from kgnli.retrieval.methods.hybrid.calibration import Calibration, calibrate
+
+        return calibrate(self.vectors.encoder) if self.vectors.calibrates else Calibration()
+
+    def why_empty(self, pair: Pair) -> str:
+        near = ", or is near it in meaning" * self._is_small
+        return f"No fact of the KG says more than the text's own words and shares one of them{near}."
+
     def reach(self, pairs: Sequence[Pair]) -> Ids:
         if self._is_small:
             return np.flatnonzero(self.graphs.first)
@@ -70,45 +102,74 @@ class HybridRetriever(RetrievalMethod):
 
     def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
         swaps, found = Swaps(self.lexicon, self.analyser), {}
-
-        def with_swaps(pair: Pair, hits: list[Hit]) -> Ranking:
-            first = swaps.units(pair, 1 + max([0, *(hit.score or 0 for hit in hits)]))
-            taken = {hit.fact for unit in first for hit in unit.hits}
-            rest = (Unit([hit], hit.score or 0) for hit in hits if hit.fact not in taken)
-            return Ranking.of([*first, *rest]).cut(self.options.k)
-
         # All of a pair's work is done in this loop, while the encoder reads later pairs on other cores.
         for pair, candidates, dense in self.candidates(pairs):
-            best = zip(*(part[: self.options.k].tolist() for part in self.rank(candidates)), strict=True)
-            hits = [
-                self._hit(pair, int(candidates.facts[at]), score, int(candidates.leads_to[at]), dense)
-                for at, score in best
-            ]
-            found[pair] = with_swaps(pair, hits)
-        return [found[pair] if pair in found else with_swaps(pair, []) for pair in pairs]
+            found[pair] = self._merged(pair, self._hits(pair, candidates, dense), swaps)
+        return [found[pair] if pair in found else self._merged(pair, [], swaps) for pair in pairs]
 
     def candidates(self, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Candidates, "DenseSignals"]]:
-        """All signals for the shortlist of each distinct pair that shares a word with the KG."""
+        """All signals for the shortlist of each distinct pair that has one."""
         from kgnli.retrieval.methods.hybrid.dense_signals import DenseSignals
 
-        matched = [pair for pair in set(pairs) if self.lexicon.holds(self._terms(pair))]
+        matched = [pair for pair in dict.fromkeys(pairs) if self._may_match(pair)]
+        calibration = self._calibration
         for at, pieces in self.vectors.encoder.pieces([joined(pair) for pair in matched]):
             if not pieces.offsets:
                 continue
-            pair, dense = matched[at], DenseSignals(matched[at], pieces)
-            found = self._by_words(pair, self._nearest(dense)) if self._is_small else self._shortlist(pair)
-            signals = np.hstack((found.signals, dense.signals(self.vectors.index.vectors(found.facts))))
-            yield pair, found._replace(signals=signals), dense
+            interruption_point()
+            pair, dense = matched[at], DenseSignals(matched[at], pieces, calibration)
+            found = self._by_words(pair, self._nearest(pair, dense)) if self._is_small else self._shortlist(pair)
+            if len(found.facts):
+                signals = np.hstack((found.signals, dense.signals(self.vectors.index.vectors(found.facts).numpy())))
+                yield pair, found._replace(signals=signals), dense
 
-    def rank(self, candidates: Candidates, repeat: float = weights.REPEAT) -> tuple[Ids, Floats]:
-        """Places in `candidates`, best first, and their scores."""
-        scores = self._weigh(candidates.facts, candidates.signals)
-        ends = np.sort((self.lexicon.head[candidates.facts], self.lexicon.tail[candidates.facts]), axis=0)
+    def rank(self, candidates: Candidates) -> tuple[Ids, Floats]:
+        """Places in `candidates`, best first, and their scores. A fact's mirror image is left out."""
+        facts, lexicon = candidates.facts, self.lexicon
+        scores = self._weigh(facts, candidates.signals)
+        ends = np.sort((lexicon.head[facts], lexicon.tail[facts]), axis=0)
         order = np.lexsort((-scores, *ends))
         new = np.diff(ends[:, order], axis=1, prepend=-1).any(axis=0)
-        scores[order] += repeat * (np.arange(len(order)) - np.flatnonzero(new)[np.cumsum(new) - 1])
+        scores[order] += weights.REPEAT * (np.arange(len(order)) - np.flatnonzero(new)[np.cumsum(new) - 1])
+        is_kept, listed = ~lexicon.circular[facts], set()
+        for at in order[~(new & np.append(new[1:], True))].tolist():
+            head, relation, tail = (column[facts[at]] for column in (lexicon.head, lexicon.relation, lexicon.tail))
+            is_kept[at] &= head == tail or (tail, relation, head) not in listed
+            listed.add((head, relation, tail))
         order = np.argsort(-scores, kind="stable")
-        return order, scores[order]
+        return order[is_kept[order]], scores[order[is_kept[order]]]
+
+    def evidence(self, pair: Pair, candidates: Candidates, order: Ids, scores: Floats) -> Floats:
+        return evidence(self.lexicon, self.analyser, pair, candidates.facts[order], candidates.signals[order], scores)
+
+    def _hits(self, pair: Pair, candidates: Candidates, dense: "DenseSignals") -> list[Hit]:
+        order, scores = (part[: self.options.k] for part in self.rank(candidates))
+        if not len(order):
+            return []
+        relevance = relevance_of(self.evidence(pair, candidates, order, scores))
+        columns = candidates.facts[order].tolist(), scores.tolist(), candidates.leads_to[order].tolist(), relevance
+        return [self._hit(pair, dense, *each) for each in zip(*columns, strict=True)]
+
+    def _merged(self, pair: Pair, hits: list[Hit], swaps: Swaps) -> Ranking:
+        """The facts between swapped words, then the chains that a question asks for, then the rest."""
+        above = 1 + max([0, *(hit.score or 0 for hit in hits)])
+        swapped, chains = swaps.units(pair, above + 1), self._chain_units(pair, above)
+        rest = (Unit([hit], hit.score or 0) for hit in hits)
+        if (first := next(chains, None)) is not None and len(first.hits) <= self.options.k:
+            return Ranking.of_distinct(chain(swapped, [first], chains, rest), self.options.k)
+        taken = {hit.fact for unit in swapped for hit in unit.hits}
+        return Ranking.of([*swapped, *(unit for unit in rest if unit.hits[0].fact not in taken)]).cut(self.options.k)
+
+    def _chain_units(self, pair: Pair, above: float) -> Iterator[Unit]:
+        from kgnli.retrieval.methods.chains.question import is_question
+
+        if self.options.chains and self.relations and (not pair[1].strip() or is_question(pair[0])):
+            found = self._chains.chains(pair)
+            for hits, score, end in found.units(_LEAST_SHARE) if found.confidence >= _LEAST_CONFIDENCE else ():
+                yield Unit([hit._replace(score=above + score) for hit in hits], above + score, end)
+
+    def _may_match(self, pair: Pair) -> bool:
+        return any(map(self.analyser.words, pair)) if self._is_small else self.lexicon.holds(self._terms(pair))
 
     def _terms(self, pair: Pair) -> Ids:
         return self.lexicon.known({term for text in pair for term in self.analyser.terms(text)})
@@ -116,7 +177,9 @@ class HybridRetriever(RetrievalMethod):
     def _by_words(self, pair: Pair, also: Ids = _NO_FACTS) -> Candidates:
         terms = self._terms(pair)
         if not self.lexicon.holds(terms):
-            return Candidates(_NO_FACTS, np.empty((0, 0), np.float32), _NO_FACTS)
+            return Candidates(
+                distinct(also), np.zeros((len(also), len(weights.LEXICAL)), np.float32), np.full(len(also), -1)
+            )
         match = self._match
         with match.against(terms):
             scores, plain = self._weigh(match.facts, match.signals()), self.lexicon.is_sentence(match.facts)
@@ -125,18 +188,18 @@ class HybridRetriever(RetrievalMethod):
             facts = distinct(*kept, also)
             return Candidates(facts, match.signals(facts), match.leads_to(facts))
 
-    def _nearest(self, dense: "DenseSignals") -> Ids:
-        facts, cosines = self.vectors.search(
-            dense.pieces.whole.cpu()[None], (self.options.shortlist + 1) // 2, exact=True
-        )
-        return np.compress(cosines[0] >= _LEAST_COSINE, facts[0])
+    def _nearest(self, pair: Pair, dense: "DenseSignals") -> Ids:
+        count = max(3, (self.options.shortlist + 1) // 2 // len(dense.windows))
+        facts, cosines = self.vectors.search(dense.windows, count, exact=True)
+        least = _LEAST_COSINE if self.lexicon.holds(self._terms(pair)) else _LEAST_COSINE_ALONE
+        return distinct(facts[self._calibration.of(cosines) >= least])
 
     def _weigh(self, facts: Ids, signals: Floats) -> Floats:
         as_triple, as_sentence = (sum(map(np.multiply, signals.T, kind)) + kind[-1] for kind in self.weights)
         scores: Floats = np.where(self.lexicon.is_sentence(facts), as_sentence, as_triple)
         return scores
 
-    def _hit(self, pair: Pair, fact: int, score: float, leads_to: int, dense: "DenseSignals") -> Hit:
+    def _hit(self, pair: Pair, dense: "DenseSignals", fact: int, score: float, leads_to: int, relevance: float) -> Hit:
         head, tail = (
             self.analyser.term_spans(pair, self.lexicon.stems_of(end[fact]))
             for end in (self.lexicon.head, self.lexicon.tail)
@@ -146,7 +209,7 @@ class HybridRetriever(RetrievalMethod):
             ends = [self.lexicon.network.names[end[fact]].as_py() for end in (self.lexicon.head, self.lexicon.tail)]
             spans = with_roles(self.analyser, pair, spans, ends)
         if not spans:
-            spans = [whole_words(pair, dense.nearest_phrase(self.vectors.index.vectors(np.array([fact]))[0]))]
+            spans = [whole_words(pair, dense.nearest_phrase(self.vectors.index.vectors(np.array([fact]))[0].numpy()))]
             reason = f'near in meaning to "{text_at(pair, spans[0])}" in the {spans[0].side}'
         elif head and tail and set(head) != set(tail):
             reason = f"joins {placed(pair, head, 'in')} to {placed(pair, tail, 'in')}"
@@ -154,4 +217,4 @@ class HybridRetriever(RetrievalMethod):
             reason = shared_words(pair, spans)
             if leads_to >= 0 and not (head and tail):
                 reason += f'; its other end also links to "{self.lexicon.network.names[leads_to]}"'
-        return Hit(fact, side_of(spans), score, reason, spans)
+        return Hit(fact, side_of(spans), score, reason, spans, relevance)

@@ -19,6 +19,7 @@ _LEAST_ALIKE = 0.5  # The share of their words that the sides must have in the s
 _LONGEST_SWAP = 4
 _LONGEST_SIDE = 200  # Aligning is quadratic.
 _EDGES, _PATHS = 3, 1
+_RELEVANCE = 0.9, 0.5  # Of an edge and of a path. Set by judgement, as no gold set has such pairs.
 
 
 class Phrase(NamedTuple):
@@ -102,11 +103,11 @@ class Swaps:
 
         first, last = link.facts[0], link.facts[-1]
         if link.through is None:
-            hits = [Hit(first, "both", score, reason, spans(first, before) + spans(first, after))]
+            hits = [Hit(first, "both", score, reason, spans(first, before) + spans(first, after), _RELEVANCE[0])]
         else:
             reason = f'a path through "{lexicon.network.names[link.through]}" {reason}'
             steps = zip(link.facts, link.ends, strict=True)
-            hits = [Hit(fact, end.span.side, score, reason, spans(fact, end)) for fact, end in steps]
+            hits = [Hit(fact, end.span.side, score, reason, spans(fact, end), _RELEVANCE[1]) for fact, end in steps]
         return Unit(hits, score, lexicon.network.name_in(last, concept(last, after)))
 
 

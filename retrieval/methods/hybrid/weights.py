@@ -1,10 +1,12 @@
 """What each signal is worth. `docs/retrieval.md` defines them, and `python -m benchmarks hybrid_fit` fits them."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 LEXICAL = ("words", "named", "neighbours", "circular")
-DENSE = ("premise", "hypothesis", "phrase")
+DENSE = ("premise", "hypothesis", "phrase", "whole")
 SIGNALS = (*LEXICAL, *DENSE)
 KINDS = ("triple", "sentence")
 
@@ -17,12 +19,26 @@ WEIGHTS = {
     "premise": (0.0, 11.9),
     "hypothesis": (0.0, 5.5),
     "phrase": (14.7, 3.8),
+    "whole": (0.0, 0.0),
     "offset": (-5.5, -12.2),
 }
 # Set by reading ConceptNet's results, as is `circular`: the gold sets hardly have such facts.
 REPEAT = -1.0  # For each better fact between the same two concepts.
 
 
-def as_matrix() -> NDArray[np.float32]:
+def as_matrix(weights: Mapping[str, Sequence[float]] = WEIGHTS) -> NDArray[np.float32]:
     """(kinds, signals and then the offset)."""
-    return np.array([WEIGHTS[name] for name in (*SIGNALS, "offset")], np.float32).T
+    return np.array([weights[name] for name in (*SIGNALS, "offset")], np.float32).T
+
+
+# From what is known of a listed fact to the log odds that it is one which the text needs, whatever the KG.
+RELEVANCE = {
+    "whole": 8.0,
+    "share_of_text": 2.0,
+    "named": 0.5,
+    "neighbours": 0.5,
+    "behind_best": -0.5,
+    "is_sentence": 0.0,
+    "unnamed_entity": -2.0,
+    "offset": -6.0,
+}

@@ -1,0 +1,151 @@
+"""What each step means: the words of its relation, and the kind of thing that it leads to."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kgnli.kg.derived import Arrays, derived
+from kgnli.kg.english import template_for
+from kgnli.kg.network import Network
+from kgnli.kg.store import Graph, Ids
+from kgnli.kg.text import relation_key, relation_words, words
+from kgnli.retrieval.methods.chains.adjacency import Adjacency
+from kgnli.retrieval.text.analyser import Analyser
+
+if TYPE_CHECKING:
+    from kgnli.embeddings.text.encoder import Encoder
+
+Floats = NDArray[np.float32]
+_MOST_NAMES, _NAMES_PER_STEP = 3000, 24
+_WORDS_KEPT = 20_000
+# Their mean is taken from every vector, so that any encoder's cosines spread alike.
+_ORDINARY_WORDS = (  # noqa: SIM905
+    "water table run green market idea slowly window carry number music stone write animal early system paper open "
+    "river machine small answer travel food change winter school light break power garden metal happy build story road"
+).split()
+
+
+class Affinity(NamedTuple):
+    """One word's, to each step."""
+
+    relation: Floats  # The cosine to the relation's name,
+    word: Floats  # to the nearest word of that name,
+    target: Floats  # and to the things that the step leads to.
+    stem: Floats  # 1 where the name has the word's stem.
+
+
+class Steps:
+    def __init__(self, analyser: Analyser, adjacency: Adjacency, encoder: "Encoder") -> None:
+        self._analyser, self._encoder, network = analyser, encoder, adjacency.network
+        relations = [(graph, name) for graph in network.graphs.graphs for name in graph.relations]
+        self.names = [f"{'<' * back}{relation_key(name)}" for _, name in relations for back in (0, 1)]
+        phrases = [_phrase(*each) for each in relations]
+        settings = ["steps", encoder.describe(), analyser.settings]
+        self._vectors = derived(network.graphs, settings, lambda: self._encode(adjacency, phrases))
+        self._first_word = self._vectors["first_word"]
+        self._stems = [
+            analyser.stems(each.tolist()) for each in np.split(self._vectors["spellings"], self._first_word[1:])
+        ]
+        # +1 where a step leads to the one whom the relation names or who acts: a father, an owner, a director.
+        self.agency = np.array([sign * _tail_acts(*each) for each in relations for sign in (1, -1)], np.float32)
+        self._known: dict[str, np.ndarray] = {}
+
+    def affinities(self, asked: Sequence[str]) -> Affinity:
+        """Each is (words, steps). Words are encoded alone, so each is encoded once."""
+        if len(self._known) > _WORDS_KEPT:
+            self._known.clear()
+        if new := sorted(set(asked) - self._known.keys()):
+            vectors = _unit(self._encoder.encode(new, 16) - self._vectors["centre"])
+            nearest = np.maximum.reduceat(vectors @ self._vectors["words"].T, self._first_word, axis=1)
+            stems = np.array(
+                [[_has_stem(stem, own) for own in self._stems] for stem in self._analyser.stems(new)], np.float32
+            )
+            relation, nearest, stems = (
+                each.repeat(2, axis=1) for each in (vectors @ self._vectors["relations"].T, nearest, stems)
+            )
+            found = np.stack((relation, nearest, vectors @ self._vectors["targets"].T, stems), axis=1)
+            self._known |= zip(new, found, strict=True)
+        rows = [self._known[word] for word in asked]
+        return Affinity(*np.stack(rows, axis=1) if rows else np.zeros((4, 0, len(self.names)), np.float32))
+
+    def _encode(self, adjacency: Adjacency, phrases: list[str]) -> Arrays:
+        own = [[word for word in words(text) if word not in self._analyser.stop_words] or [text] for text in phrases]
+        if self._analyser.languages[0] == "en":
+            own = [each + _doers(each[0]) for each in own]
+        spellings = [word for each in own for word in each]
+        ends = _ends(adjacency.network, max(2, min(_NAMES_PER_STEP, _MOST_NAMES // len(self.names))))
+        groups = [_ORDINARY_WORDS, phrases, spellings, *(_kinds(adjacency.network, each) for each in ends)]
+        vectors = self._encoder.encode([text for group in groups for text in group], 16)
+        ordinary, relations, single, *targets = np.split(vectors, np.cumsum(list(map(len, groups)))[:-1])
+        centre = ordinary.mean(axis=0)
+        relations, by_name = (
+            _unit(relations - centre),
+            _unit(np.stack([(each - centre).sum(axis=0) for each in targets])),
+        )
+        # A thing's kind shows in its relations too: what has a director and a genre is a film.
+        by_relations = _unit(np.stack([relations[adjacency.steps_from(each) // 2].sum(axis=0) for each in ends]))
+        return {
+            "centre": centre,
+            "relations": relations,
+            "spellings": np.array(spellings),
+            "first_word": np.cumsum([0, *map(len, own)])[:-1],
+            "words": _unit(single - centre),
+            "targets": _unit(by_name + by_relations),
+        }
+
+
+def _has_stem(stem: str, own: Sequence[str]) -> bool:
+    """A compound counts as its last part: a screenwriter is a writer."""
+    return any(stem == each or (len(each) > 4 and stem.endswith(each)) for each in own)
+
+
+def _doers(verb: str) -> list[str]:
+    """`written` gives `writer`, which is how a question may well ask for it."""
+    if not verb.endswith(("ed", "en", "s")):
+        return []
+    import simplemma
+
+    bare = simplemma.lemmatize(verb, "en").lower()
+    nouns = (f"{stem}{end}" for stem in (bare.removesuffix("e"), bare + bare[-1]) for end in ("er", "or"))
+    return [noun for noun in nouns if bare != verb and simplemma.is_known(noun, "en")]
+
+
+def _phrase(graph: Graph, relation: str) -> str:
+    """A template that the user or the format gave says more than the name, which may be a code."""
+    if _template(graph, relation) != template_for(relation) and graph.wording.phrase(relation):
+        return graph.wording.phrase(relation)
+    return relation_words(relation.rstrip("/").rpartition("/")[2]) or relation
+
+
+def _template(graph: Graph, relation: str) -> str:
+    key = relation_key(relation)
+    return str(
+        graph.manifest["templates"].get(key) or graph.manifest.get("english", {}).get(key) or template_for(relation)
+    )
+
+
+def _tail_acts(graph: Graph, relation: str) -> int:
+    template = _template(graph, relation)
+    return 1 if not template.startswith("{head}") or " has " in template or template.endswith("by {tail}") else -1
+
+
+def _ends(network: Network, count: int) -> list[Ids]:
+    """For each step, some of the concepts that it leads to."""
+    facts = network.triples[np.argsort(network.relation[network.triples], kind="stable")]
+    relations = sum(len(graph.relations) for graph in network.graphs.graphs)
+    parts = np.split(facts, np.searchsorted(network.relation[facts], np.arange(1, relations)))
+    chosen = (np.random.default_rng(0).choice(own, min(count, len(own)), replace=False) for own in parts)
+    return [end[own] for own in chosen for end in (network.tail, network.head)]
+
+
+def _kinds(network: Network, concepts: Ids) -> list[str]:
+    """Their types where they have any, or else their names."""
+    types = [each.type for concept in concepts[:4].tolist() for each in network.entities(concept) if each.type]
+    return list(map(relation_words, types)) or list(network.names.take(concepts).to_pylist())
+
+
+def _unit(vectors: np.ndarray) -> Floats:
+    unit: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
+    return unit

@@ -1,0 +1,91 @@
+"""From the paths that a search found to chains of facts, best first."""
+
+import heapq
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from kgnli.kg.store import NO_ID
+from kgnli.retrieval.facts import Span
+from kgnli.retrieval.methods.chains.adjacency import Adjacency
+from kgnli.retrieval.methods.chains.search import Found, Level
+from kgnli.retrieval.ranking import Hit, Unit
+from kgnli.retrieval.text.reasons import side_of, text_at
+
+# A path's later chains give way to the first chains of less likely paths, as the likeliest may be the wrong one.
+_OF_PATH, _OF_PLACE = 0.5, 1.3
+
+
+class RankedPath(NamedTuple):
+    level: Level
+    row: int
+    share: float  # Its probability, if the text asks for any of the paths.
+
+
+class Chains:
+    def __init__(self, found: Found, adjacency: Adjacency) -> None:
+        self._found, self._adjacency = found, adjacency
+        scores = np.concatenate([level.scores for level in found.levels] or [np.zeros(0)]).astype(float)
+        total = np.logaddexp.reduce(scores)
+        # The alternative to every path, that the KG does not answer the text, has log odds of 0.
+        self.confidence = float(np.exp(total - np.logaddexp(total, 0)))
+        places = [(level, row) for level in found.levels for row in range(len(level.scores))]
+        order = np.argsort(-scores, kind="stable").tolist()
+        self.paths = [RankedPath(*places[at], math.exp(scores[at] - total)) for at in order]
+
+    def units(self, least_share: float) -> Iterator[Unit]:
+        """No two pass through the same entities, as they would where a KG states a fact in both directions."""
+        waiting = [
+            (-(path.share**_OF_PATH), at, 0)
+            for at, path in enumerate(self.paths)
+            if path.share >= least_share or not at
+        ]
+        walks: dict[int, Iterator[tuple[list[int], list[int], int]]] = {}
+        seen: set[tuple[int, ...]] = set()
+        while waiting:
+            score, at, place = heapq.heappop(waiting)
+            path = self.paths[at]
+            own = walks.get(at) or walks.setdefault(at, self._walks(path))
+            if walk := next((each for each in own if self._key(*each[:2]) not in seen), None):
+                seen.add(self._key(*walk[:2]))
+                yield self._unit(path, *walk, -score)
+                heapq.heappush(waiting, (-(path.share**_OF_PATH) / (place + 2) ** _OF_PLACE, at, place + 1))
+
+    def _key(self, nodes: list[int], facts: list[int]) -> tuple[int, ...]:
+        """A mirror image has the same relation; two relations between the same entities are two chains."""
+        return (*nodes, *self._adjacency.network.relation[facts].tolist())
+
+    def _walks(self, path: RankedPath) -> Iterator[tuple[list[int], list[int], int]]:
+        """One walk for each answer before a second for any. Those that meet no entity twice, and heavy ones, lead."""
+        level = path.level
+        walks = level.walks.take(np.arange(*level.walks.path.searchsorted((path.row, path.row + 1))))
+        answers = self._found.answers(level, walks)
+        revisits = (np.diff(np.sort(walks.nodes, axis=1), axis=1) == 0).sum(axis=1)
+        order = np.lexsort((-self._adjacency.network.weight[walks.facts].min(axis=1), revisits))
+        is_repeat = np.ones(len(order), bool)
+        is_repeat[np.unique(answers[order], return_index=True)[1]] = False
+        for at in order[np.argsort(is_repeat, kind="stable")].tolist():
+            yield walks.nodes[at].tolist(), walks.facts[at].tolist(), int(answers[at])
+
+    def _unit(self, path: RankedPath, nodes: list[int], facts: list[int], answer: int, score: float) -> Unit:
+        (question, names, _), level, network = self._found, path.level, self._adjacency.network
+        start, stop, steps = (column[path.row] for column in level.paths)
+        origin, hits = names[start].span, []
+        for at, (fact, step, word) in enumerate(
+            zip(facts, steps.tolist(), level.words[path.row].tolist(), strict=True)
+        ):
+            near, far = ("tail", "head") if step % 2 else ("head", "tail")
+            spans = [origin.naming(near)] if at == 0 else []
+            reason = f'step {at + 1} from "{text_at(question.pair, origin)}" in the {origin.side}'
+            if word < len(question.words):
+                spans.append(Span("premise", *question.tokens[question.words[word]][:2]))
+                reason += f', for "{text_at(question.pair, spans[-1])}"'
+            if stop != NO_ID and at == len(facts) - 1:
+                spans.append(goal := names[stop].span.naming(far))
+                reason += f', to "{text_at(question.pair, goal)}" in the {goal.side}'
+            side = side_of(spans) if spans else origin.side
+            hits.append(Hit(fact, side, score, reason, spans, self.confidence * path.share))
+        arrival = len(facts) - (1 if answer == nodes[-1] else 2)
+        return Unit(hits, score, network.name_in(facts[arrival], self._adjacency.concept_of(answer)))

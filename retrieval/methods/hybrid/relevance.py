@@ -1,0 +1,49 @@
+"""How likely each listed fact is to be one that the text needs. Unlike a score, it compares between texts and KGs."""
+
+import numpy as np
+
+from kgnli.kg.store import Ids
+from kgnli.retrieval.facts import Pair
+from kgnli.retrieval.methods.hybrid.lexicon import Floats, Lexicon
+from kgnli.retrieval.methods.hybrid.weights import RELEVANCE, SIGNALS
+from kgnli.retrieval.text.analyser import Analyser
+
+_LONGEST_TEXT = 12  # Stems. No one fact is expected to cover more of a text.
+
+
+def evidence(lexicon: Lexicon, analyser: Analyser, pair: Pair, facts: Ids, signals: Floats, scores: Floats) -> Floats:
+    """(facts, `RELEVANCE`), for facts in order of their scores."""
+    stems = {stem for text in pair for stem in analyser.terms(text)}
+    known = lexicon.known(stems)
+    # A word that the KG lacks counts as its rarest would.
+    mass = (lexicon.idf[known].sum() + (len(stems) - len(known)) * lexicon.rarest) * min(
+        1, _LONGEST_TEXT / max(len(stems), 1)
+    )
+    weights = dict(zip(known.tolist(), lexicon.idf[known].tolist(), strict=True))
+    ends = list(zip(lexicon.head[facts].tolist(), lexicon.tail[facts].tolist(), strict=True))
+    shared = [
+        sum(weights.get(term, 0) for term in {*lexicon.terms_of(head), *lexicon.terms_of(tail)}) for head, tail in ends
+    ]
+    # `The Sun Also Rises` has nothing to say of the sun.
+    linker = analyser.linker
+    proper = [{end for end in own if linker.index.is_proper[end]} for own in ends]
+    named = {
+        each.concept
+        for text in (pair if any(proper) else ())
+        for each in linker.mentions(text)
+        if " " in text[each.start : each.end] or linker.is_used_as_name(text, each.start, each.end)
+    }
+    columns = {
+        **{name: signals[:, SIGNALS.index(name)] for name in ("whole", "named", "neighbours")},
+        "share_of_text": np.minimum(np.array(shared) / max(mass, 1e-6), 1),
+        "behind_best": scores[0] - scores,
+        "is_sentence": lexicon.is_sentence(facts),
+        "unnamed_entity": [bool(own) and named.isdisjoint(both) for own, both in zip(proper, ends, strict=True)],
+        "offset": np.ones(len(facts)),
+    }
+    return np.array([columns[name] for name in RELEVANCE], np.float32).T
+
+
+def relevance_of(found: Floats) -> list[float]:
+    shares: list[float] = (1 / (1 + np.exp(-(found @ np.array(list(RELEVANCE.values())))))).tolist()
+    return shares
