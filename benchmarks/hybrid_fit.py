@@ -14,9 +14,8 @@ from benchmarks.measures import GOLD_SETS, Result
 from kgnli.graphs import locate
 from kgnli.inputs import read_pairs
 from kgnli.retrieval.engine import Engine
-from kgnli.retrieval.evaluation.gold import find_gold
 from kgnli.retrieval.evaluation.scorer import Scorer, questions_of
-from kgnli.retrieval.execution.executor import Executor
+from kgnli.retrieval.fit.signals import shortlists
 from kgnli.retrieval.methods.hybrid.weights import KINDS, SIGNALS, as_matrix
 from kgnli.retrieval.options import RetrievalOptions
 
@@ -26,7 +25,7 @@ Weights = NDArray[np.floating]
 # same for any weight of `words` from 1 to 2, so the fit is held to the top of that range. For triples, `words` is the
 # one signal by which a relation's words get a fact onto the shortlist, so it may not vanish.
 LEAST = {"triple": {"words": 1.0}, "sentence": {"words": 2.0}}
-FIXED = {"triple": ("circular",), "sentence": ("circular", "neighbours")}
+FIXED = {"triple": ("circular", "whole"), "sentence": ("circular", "neighbours", "whole")}
 
 
 class Lists:
@@ -36,15 +35,11 @@ class Lists:
         engine = Engine([locate(kg)[0].open()], RetrievalOptions(method="hybrid", precision="float32", **options))
         self.method = engine.method
         self.scorer = Scorer(engine.graphs, questions_of(read_pairs(rows).batches(2048)), None)
+        self._lists = shortlists(engine, self.scorer)
+        self.signals, self.is_gold = self._lists.signals, self._lists.is_gold
         pairs = [question.pair for question in self.scorer.questions]
-        Executor(engine).prepare([pairs], len(pairs))
         found = {pair: candidates for pair, candidates, _ in self.method.candidates(pairs)}
         self.candidates = [found.get(pair) for pair in pairs]
-        keys_of = find_gold(engine.graphs, {key for each in self.scorer.questions for key in each.gold})
-        lists = [(each, asked.gold) for each, asked in zip(self.candidates, self.scorer.questions, strict=True) if each]
-        self.signals = np.concatenate([each.signals for each, _ in lists])
-        self.is_gold = np.array([bool(gold.keys() & keys_of.get(f, ())) for each, gold in lists for f in each.facts])
-        self._sizes = np.array([len(each.facts) for each, _ in lists])
 
     def recall(self, weights: Weights) -> float:
         self.method.weights = np.stack((weights, weights))
@@ -53,12 +48,8 @@ class Lists:
 
     def loss(self, weights: Weights) -> NDArray[np.float64]:
         """Of a softmax over each shortlist, for a gold fact; and then its gradient."""
-        starts = np.cumsum(self._sizes) - self._sizes
-        counts, wanted = np.add.reduceat(self.is_gold.astype(int), starts), self.signals[self.is_gold].sum(axis=0)
-        odds = np.exp(self.signals @ weights)
-        totals = np.add.reduceat(odds, starts)
-        slope = (odds * np.repeat(counts / totals, self._sizes)) @ self.signals - wanted
-        return np.append(np.log(totals) @ counts - wanted @ weights, slope) / counts.sum()
+        value, slope = self._lists.loss(self.signals @ weights)
+        return np.append(value, slope @ self.signals) / self.is_gold.sum()
 
 
 def fit(sets: Sequence[Lists], kind: str, without: str | None = None) -> Weights:
@@ -84,7 +75,7 @@ def run(data: Path) -> Iterator[Result]:
     for name, kind in (("explagraphs", "triple"), ("openbookqa", "sentence")):
         kg, folder = data / GOLD_SETS[name], data / "gold" / name
         train, devs[name] = [Lists(kg, folder / "train.jsonl")], Lists(kg, folder / "dev.jsonl")
-        if kind == "triple":  # Alone, ExplaGraphs teaches that a relation's dense is worth nothing.
+        if kind == "triple":  # Alone, ExplaGraphs teaches that a relation's meaning is worth nothing.
             train.append(Lists(*questions_on_relations(data, for_fitting=True)))
         fitted[name] = weights = fit(train, kind)
         listed = ", ".join(f"{each} {weight:.1f}" for each, weight in zip((*SIGNALS, "offset"), weights, strict=True))

@@ -19,16 +19,15 @@ from kgnli.inputs import read_pairs
 from kgnli.kg.network import Network
 from kgnli.kg.store import Graph
 from kgnli.kg.union import GraphUnion
-from kgnli.retrieval.engine import pairs_of
+from kgnli.retrieval.engine import Engine, pairs_of
 from kgnli.retrieval.facts import Pair
-from kgnli.retrieval.methods.subgraph import Method
 from kgnli.retrieval.options import RetrievalOptions
 from kgnli.retrieval.text.analyser import Analyser
 from kgnli.retrieval.text.linker import Linker
 
 
 def with_arrays(store: Graph, pairs: list[Pair]) -> int:
-    method = Method(GraphUnion([store]), Analyser(["en"]), RetrievalOptions(method="subgraph", hops="two_hop"))
+    method = Engine([store], RetrievalOptions(method="subgraph", hops="two_hop")).method
     return sum(len(method.side(text).edges) for text in {text for pair in pairs for text in pair})
 
 

@@ -15,7 +15,7 @@ from kgnli.graphs import locate
 from kgnli.inputs import checked_pair, read_pairs
 from kgnli.inspection.graph import to_networkx
 from kgnli.io import limits
-from kgnli.io.atomic import atomic_file
+from kgnli.io.atomic import atomic_file, atomic_folder
 from kgnli.io.errors import InputError, excerpt
 from kgnli.io.extras import needing_extra
 from kgnli.io.progress import log
@@ -25,11 +25,13 @@ from kgnli.pipeline.outputs import check_output, check_place
 from kgnli.results import Facts, Passage
 from kgnli.retrieval.augmented.choices import queries_of
 from kgnli.retrieval.engine import Engine
-from kgnli.retrieval.evaluation.scorer import Scorer, questions_of
+from kgnli.retrieval.evaluation.answers import has_answers
+from kgnli.retrieval.evaluation.report import against_answers, against_gold
+from kgnli.retrieval.evaluation.scorer import has_gold
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.execution.factory import open_executor
 from kgnli.retrieval.execution.writer import BATCH_ROWS, augmented, write_augmented
-from kgnli.retrieval.methods.fitted import read_fitted
+from kgnli.retrieval.methods.fitted import check_replaceable, read_fitted
 from kgnli.retrieval.methods.registry import DEFAULT_METHOD
 from kgnli.retrieval.options import RetrievalOptions, ScaleOptions, ignored_by
 from kgnli.shared_engine import SharedEngine
@@ -167,13 +169,34 @@ class Retriever:
             return executor.estimate(map(queries_of, read.batches(BATCH_ROWS)), read.count)._asdict()
 
     def evaluate(self, pairs: Any, misses: int = 3, **options: Any) -> dict[str, Any]:
-        """Recall, MRR and nDCG against the pairs' `gold` column, with the worst `misses`."""
+        """Recall, MRR and nDCG against a `gold` column, with the worst `misses`.
+
+        Against `answers` or `chains`, how often the facts hold a `whole_chain`, and the `first_chain` is right.
+        """
         read = read_pairs(pairs, **options)
-        read.check_gold(required=True)
+        read.check_gold(required=not has_answers(read.schema))
+        batches, found = list(read.batches(BATCH_ROWS)), dict[str, Any](method=self.options.method, k=self.options.k)
         with self._shared.held() as engine:
-            scorer = Scorer(engine.graphs, questions_of(read.batches(BATCH_ROWS)), read.table.origin)
-            about = {"method": self.options.method, "k": self.options.k, "gold": scorer.describe()}
-            return about | scorer.run(engine, misses)
+            if has_answers(read.schema):
+                found |= against_answers(engine, batches, read.table.origin)
+            if has_gold(batches):
+                scores = against_gold(engine, batches, read.table.origin, misses)
+                found |= scores | {"intervals": scores["intervals"] | found.get("intervals", {})}
+        return found
+
+    def fit(self, examples: Any, folder: str | os.PathLike[str], **options: Any) -> dict[str, Any]:
+        """Learns from questions with `answers` or `gold` facts, and writes a folder for the param `ranker`.
+
+        Returns the scores before and after on held-out examples, and the examples that could not be used.
+        """
+        from kgnli.retrieval.fit.run import fit
+
+        read = read_pairs(examples, **options)
+        read.check_gold()
+        check_place(path := Path(folder).expanduser(), [read.table.origin, *self.paths])
+        check_replaceable(path)
+        with atomic_folder(path) as scratch:
+            return fit(self.graphs, self.options, list(read.batches(BATCH_ROWS)), read.table.origin, scratch)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes a folder that `load` opens on any machine. Every fact that the method could need is encoded first."""

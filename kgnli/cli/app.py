@@ -11,6 +11,8 @@ from kgnli.cli import (
     cache,
     diff,
     evaluate,
+    fit,
+    mcp,
     predict,
     retrieve,
     sections,
@@ -18,7 +20,6 @@ from kgnli.cli import (
     show,
     stats,
     study,
-    trial,
     workspaces,
 )
 from kgnli.cli.options import group, version
@@ -36,10 +37,11 @@ app.command()(retrieve.query)
 app.command()(show.show)
 app.command()(diff.diff)
 app.command(cls=evaluate.ManyMethods)(evaluate.evaluate)
+app.command()(fit.fit)
 app.command()(predict.predict)
-app.command()(trial.trial)
 app.command()(study.study)
 app.command()(serve.serve)
+app.command()(mcp.mcp)
 sections.kg.command()(stats.stats)
 app.add_typer(sections.kg, name="kg")
 app.add_typer(sections.data, name="data")

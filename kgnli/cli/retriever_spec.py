@@ -52,10 +52,13 @@ class RetrieverSpec:
 def _params_of(workspace: Workspace, name: str, typed: dict[str, Any]) -> dict[str, Any]:
     """What params.yaml sets for a retrieval, with the revision of the encoder that it was built with."""
     from kgnli.retrieval.augmented.reader import open_augmented
+    from kgnli.retrieval.methods.fitted import FIT
 
     retrieval = workspace.params.entry("retrievals", name)
     params = retrieval.with_method(typed.get("method")).with_models(workspace.model)
     params = {key: params[key] for key in params if key in retrieval.model_fields_set}
+    if params.get("ranker") == FIT:
+        params["ranker"] = str(workspace.out("index", name) / "ranker")
     if file := next(iter(workspace.splits("retrieve", name).values()), None):
         built = open_augmented(file)[1]
         if built.get("encoder") and built["params"]["encoder"] == retrieval.encoder and not params.get("revision"):

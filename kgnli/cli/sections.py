@@ -107,7 +107,7 @@ def add_retrieval(
     check_free(workspace.file, "retrievals", name, replace)
     entry = {"dataset": dataset, "kgs": kgs, "method": DEFAULT_METHOD} | params | opt.given(embed=embed or None) | scale
     entry |= {key: _stored_encoder(workspace, params[key]) for key in ("encoder", "reranker") if key in params}
-    entry |= {"ranker": workspace.stored_path(params["ranker"])} if "ranker" in params else {}
+    entry |= {"ranker": workspace.stored_path(params["ranker"])} if params.get("ranker", "fit") != "fit" else {}
     _save(workspace, workspace.file.with_entry("retrievals", name, entry), as_json)
 
 

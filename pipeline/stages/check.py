@@ -18,6 +18,7 @@ from kgnli.pipeline.links import link_inputs
 from kgnli.pipeline.params import Params, RetrievalParams
 from kgnli.pipeline.upgrade import can_upgrade
 from kgnli.pipeline.workspace import Workspace
+from kgnli.retrieval.methods.fitted import FIT, read_fitted
 from kgnli.retrieval.options import RetrievalOptions, ignored_by
 
 
@@ -82,6 +83,14 @@ def validate(workspace: Workspace) -> None:
     for name, retrieval in params.retrievals.items():
         if idle := retrieval.part(RetrievalOptions).ignored():
             log.warning("retrievals.%s: %s", name, ignored_by(retrieval.method, idle))
+        with blaming(("retrievals", name, "ranker")):
+            if (ranker := retrieval.params().get("ranker")) == FIT:
+                if "train" not in params.datasets[retrieval.dataset].splits:
+                    raise InputError(
+                        f"the data set '{retrieval.dataset}' has no training split to fit on", "Give it one."
+                    )
+            elif ranker and is_here(ranker):
+                read_fitted(workspace.root / ranker)
         if retrieval.reranker:
             with blaming(("retrievals", name, "reranker")):
                 pin(workspace.model(retrieval.reranker), retrieval.reranker_revision)
@@ -106,6 +115,7 @@ def _optional_inputs(workspace: Workspace) -> list[Path]:
     names = [path for _, path, _ in _vector_files(params)]
     names += [path for kg in params.kgs.values() for path in kg.name_files]
     names += [each.encoder for _, each in _with_models(params) if each.needs_encoder]
+    names += filter(None, (each.params().get("ranker") for each in params.retrievals.values()))
     names += [each.reranker for each in params.retrievals.values() if each.reranker]
     names += [path for _, each in _with_models(params) if isinstance(each, RunParams) for path in each.files]
     paths = [(workspace.root / name).absolute() for name in dict.fromkeys(names) if not name.startswith("downloads/")]

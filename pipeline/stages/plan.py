@@ -12,10 +12,22 @@ from kgnli.pipeline.fingerprints import fingerprint
 from kgnli.pipeline.grid import all_cells
 from kgnli.pipeline.params import EmbedParams, RetrievalParams
 from kgnli.pipeline.workspace import Workspace
+from kgnli.retrieval.methods.fitted import FIT
 from kgnli.retrieval.options import RetrievalOptions
 
 IDLE: dict[str, Any] = {}
-_AFTER_INDEXING = ("k", "seed", "hops", "max_edges", "exact_up_to", "reranker", "reranker_revision", "rerank_depth")
+_AFTER_INDEXING = (
+    "k",
+    "seed",
+    "hops",
+    "max_edges",
+    "exact_up_to",
+    "reranker",
+    "reranker_revision",
+    "rerank_depth",
+    "abstain",
+    "min_relevance",
+)
 
 _hash_once = cache(hash_path)  # GloVe is 2 GB, and many runs name it.
 
@@ -27,7 +39,7 @@ def run(workspace: Workspace, _: str) -> None:
         plans = {}
         for name, retrieval in params.retrievals.items():
             embed = params.embedding(name, (cell.run for cell in cells.values()))
-            plans[name] = _retrieval_plans(workspace, retrieval, embed)
+            plans[name] = _retrieval_plans(workspace, name, retrieval, embed)
             for stage, plan in plans[name].items():
                 write_json(folder / stage / f"{name}.json", plan)
         for name, entry in params.runs.items():
@@ -69,7 +81,7 @@ def _train_plan(workspace: Workspace, entry: RunParams, embed_plan: dict[str, An
 
 
 def _retrieval_plans(
-    workspace: Workspace, retrieval: RetrievalParams, embed: EmbedParams | None
+    workspace: Workspace, name: str, retrieval: RetrievalParams, embed: EmbedParams | None
 ) -> dict[str, dict[str, Any]]:
     def graphs(names: list[str], *keys: str) -> list[dict[str, Any]]:
         manifests = [read_manifest(workspace.out("kg", name)) for name in names]
@@ -81,6 +93,9 @@ def _retrieval_plans(
     if retrieval.reranker:
         options["reranker_revision"] = pin(retrieval.reranker, retrieval.reranker_revision).revision
     data = {"dataset": retrieval.dataset, "data": hash_path(workspace.out("data", retrieval.dataset))}
+    if ranker := options.get("ranker"):
+        data["ranker"] = ranker if ranker == FIT else hash_path(workspace.root / ranker)
+        options["ranker"] = str(workspace.out("index", name) / "ranker") if ranker == FIT else ranker
     inputs = data | {"kgs": graphs(retrieval.kgs, "hash", "language")}
     plans = {
         "index": IDLE,

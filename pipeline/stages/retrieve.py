@@ -1,5 +1,6 @@
 """A data set's pairs to the augmented parquet, scored against their gold facts if they have any."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,12 @@ from kgnli.pipeline.stages import inputs
 from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.augmented.schema import GOLD
 from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.evaluation.answers import AnswerScorer, asked_in, has_answers
 from kgnli.retrieval.evaluation.gold import is_list
 from kgnli.retrieval.evaluation.scorer import Scorer, questions_of
 from kgnli.retrieval.execution.writer import summary, write_augmented
+from kgnli.retrieval.facts import Chain
+from kgnli.retrieval.ranking import Hit, Ranking
 
 
 def run(workspace: Workspace, name: str) -> None:
@@ -28,8 +32,10 @@ def run(workspace: Workspace, name: str) -> None:
             tally = write_augmented(executor, inputs.batches(file), pq.read_metadata(file).num_rows, folder / file.name)
             metrics[split] = tally.metrics()
             log.info("%s/%s: %s", name, split, summary(metrics[split]))
-            if GOLD in pq.read_schema(file).names:
+            if GOLD in (schema := pq.read_schema(file)).names:
                 metrics[split] |= _against_gold(executor.engine, folder / file.name, f"{name}/{split}")
+            if has_answers(schema) and "choices" not in schema.names:
+                metrics[split] |= _against_answers(executor.engine, folder / file.name, f"{name}/{split}")
     write_json(workspace.metrics("retrieve", name), metrics)
 
 
@@ -43,13 +49,8 @@ def _against_gold(engine: Engine, file: Path, name: str) -> dict[str, Any]:
     except InputError as error:
         log.error("No score for %s", error)
         return {GOLD: {"error": error.cause}}
-    starts = {graph.name: int(start) for graph, start in zip(engine.graphs.graphs, engine.graphs.starts, strict=False)}
-    rows = (row for batch in inputs.batches(file, columns=["knowledge"]) for row in batch["knowledge"].to_pylist())
-    lists = [
-        [starts[fact["kg"]] + fact["triple_id"] for fact in facts]
-        for facts, question in zip(rows, questions, strict=True)
-        if question.gold
-    ]
+    found = zip(_rankings(engine, file), questions, strict=True)
+    lists = [[hit.fact for hit in ranking.hits] for ranking, question in found if question.gold]
     scores = scorer.score(lists, engine.options.k)
     log.info("%s: recall@%d is %.3f", name, engine.options.k, scores["recall_by_k"][-1])
     ends = {
@@ -59,3 +60,21 @@ def _against_gold(engine: Engine, file: Path, name: str) -> dict[str, Any]:
     }
     missing = scorer.describe()["missing_from_kg"]
     return {GOLD: {measure: scores[measure] for measure in scores["intervals"]} | ends | {"missing_from_kg": missing}}
+
+
+def _against_answers(engine: Engine, file: Path, name: str) -> dict[str, Any]:
+    asked = asked_in(inputs.batches(file), name)
+    if not any(each.answers for each in asked):
+        return {}
+    rankings = [ranking for ranking, each in zip(_rankings(engine, file), asked, strict=True) if each.answers]
+    scores = AnswerScorer(engine, asked, name).score(rankings)
+    log.info("%s: the first chain ends in an answer for %.1f%%", name, 100 * scores["first_chain"])
+    return {"answers": {measure: scores[measure] for measure in scores["intervals"]}}
+
+
+def _rankings(engine: Engine, file: Path) -> Iterator[Ranking]:
+    """As far as a score needs them."""
+    starts = {graph.name: int(start) for graph, start in zip(engine.graphs.graphs, engine.graphs.starts, strict=False)}
+    for row in (row for batch in inputs.batches(file, columns=["knowledge", "chains"]) for row in batch.to_pylist()):
+        hits = [Hit(starts[fact["kg"]] + fact["triple_id"], "", None, "") for fact in row["knowledge"]]
+        yield Ranking(hits, [Chain(**chain) for chain in row["chains"]])

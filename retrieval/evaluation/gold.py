@@ -1,12 +1,13 @@
 """Gold facts: reading a cell of them, and finding them in the KGs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from kgnli.io.errors import InputError, excerpt
 from kgnli.io.tables.records import as_cell, parse_json
+from kgnli.kg.store import Ids
 from kgnli.kg.text import concept_name, relation_key, relation_words
 from kgnli.kg.union import GraphUnion
 
@@ -44,20 +45,26 @@ def parse_gold(cell: Any, file: object = None, line: int | None = None) -> Gold:
 
 
 def find_gold(graphs: GraphUnion, wanted: set[Key]) -> dict[int, list[Key]]:
-    """The gold facts that each of the KGs' facts is: by its sentence, its ends' names or the source's ids for them."""
+    """The gold facts that each of the KGs' facts is."""
     found = {}
     listed = np.flatnonzero(graphs.first)
     for start in range(0, len(listed), _READ_AT_ONCE):
         ids = listed[start : start + _READ_AT_ONCE]
-        columns = graphs.facts(ids).select(["sentence", "head", "relation", "tail", "head_id", "tail_id"]).to_pydict()
-        for fact, text, head, relation, tail, head_id, tail_id in zip(ids.tolist(), *columns.values(), strict=True):
-            keys = [_key(text)]
-            if relation is not None:
-                keys += [_key(head, relation, tail), _key(head_id, relation, tail_id)]
-                keys.append(_key(f"{head} {relation_words(relation)} {tail}"))  # As `sentences: thesis` has it.
+        for fact, keys in zip(ids.tolist(), keys_of(graphs, ids), strict=True):
             if matched := sorted(wanted.intersection(keys)):
                 found[fact] = matched
     return found
+
+
+def keys_of(graphs: GraphUnion, ids: Ids) -> Iterator[list[Key]]:
+    """A fact may be written as its sentence, in either wording, or by its ends' names or the source's ids for them."""
+    columns = graphs.facts(ids).select(["sentence", "head", "relation", "tail", "head_id", "tail_id"]).to_pydict()
+    for text, head, relation, tail, head_id, tail_id in zip(*columns.values(), strict=True):
+        if relation is None:
+            yield [_key(text)]
+        else:
+            plain = f"{head} {relation_words(relation)} {tail}"
+            yield [_key(text), _key(plain), _key(head, relation, tail), _key(head_id, relation, tail_id)]
 
 
 def _key(*parts: str) -> Key:

@@ -1,6 +1,5 @@
 """One method's score on pairs with gold facts."""
 
-import time
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -8,22 +7,21 @@ import numpy as np
 import pyarrow as pa
 
 from kgnli.io.errors import InputError, excerpt
-from kgnli.io.progress import progress
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.augmented.schema import GOLD
-from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.evaluation import measures
-from kgnli.retrieval.evaluation.gold import Gold, Key, find_gold, parse_gold
-from kgnli.retrieval.execution.executor import Executor
+from kgnli.retrieval.evaluation.gold import Gold, Key, find_gold, is_list, parse_gold
 from kgnli.retrieval.facts import Pair
-
-_BATCH = 512
 
 
 class Question(NamedTuple):
     id: str
     pair: Pair
     gold: Gold
+
+
+def has_gold(batches: Iterable[pa.RecordBatch]) -> bool:
+    return any(is_list(cell) for batch in batches if GOLD in batch.schema.names for cell in batch[GOLD].to_pylist())
 
 
 def questions_of(batches: Iterable[pa.RecordBatch]) -> list[Question]:
@@ -62,6 +60,9 @@ class Scorer:
             "best_possible_recall": round(1 - float(np.mean([*map(len, lacking)] / self._counts)), 4),
         }
 
+    def is_gold(self, fact: int, question: Question) -> bool:
+        return not question.gold.keys().isdisjoint(self._keys_of.get(fact, ()))
+
     def score(self, lists: Sequence[Sequence[int]], k: int, misses: int = 0) -> dict[str, Any]:
         """`lists` has the ids of each question's facts. `heuristic` may list one twice, or more than k."""
         ranked = [list(dict.fromkeys(facts))[:k] for facts in lists]
@@ -80,21 +81,6 @@ class Scorer:
             "recall_by_k": measures.recall_by_rank(found, self._counts).mean(axis=0).round(4).tolist(),
             "worst_misses": [self._miss(self.questions[at], missed[at], ranked[at]) for at in worst[:misses]],
         }
-
-    def run(self, engine: Engine, misses: int) -> dict[str, Any]:
-        """The time leaves out what is done once: loading, indexing and encoding facts."""
-        pairs = [question.pair for question in self.questions]
-        batches = [pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH)]
-        Executor(engine).prepare(batches, len(pairs))
-        engine.hits(pairs[:4])
-        engine.method.forget()
-        lists, began = [], time.perf_counter()
-        with progress(engine.options.method, len(pairs), "pairs") as bar:
-            for batch in batches:
-                lists += [[hit.fact for hit in hits] for hits in engine.hits(batch)]
-                bar.update(len(batch))
-        milliseconds = round(1000 * (time.perf_counter() - began) / len(pairs), 2)
-        return {"ms_per_pair": milliseconds, **self.score(lists, engine.options.k, misses)}
 
     def _miss(self, question: Question, missed: set[Key], facts: list[int]) -> dict[str, Any]:
         return {

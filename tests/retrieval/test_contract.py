@@ -47,6 +47,9 @@ def test_facts_have_reasons_and_spans_on_their_words(make, method):
             marked = [texts[side][start:end] for side, start, end in fact.spans]
             if fact.reason.startswith("near in meaning"):  # The one reason that claims no shared word.
                 assert all(marked)
+            elif fact.reason.startswith("step"):  # Its word is like the relation's in meaning.
+                assert all(f'"{each}"' in fact.reason for each in marked)
+                assert all(stems(texts[s.side][s.start : s.end]) <= stems(fact.sentence) for s in fact.spans if s.whole)
             elif fact.reason.startswith("a path through") and fact.side == "both":  # Between two steps, at no word.
                 assert marked == []
             else:
@@ -78,7 +81,7 @@ def test_a_smaller_k_is_a_prefix(make, method):
             sides = [[fact for fact in many if fact["side"] == side] for side in ("premise", "hypothesis")]
             assert keys(few) == keys(sides[0][:2] + sides[1][:2])
         else:
-            assert keys(few) == keys(many[:2])
+            assert keys(few) == keys(many[: len(few) if method == "chains" else 2])  # It cuts no chain.
             assert [fact["score"] for fact in many] == sorted((fact["score"] for fact in many), reverse=True)
 
 
@@ -95,3 +98,14 @@ def test_no_match_gives_an_empty_list(make, method):
 def test_a_hub_and_a_long_text_are_ordinary(make):
     retriever = make(write("hub.tsv", "".join(f"dog\tLikes\tthing{n}\n" for n in range(100_000))))
     assert retriever.query("dog " + "and so on " * 400 + "thing7", "thing7")[0].head == "dog"
+
+
+def test_a_sentence_after_600_other_words_still_finds_its_fact(method):
+    others = [
+        f"{first}{second}" for first in "bdfgk" for second in ("ane", "ome", "ite", "ule", "ack") for _ in range(24)
+    ]
+    others = [f"{word}{n % 24}" for n, word in enumerate(others)]
+    kg = write("kg.tsv", "".join(f"{word}\tNear\tnothing\n" for word in others[:80]) + "violin\tIsA\tinstrument\n")
+    filler = " ".join(f"{word}{'.' * (n % 10 == 9)}" for n, word in enumerate(others))
+    pair = (f"{filler} She plays a violin, her instrument.", "She plays an instrument.")
+    assert "violin" in [fact.head for fact in Retriever(kg, method, 100).query(*pair)]

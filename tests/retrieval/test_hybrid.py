@@ -48,9 +48,14 @@ def test_siblings_are_joined_by_a_path_with_one_reason(query):
     assert first.reason.startswith('a path through "instrument"')
 
 
-def test_a_fact_that_only_inflects_a_word_comes_last(query):
-    facts = query(["dogs FormOf dog", "dog IsA animal", "dog HasA tail"], "The dogs.")
-    assert [fact.relation for fact in facts][2:] == ["FormOf"]
+def test_a_fact_that_only_inflects_a_word_and_a_mirror_image_are_left_out(query):
+    facts = query(["dogs FormOf dog", "dog IsA animal", "dog Antonym cat", "cat Antonym dog"], "The dogs.", "Dogs.")
+    assert sorted(fact.relation for fact in facts) == ["Antonym", "IsA"]
+
+
+def test_a_fact_that_shares_no_word_is_found():
+    kg = write("kg.csv", "dog,CapableOf,bark\ncat,CapableOf,meow\ncar,HasA,wheel\n")
+    assert [fact.sentence for fact in Retriever(kg).query("A puppy woofs.")] == ["dog can bark"]
 
 
 def test_a_large_kg_has_only_the_shortlist_encoded(tiny_encoder):

@@ -122,7 +122,7 @@ def _nodes(network: Network) -> tuple[Ids, Ids, Ids]:
     order = np.argsort(concept := np.concatenate(concepts), kind="stable")
     node = np.full(offset + 1, NO_ID, np.int32)  # NO_ID indexes the last place.
     node[distinct(*shared)[order]] = network.nothing + np.arange(len(order))
-    for end, pointers in zip((head, tail), zip(*entities, strict=True), strict=True):
-        own = node[np.concatenate(pointers)]
+    for end, parts in zip((head, tail), zip(*entities, strict=True), strict=True):
+        own = node[np.concatenate(parts)]
         end[own != NO_ID] = own[own != NO_ID]
     return head, tail, concept[order]

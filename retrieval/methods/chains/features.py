@@ -18,11 +18,11 @@ _OF_STEPS = (
 )  # fmt: skip
 FEATURES = (
     *_OF_STEPS, "weakest_step", "out_of_order", "word_used_twice", "words_left_for_other_steps", "words_left_of_kinds",
-    "words_without_a_step", "words_unexplained", "any_word_unexplained", "asked_kind", "asked_relation", "asked_word_is_last",
-    "asked_word_unexplained", "clear_words_without_a_step", "words_by_steps", "links_by_steps", "steps_beyond_words",
-    "one_step", "two_steps", "three_steps", "turns_back", "turns_back_as_asked", "fails_to_turn_back", "fan_out",
-    "relation_share", "meets_name", "reaches_name", "reaches_hypothesis", "reaches_hypothesis_late", *MENTION_FEATURES,
-    *(f"second_{name}" for name in MENTION_FEATURES[:-1]),
+    "words_without_a_step", "words_unexplained", "any_word_unexplained", "asked_kind", "asked_relation",
+    "asked_word_is_last", "asked_word_unexplained", "clear_words_without_a_step", "words_by_steps", "links_by_steps",
+    "steps_beyond_words", "one_step", "two_steps", "three_steps", "turns_back", "turns_back_as_asked",
+    "fails_to_turn_back", "fan_out", "relation_share", "meets_name", "reaches_name", "reaches_hypothesis",
+    "reaches_hypothesis_late", *MENTION_FEATURES, *(f"second_{name}" for name in MENTION_FEATURES[:-1]),
 )  # fmt: skip
 _ALIGNED_WORDS = 6
 # These only choose each step's word. What that choice is worth is fitted.
@@ -32,7 +32,7 @@ _SAME_STEM = 0.7  # The least that a shared stem counts for, as a cosine.
 
 
 class Paths(NamedTuple):
-    """Of one length. `start` and `stop` are places in the list of names; `stop` is NO_ID for a path that ends openly."""
+    """Of one length. `start` and `stop` are places in the list of names; `stop` is NO_ID for an open end."""
 
     start: Ids
     stop: Ids

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kgnli.embeddings.text.windows import windows_of
 from kgnli.kg.text import folded
 from kgnli.retrieval.facts import SIDES, Pair, Span
 from kgnli.retrieval.methods.chains.adjacency import Adjacency
@@ -23,7 +24,7 @@ _OF_OTHERS = frozenset("same share shares shared sharing also other others co to
 _NO_CONTENT = frozenset("tell give list name show please also us could would".split())  # noqa: SIM905
 _LINKING = frozenset("of s by that whose with which who".split())  # noqa: SIM905
 _QUESTION_WORDS = frozenset({*_ASKS_FOR, "what", "which", "whose", "how"})
-_AROUND_A_NAME = 20  # Words, in a long text.
+_LONG, _AROUND_A_NAME = 60, 20  # Words.
 
 
 class Token(NamedTuple):
@@ -46,12 +47,21 @@ def is_question(text: str) -> bool:
     return "?" in text or not _QUESTION_WORDS.isdisjoint(tokens[:2] + tokens[-2:])
 
 
+def windows_in(text: str) -> list[tuple[int, int]]:
+    """A long text is searched a sentence at a time."""
+    places = [match.span() for match in TOKEN.finditer(text)]
+    return [each.span for each in windows_of(text, places, _LONG)] if len(places) > _LONG else [(0, len(text))]
+
+
 class Question:
-    def __init__(self, pair: Pair, analyser: Analyser, adjacency: Adjacency, steps: Steps) -> None:
+    def __init__(
+        self, pair: Pair, window: tuple[int, int], analyser: Analyser, adjacency: Adjacency, steps: Steps
+    ) -> None:
         self.pair, self._analyser, self._adjacency = pair, analyser, adjacency
-        self.tokens = [Token(*match.span(), folded(match[0])) for match in TOKEN.finditer(pair[0])]
+        self.tokens = [Token(*match.span(), folded(match[0])) for match in TOKEN.finditer(pair[0], *window)]
         texts = [token.text for token in self.tokens]
         mentions = [list(analyser.linker.candidates(text)) + analyser.linker.plurals(text) for text in pair]
+        mentions[0] = [each for each in mentions[0] if window[0] <= each.start and each.end <= window[1]]
         self.is_about_others = any(text in _OF_OTHERS and after != "half" for text, after in pairwise([*texts, ""]))
         is_word = [self._counts(at, text) for at, text in enumerate(texts)] if any(mentions) else []
         self.words = np.flatnonzero(is_word)  # Places in `tokens`.

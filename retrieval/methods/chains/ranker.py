@@ -10,9 +10,8 @@ import numpy as np
 from kgnli.io.errors import InputError
 from kgnli.retrieval.methods.chains.features import FEATURES, Paths
 from kgnli.retrieval.methods.chains.weights import WEIGHTS
-from kgnli.retrieval.methods.fitted import read_fitted
+from kgnli.retrieval.methods.fitted import TABLE, read_fitted
 
-TABLE = "steps.npy"
 SLOTS = ("first", "last", "any")  # A step's places in a path.
 
 

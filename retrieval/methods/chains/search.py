@@ -54,8 +54,9 @@ class ChainSearch:
         self.adjacency = Adjacency(analyser.linker.network)
         self.steps = Steps(analyser, self.adjacency, encoder)
 
-    def search(self, pair: Pair) -> Found:
-        question = Question(pair, self._analyser, self.adjacency, self.steps)
+    def search(self, pair: Pair, window: tuple[int, int] | None = None) -> Found:
+        """From the names in this part of the premise, or in all of it."""
+        question = Question(pair, window or (0, len(pair[0])), self._analyser, self.adjacency, self.steps)
         names, starts = self._likeliest(question.names)
         if not starts:
             return Found(question, names, [])
@@ -63,7 +64,8 @@ class ChainSearch:
         learnt = self.ranker.step_scores([question.grams(name) for name in names]) if self.ranker.grams else None
         first = np.array([(at, node) for at, start in enumerate(starts) for node in self._nodes(names[start])])
         walks = Walks(first[:, 0], first[:, 1:], np.empty((len(first), 0), np.int32))
-        paths, levels = Paths(np.array(starts), np.full(len(starts), NO_ID), np.empty((len(starts), 0), np.int32)), []
+        paths = Paths(np.array(starts), np.full(len(starts), NO_ID), np.empty((len(starts), 0), np.int32))
+        levels: list[Level] = []
         while len(levels) < MOST_STEPS and len(walks.path):
             interruption_point()
             exits, stop, edge = self._with_closing(self.adjacency.exits(walks), paths.start[walks.path], names)
@@ -91,7 +93,7 @@ class ChainSearch:
         return [node for concept in name.concepts for node in self.adjacency.nodes_of(concept)]
 
     def _likeliest(self, names: Sequence[Named]) -> tuple[list[Named], list[int]]:
-        """The names that a path may start or stop at, and the places of the first kind: the premise's, if it has any."""
+        """The names that a path may stop at, and the places of those that it may start at."""
 
         def odds(name: Named) -> float:
             return float(name.features @ self.ranker.weights[_OF_NAMES])

@@ -1,8 +1,7 @@
 """From the paths that a search found to chains of facts, best first."""
 
 import heapq
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,30 +9,41 @@ import numpy as np
 from kgnli.kg.store import NO_ID
 from kgnli.retrieval.facts import Span
 from kgnli.retrieval.methods.chains.adjacency import Adjacency
+from kgnli.retrieval.methods.chains.features import FEATURES
 from kgnli.retrieval.methods.chains.search import Found, Level
 from kgnli.retrieval.ranking import Hit, Unit
 from kgnli.retrieval.text.reasons import side_of, text_at
 
 # A path's later chains give way to the first chains of less likely paths, as the likeliest may be the wrong one.
 _OF_PATH, _OF_PLACE = 0.5, 1.3
+_JOINS, _FOR_JOINING = (
+    FEATURES.index("reaches_hypothesis"),
+    8.0,
+)  # In log odds: whoever gives two texts wants them joined.
 
 
 class RankedPath(NamedTuple):
+    found: Found
     level: Level
     row: int
     share: float  # Its probability, if the text asks for any of the paths.
 
 
 class Chains:
-    def __init__(self, found: Found, adjacency: Adjacency) -> None:
-        self._found, self._adjacency = found, adjacency
-        scores = np.concatenate([level.scores for level in found.levels] or [np.zeros(0)]).astype(float)
-        total = np.logaddexp.reduce(scores)
+    def __init__(self, searches: Sequence[Found], adjacency: Adjacency) -> None:
+        """A long text has a search for each of its windows."""
+        self._adjacency, levels = adjacency, [(found, level) for found in searches for level in found.levels]
+        scores, joins = (
+            np.concatenate([[], *columns])
+            for columns in ([level.scores for _, level in levels], [level.features[:, _JOINS] for _, level in levels])
+        )
         # The alternative to every path, that the KG does not answer the text, has log odds of 0.
-        self.confidence = float(np.exp(total - np.logaddexp(total, 0)))
-        places = [(level, row) for level in found.levels for row in range(len(level.scores))]
-        order = np.argsort(-scores, kind="stable").tolist()
-        self.paths = [RankedPath(*places[at], math.exp(scores[at] - total)) for at in order]
+        self.confidence = float(np.exp(-np.logaddexp(-np.logaddexp.reduce(scores), 0)))
+        scores += _FOR_JOINING * joins
+        shares = np.exp(scores - np.logaddexp.reduce(scores)).tolist()
+        places = [(found, level, row) for found, level in levels for row in range(len(level.scores))]
+        self.paths = [RankedPath(*place, share) for place, share in zip(places, shares, strict=True)]
+        self.paths.sort(key=lambda path: -path.share)
 
     def units(self, least_share: float) -> Iterator[Unit]:
         """No two pass through the same entities, as they would where a KG states a fact in both directions."""
@@ -61,7 +71,7 @@ class Chains:
         """One walk for each answer before a second for any. Those that meet no entity twice, and heavy ones, lead."""
         level = path.level
         walks = level.walks.take(np.arange(*level.walks.path.searchsorted((path.row, path.row + 1))))
-        answers = self._found.answers(level, walks)
+        answers = path.found.answers(level, walks)
         revisits = (np.diff(np.sort(walks.nodes, axis=1), axis=1) == 0).sum(axis=1)
         order = np.lexsort((-self._adjacency.network.weight[walks.facts].min(axis=1), revisits))
         is_repeat = np.ones(len(order), bool)
@@ -70,7 +80,7 @@ class Chains:
             yield walks.nodes[at].tolist(), walks.facts[at].tolist(), int(answers[at])
 
     def _unit(self, path: RankedPath, nodes: list[int], facts: list[int], answer: int, score: float) -> Unit:
-        (question, names, _), level, network = self._found, path.level, self._adjacency.network
+        (question, names, _), level, network = path.found, path.level, self._adjacency.network
         start, stop, steps = (column[path.row] for column in level.paths)
         origin, hits = names[start].span, []
         for at, (fact, step, word) in enumerate(

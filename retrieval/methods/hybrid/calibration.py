@@ -41,7 +41,7 @@ class Calibration(NamedTuple):
     phrase_scale: float = 1.0
 
     def of(self, cosines: np.ndarray) -> np.ndarray:
-        return cosines * self.scale + self.shift
+        return np.asarray(cosines * self.scale + self.shift)
 
 
 def calibrate(encoder: "Encoder") -> Calibration:

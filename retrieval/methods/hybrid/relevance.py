@@ -33,17 +33,20 @@ def evidence(lexicon: Lexicon, analyser: Analyser, pair: Pair, facts: Ids, signa
         for each in linker.mentions(text)
         if " " in text[each.start : each.end] or linker.is_used_as_name(text, each.start, each.end)
     }
+    cosine = signals[:, SIGNALS.index("whole")]
     columns = {
-        **{name: signals[:, SIGNALS.index(name)] for name in ("whole", "named", "neighbours")},
+        "cosine": cosine,
+        "cosine_of_best": np.full(len(facts), cosine[0]),
+        **{name: signals[:, SIGNALS.index(name)] for name in ("named", "neighbours")},
         "share_of_text": np.minimum(np.array(shared) / max(mass, 1e-6), 1),
         "behind_best": scores[0] - scores,
-        "is_sentence": lexicon.is_sentence(facts),
         "unnamed_entity": [bool(own) and named.isdisjoint(both) for own, both in zip(proper, ends, strict=True)],
         "offset": np.ones(len(facts)),
     }
     return np.array([columns[name] for name in RELEVANCE], np.float32).T
 
 
-def relevance_of(found: Floats) -> list[float]:
-    shares: list[float] = (1 / (1 + np.exp(-(found @ np.array(list(RELEVANCE.values())))))).tolist()
+def relevance_of(found: Floats, is_sentence: np.ndarray) -> list[float]:
+    as_triple, as_sentence = (found @ np.array(list(RELEVANCE.values()))).T
+    shares: list[float] = np.exp(-np.logaddexp(-np.where(is_sentence, as_sentence, as_triple), 0)).tolist()
     return shares

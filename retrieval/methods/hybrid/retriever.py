@@ -131,7 +131,7 @@ class HybridRetriever(RetrievalMethod):
         order = np.lexsort((-scores, *ends))
         new = np.diff(ends[:, order], axis=1, prepend=-1).any(axis=0)
         scores[order] += weights.REPEAT * (np.arange(len(order)) - np.flatnonzero(new)[np.cumsum(new) - 1])
-        is_kept, listed = ~lexicon.circular[facts], set()
+        is_kept, listed = np.array(~lexicon.circular[facts]), set()
         for at in order[~(new & np.append(new[1:], True))].tolist():
             head, relation, tail = (column[facts[at]] for column in (lexicon.head, lexicon.relation, lexicon.tail))
             is_kept[at] &= head == tail or (tail, relation, head) not in listed
@@ -143,10 +143,13 @@ class HybridRetriever(RetrievalMethod):
         return evidence(self.lexicon, self.analyser, pair, candidates.facts[order], candidates.signals[order], scores)
 
     def _hits(self, pair: Pair, candidates: Candidates, dense: "DenseSignals") -> list[Hit]:
-        order, scores = (part[: self.options.k] for part in self.rank(candidates))
+        order, scores = self.rank(candidates)
+        order, scores = order[: self.options.k], scores[: self.options.k]
         if not len(order):
             return []
-        relevance = relevance_of(self.evidence(pair, candidates, order, scores))
+        relevance = relevance_of(
+            self.evidence(pair, candidates, order, scores), self.lexicon.is_sentence(candidates.facts[order])
+        )
         columns = candidates.facts[order].tolist(), scores.tolist(), candidates.leads_to[order].tolist(), relevance
         return [self._hit(pair, dense, *each) for each in zip(*columns, strict=True)]
 

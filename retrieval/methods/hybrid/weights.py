@@ -33,12 +33,12 @@ def as_matrix(weights: Mapping[str, Sequence[float]] = WEIGHTS) -> NDArray[np.fl
 
 # From what is known of a listed fact to the log odds that it is one which the text needs, whatever the KG.
 RELEVANCE = {
-    "whole": 8.0,
-    "share_of_text": 2.0,
-    "named": 0.5,
-    "neighbours": 0.5,
-    "behind_best": -0.5,
-    "is_sentence": 0.0,
-    "unnamed_entity": -2.0,
-    "offset": -6.0,
+    "cosine": (1.84, 3.11),
+    "cosine_of_best": (0.55, 2.73),
+    "share_of_text": (0.96, 0.07),
+    "named": (1.03, 0.85),
+    "neighbours": (1.25, 0.0),
+    "behind_best": (-1.05, -0.86),
+    "unnamed_entity": (-1.11, 0.0),
+    "offset": (-3.62, -4.36),
 }

@@ -1,0 +1,48 @@
+"""The command that learns from examples."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kgnli.cli import options as opt
+from kgnli.cli.evaluate import TITLES, print_faults, with_interval
+from kgnli.cli.output import print_json, print_table, say
+
+
+def fit(
+    examples: Annotated[str, typer.Argument(help="A file of questions with `answers`, or with `gold` facts.")],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write.")],
+    *,
+    as_json: opt.Json = False,
+    retrieval: opt.RetrievalBesideTable,
+    table: opt.Table,
+) -> None:
+    """Learn from your examples which words call for which step, for --ranker."""
+    from kgnli.inputs import read_pairs
+
+    read = read_pairs(examples, **table)
+    report = retrieval.open().fit(read, output)
+    if as_json:
+        print_json({"output": str(output), **report})
+        return
+    for method, part in report.items():
+        _print_part(method, part)
+    say(f"Wrote {output}, fitted on all the usable examples. Use it with --ranker {shlex.quote(str(output))}")
+
+
+def _print_part(method: str, part: Mapping[str, Any]) -> None:
+    say(f"{method}: {part['used']:,} of {part['examples']:,} examples can be used.")
+    print_faults(part.get("faults", {}))
+    if missing := part.get("gold", {}).get("missing_from_kg"):
+        say(f'{missing:,} gold facts are not in the KG, such as "{part["gold"]["missing_examples"][0]}".')
+    if "after" not in part:
+        say("They are too few to hold any out, so there is no score.")
+        return
+    names = [name for name in part["after"] if name != "intervals"]
+    rows = [(when, *(with_interval(part[when], name) for name in names)) for when in ("before", "after")]
+    say()
+    print_table((f"{part['held_out']:,} held out", *(TITLES.get(name, name) for name in names)), rows)
+    say()

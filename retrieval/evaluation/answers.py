@@ -1,0 +1,100 @@
+"""Retrieval scored against questions' answers, and against the chains of facts that lead to them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from kgnli.io.errors import InputError, excerpt
+from kgnli.io.tables.records import parse_json
+from kgnli.kg.text import concept_name
+from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.evaluation import measures
+from kgnli.retrieval.evaluation.gold import Key, keys_of, parse_gold
+from kgnli.retrieval.facts import Pair
+from kgnli.retrieval.ranking import Ranking
+
+ANSWERS, CHAINS = "answers", "gold_chains"
+_SHOWN = 5
+
+
+class Asked(NamedTuple):
+    id: str
+    pair: Pair
+    answers: list[str]
+    chains: list[set[Key]]
+
+
+def has_answers(schema: pa.Schema) -> bool:
+    return ANSWERS in schema.names or CHAINS in schema.names or "source_chains" in schema.names
+
+
+def asked_in(batches: Iterable[pa.RecordBatch], file: object) -> list[Asked]:
+    """A question that has only chains is answered by where they end."""
+    found = []
+    for row in (row for batch in batches for row in batch.to_pylist()):
+        listed = parse_json(cell, file, 0) if (cell := row.get(CHAINS) or row.get("source_chains")) else []
+        if not isinstance(listed, list) or not all(isinstance(chain, list) and chain for chain in listed):
+            remedy = "Write a list of chains, each a list of [head, relation, tail]."
+            raise InputError(f"the chains of '{row['id']}' are {excerpt(listed)}", remedy, file=file)
+        chains = [list(parse_gold(chain, file)) for chain in listed]
+        answers = row.get(ANSWERS) or [_end_of(chain, row["premise"]) for chain in chains]
+        found.append(Asked(row["id"], (row["premise"], row["hypothesis"]), answers, list(map(set, chains))))
+    return found
+
+
+class AnswerScorer:
+    """An answer that the KG lacks counts as not found. Questions with no answers are left out."""
+
+    def __init__(self, engine: Engine, asked: Sequence[Asked], file: object) -> None:
+        self._graphs, self._linker = engine.graphs, engine.method.analyser.linker
+        self.asked, self._left_out = [each for each in asked if each.answers], sum(not each.answers for each in asked)
+        if not self.asked:
+            raise InputError("no question has an answer", "Fill in the `answers` column.", file=file)
+        self.concepts = [{at for answer in each.answers for at in self._linker.named(answer)} for each in self.asked]
+
+    def faults(self) -> dict[str, list[Asked]]:
+        unnamed = [
+            each
+            for each in self.asked
+            if not any(any(self._linker.candidates(text)) or self._linker.plurals(text) for text in each.pair)
+        ]
+        lacking = [each for each, known in zip(self.asked, self.concepts, strict=True) if not known]
+        return {"no answer is in the KG": lacking, "it names no entity of the KG": unnamed}
+
+    def describe(self) -> dict[str, Any]:
+        return {"questions": len(self.asked), "without_answers": self._left_out, "faults": counted(self.faults())}
+
+    def score(self, rankings: Sequence[Ranking]) -> dict[str, Any]:
+        names, rows = self._linker.network.names, []
+        facts = iter(keys_of(self._graphs, np.array([hit.fact for each in rankings for hit in each.hits], np.int64)))
+        for asked, concepts, ranking in zip(self.asked, self.concepts, rankings, strict=True):
+            right = {names[concept].as_py() for concept in concepts}
+            ends, found = (
+                [concept_name(chain.end) in right for chain in ranking.chains],
+                {key for _ in ranking.hits for key in next(facts)},
+            )
+            rows.append((any(chain <= found for chain in asked.chains) if asked.chains else any(ends), any(ends[:1])))
+        values = dict(zip(("whole_chain", "first_chain"), np.array(rows, float).T, strict=True))
+        means = {name: round(float(each.mean()), 4) for name, each in values.items()}
+        return means | {"intervals": {name: measures.interval(each) for name, each in values.items()}}
+
+
+def counted(faults: dict[str, list[Asked]]) -> dict[str, Any]:
+    def shown(each: Asked) -> dict[str, Any]:
+        return {"id": each.id, "question": each.pair[0], "answers": each.answers[:3]}
+
+    return {
+        cause: {"count": len(own), "examples": list(map(shown, own[:_SHOWN]))} for cause, own in faults.items() if own
+    }
+
+
+def _end_of(chain: Sequence[Key], question: str) -> str:
+    head, tail = chain[-1][0], chain[-1][-1]
+    came_from_tail = (
+        tail in chain[-2][::2]
+        if len(chain) > 1
+        else tail in concept_name(question) and head not in concept_name(question)
+    )
+    return head if came_from_tail else tail
