@@ -58,7 +58,7 @@ def wording(name: str, count: str) -> None:
         model = open_model(options.model_copy(update=own), asked[0])
         prompts = (model.prompt(case.question, case.facts[:k][:: -1 if best_last else 1]) for case in cases)
         with torch.inference_mode():
-            shares = np.stack([model.likelihoods(prompt).softmax(0) for prompt in prompts])
+            shares = np.stack([model.likelihoods([prompt])[0].softmax(0) for prompt in prompts])
         accuracy, share = np.mean(shares.argmax(axis=1) == right), shares[np.arange(len(right)), right].mean()
         print(f"{title:24} accuracy {accuracy:.1%}, probability of the right choice {share:.3f}", flush=True)
 

@@ -74,7 +74,10 @@ def trial(
     if output:
         inputs = (*retrieval.kgs, options.prompt_file or "")
         check_output(output, ".parquet", [examples, *(each for each in inputs if each and Path(each).exists())])
-    plan = Plan(retrieving(read_pairs(examples, **table), retrieval.open()), options)
+    pairs, retriever = read_pairs(examples, **table), retrieval.open()
+    if "k" in retrieval.params:
+        options = options.model_copy(update={"k": retriever.options.k * (1 + retriever.options.output.per_side)})
+    plan = Plan(retrieving(pairs, retriever), options)
     if estimate:
         print_json(plan.estimate()._asdict()) if as_json else say(str(plan.estimate()))
         return

@@ -40,6 +40,8 @@ class Plan:
         everyone = questions_in(examples.rows, options)
         asked = chosen(everyone, options, examples.origin)
         self._model = open_model(options, asked[0], function)
+        if not options.k and (usual := self._model.usual_k(asked[0].task) or k) < k:
+            log.info("Such a model is shown only the best %d of the facts. For more, give the trial a `k`", k := usual)
         cases = [
             *with_gold(asked, examples.rows, examples.graphs, options.k or k, examples.origin),
             *with_controls(asked, everyone, examples.retrieve, options.k or k, options.seed),
@@ -50,6 +52,7 @@ class Plan:
         self._about = {
             "model": options.model,
             "task": asked[0].task,
+            "k": options.k or k,
             "options": options.applicable(),
             "retrieval": retrieval,
         }

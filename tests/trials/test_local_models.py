@@ -56,7 +56,8 @@ def test_likelihoods_are_the_librarys_loss_of_each_choice(models, kind, scoring)
             target = model.tokenizer(choice, add_special_tokens=scoring == "text")["input_ids"]
             inputs, labels = (ids, target) if kind == "seq2seq" else (ids + target, [-100] * len(ids) + target)
             expected.append(-model.network(input_ids=torch.tensor([inputs]), labels=torch.tensor([labels])).loss.item())
-        assert model.likelihoods(prompt).tolist() == pytest.approx(expected, abs=1e-4)
+        other = model.prompt(QUESTION._replace(choices=["a", "a car is red"]), FACTS * 2)
+        assert model.likelihoods([other, prompt])[1].tolist() == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("kind", ["seq2seq", "causal"])
@@ -78,6 +79,12 @@ def test_a_long_prompt_loses_its_last_facts_and_says_so(models, kind, questions,
     result = kgnli.trial(questions, retriever, models[kind], limit=1)
     assert result.summary()["truncated"] == {"retrieved": 1, "none": 1, "shuffled": 1}
     assert "too long for the model" in result.notes[0]
+
+
+def test_a_seq2seq_model_chooses_with_one_fact_unless_k_is_given(models, questions, kg):
+    for options, count in (({}, 1), ({"k": 2}, 2)):
+        result = kgnli.trial(questions, kgnli.Retriever(kg, "bm25"), models["seq2seq"], limit=1, **options)
+        assert len(result.frame.facts[0]) == result.summary()["k"] == count
 
 
 def test_special_tokens_in_the_data_are_text(models):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kgnli.io.hashes import hash_value
 from kgnli.trials.conditions import FactRow
-from kgnli.trials.questions import Question
+from kgnli.trials.questions import Question, Task
 
 
 class Prompt(NamedTuple):
@@ -33,6 +33,10 @@ class FrozenModel(ABC):
     @abstractmethod
     def replies(self, prompts: Sequence[Prompt]) -> list[Reply]:
         """A failure of one call is a reply with an error. One that every call would meet is an InputError."""
+
+    def usual_k(self, task: Task) -> int | None:
+        """How many facts it is shown unless `k` says, if that is fewer than all."""
+        return None
 
     def key(self, prompt: Prompt) -> str:
         """The same for prompts that must get the same reply."""

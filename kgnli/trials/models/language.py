@@ -1,7 +1,7 @@
 """Hugging Face seq2seq and causal models. Choices are scored by likelihood, and short answers are generated."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from inspect import signature
 from typing import Any, ClassVar
 
@@ -20,6 +20,8 @@ from kgnli.trials.prompts import COMPLETIONS, INSTRUCTIONS, letters, template_fo
 from kgnli.trials.questions import Question, Task
 
 _MAX_TOKENS = 24
+
+Prefixes = Sequence[Sequence[int]]  # Of one prompt's choices: all their tokens but the last.
 
 
 class LanguageModel(LocalModel):
@@ -48,19 +50,25 @@ class LanguageModel(LocalModel):
         with torch.inference_mode():
             if not prompts[0].question.choices:
                 return list(map(Reply, self._generated(prompts)))
-            return [Reply(each.question.choices[int(self.likelihoods(each).argmax())]) for each in prompts]
+            scored = zip(prompts, self.likelihoods(prompts), strict=True)
+            return [Reply(prompt.question.choices[int(scores.argmax())]) for prompt, scores in scored]
 
     def targets(self, question: Question) -> Sequence[str]:
         return letters(question.choices) if self._by_letter else question.choices
 
-    def likelihoods(self, prompt: Prompt) -> Tensor:
-        """Each choice's mean log-probability for a token. The prompt is read once for all of them."""
-        targets = self.target_ids(prompt)
+    def likelihoods(self, prompts: Sequence[Prompt]) -> list[Tensor]:
+        """Each choice's mean log-probability for a token. A prompt is read once for all its choices."""
+        targets = list(map(self.target_ids, prompts))
         # Choices of one token, such as letters, need one row between them.
-        prefixes = list(dict.fromkeys(tuple(target[:-1]) for target in targets))
-        predicted = self.next_tokens(self.prompt_ids(prompt), prefixes).float().log_softmax(dim=-1)
-        rows = (predicted[prefixes.index(tuple(target[:-1])), range(len(target)), target] for target in targets)
-        return torch.stack([row.mean() for row in rows])
+        prefixes = [list(dict.fromkeys(tuple(target[:-1]) for target in own)) for own in targets]
+        found = []
+        for own, starts, logits in zip(
+            targets, prefixes, self.next_tokens(list(map(self.prompt_ids, prompts)), prefixes), strict=True
+        ):
+            predicted = logits.float().log_softmax(dim=-1)
+            rows = (predicted[starts.index(tuple(target[:-1])), range(len(target)), target] for target in own)
+            found.append(torch.stack([row.mean() for row in rows]))
+        return found
 
     def prompt_ids(self, prompt: Prompt) -> Tensor:
         ids = self.tokenizer(prompt.text, truncation=True, max_length=self.room(prompt.question))["input_ids"]
@@ -78,8 +86,8 @@ class LanguageModel(LocalModel):
     def target_ids(self, prompt: Prompt) -> list[list[int]]: ...
 
     @abstractmethod
-    def next_tokens(self, prompt: Tensor, prefixes: Sequence[Sequence[int]]) -> Tensor:
-        """Logits, (prefixes, 1 + the longest's tokens, vocabulary), from the reply's first token on."""
+    def next_tokens(self, prompts: list[Tensor], prefixes: Sequence[Prefixes]) -> Iterable[Tensor]:
+        """For each prompt its logits from the reply's first token on, as (prefixes, positions, vocabulary)."""
 
     def _generated(self, prompts: Sequence[Prompt]) -> list[str]:
         is_causal, rows = not self.config.is_encoder_decoder, list(map(self.prompt_ids, prompts))
@@ -106,6 +114,10 @@ class Seq2Seq(LanguageModel):
     auto_class = transformers.AutoModelForSeq2SeqLM
     scoring, templates = "letter", INSTRUCTIONS
 
+    def usual_k(self, task: Task) -> int | None:
+        """Flan-T5 chooses best with one fact, and with ten no better than with none (`benchmarks/trials.py`)."""
+        return 1 if task == "choices" else None
+
     def room(self, question: Question) -> int:
         return self.limit
 
@@ -113,11 +125,14 @@ class Seq2Seq(LanguageModel):
         ids = self.tokenizer(list(self.targets(prompt.question)), add_special_tokens=not self._by_letter)["input_ids"]
         return [each[: self.limit] for each in ids]
 
-    def next_tokens(self, prompt: Tensor, prefixes: Sequence[Sequence[int]]) -> Tensor:
-        states = self.network.get_encoder()(input_ids=prompt[None])[0].expand(len(prefixes), -1, -1)
+    def next_tokens(self, prompts: list[Tensor], prefixes: Sequence[Prefixes]) -> Iterable[Tensor]:
+        mask, counts = pad_sequence(list(map(torch.ones_like, prompts)), batch_first=True), list(map(len, prefixes))
+        states = self.network.get_encoder()(input_ids=pad_sequence(prompts, batch_first=True), attention_mask=mask)[0]
         start = self.network.generation_config.decoder_start_token_id
-        ids = self.padded([[start, *prefix] for prefix in prefixes])
-        logits: Tensor = self.network(encoder_outputs=(states,), decoder_input_ids=ids, use_cache=False).logits
+        ids = self.padded([[start, *prefix] for own in prefixes for prefix in own])
+        owners = [at for at, count in enumerate(counts) for _ in range(count)]
+        inputs = {"encoder_outputs": (states[owners],), "attention_mask": mask[owners], "decoder_input_ids": ids}
+        logits: Iterable[Tensor] = self.network(**inputs, use_cache=False).logits.split(counts)
         return logits
 
 
@@ -141,7 +156,10 @@ class Causal(LanguageModel):
         length = self.length(prompt.text)
         return [ids[length:] or ids[-1:] for ids in self.tokenizer(texts, verbose=False)["input_ids"]]
 
-    def next_tokens(self, prompt: Tensor, prefixes: Sequence[Sequence[int]]) -> Tensor:
+    def next_tokens(self, prompts: list[Tensor], prefixes: Sequence[Prefixes]) -> Iterable[Tensor]:
+        return map(self._continued, prompts, prefixes)
+
+    def _continued(self, prompt: Tensor, prefixes: Prefixes) -> Tensor:
         shared, last = prompt[None, :-1], self.padded([[int(prompt[-1]), *prefix] for prefix in prefixes])
         read = self.network.base_model(input_ids=shared, use_cache=True) if shared.numel() else None
         name = (
