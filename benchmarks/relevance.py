@@ -27,7 +27,7 @@ def film_questions(data: Path, split: str, count: int) -> list[dict]:
 
 
 def listed(kg: object, rows: list[dict]) -> tuple[np.ndarray, np.ndarray]:
-    """The evidence for each row's ten best facts, and which of them are gold."""
+    """The evidence for each row's ten best facts, and 1 for gold, 0 for not, or -1 for a foreign text."""
     engine = Retriever(kg, precision="float32").engine
     gold = {(row["premise"], row.get("hypothesis", "")): parse_gold(row.get("gold", [])) for row in rows}
     Executor(engine).prepare([list(gold)], len(gold))
@@ -36,10 +36,9 @@ def listed(kg: object, rows: list[dict]) -> tuple[np.ndarray, np.ndarray]:
         order, scores = (part[:10] for part in engine.method.rank(candidates))
         if len(order):
             evidence.append(engine.method.evidence(pair, candidates, order, scores))
-            is_gold += [
-                not gold[pair].keys().isdisjoint(keys) for keys in keys_of(engine.graphs, candidates.facts[order])
-            ]
-    return np.vstack(evidence), np.array(is_gold)
+            keys = keys_of(engine.graphs, candidates.facts[order])
+            is_gold += [not gold[pair].keys().isdisjoint(own) if gold[pair] else -1 for own in keys]
+    return np.vstack(evidence), np.array(is_gold, int)
 
 
 def fitted(data: Path) -> Iterator[Result]:
@@ -57,7 +56,10 @@ def fitted(data: Path) -> Iterator[Result]:
     weights = []
     for own in ([each for each in sets if each[0] is not book], [each for each in sets if each[0] is book]):
         evidence, is_gold = map(np.concatenate, zip(*(listed(*each) for each in own), strict=True))
-        weights.append(LogisticRegression(C=100, fit_intercept=False, max_iter=1000).fit(evidence, is_gold).coef_[0])
+        # Gold facts weigh as much as all the others together, so the share of them in these sets does not matter.
+        shares = np.array([0.3, 0.2, 0.5])[is_gold + 1] / np.bincount(is_gold + 1)[is_gold + 1]
+        model = LogisticRegression(C=100, fit_intercept=False, max_iter=1000)
+        weights.append(model.fit(evidence, is_gold == 1, shares * len(shares)).coef_[0])
     by_name = dict(zip(RELEVANCE, np.array(weights, float).T.round(2).tolist(), strict=True))
     yield Result("weights", len(RELEVANCE), json.dumps(by_name))
 

@@ -32,7 +32,7 @@ class RetrievalOptions(EncoderOptions):
     relations: list[str] = Field(default_factory=list)
     drop_relations: list[str] = Field(default_factory=list)
     abstain: bool = False
-    min_relevance: float = Field(default=0.05, ge=0, le=1)
+    min_relevance: float = Field(default=0.45, ge=0, le=1)
     reranker: str | None = Field(default=None, min_length=1)
     reranker_revision: str | None = None
     rerank_depth: int = Field(default=50, ge=1)

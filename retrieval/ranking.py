@@ -65,7 +65,7 @@ class Ranking(NamedTuple):
             return Ranking.of_distinct(kept, len(self.hits))._replace(note=self.note)
         best = max(hit.relevance or 0 for hit in self.hits)
         return Ranking(
-            note=f"Nothing is relevant enough: the best fact has {best:.3f}, and `min_relevance` is {relevance}."
+            note=f"Nothing is relevant enough: the best fact has {best:.2f}, and `min_relevance` is {relevance}."
         )
 
     def cut(self, k: int) -> "Ranking":

@@ -96,6 +96,6 @@ class Chains:
                 spans.append(goal := names[stop].span.naming(far))
                 reason += f', to "{text_at(question.pair, goal)}" in the {goal.side}'
             side = side_of(spans) if spans else origin.side
-            hits.append(Hit(fact, side, score, reason, spans, self.confidence * path.share))
+            hits.append(Hit(fact, side, score, reason, spans, self.confidence * path.share**_OF_PATH))
         arrival = len(facts) - (1 if answer == nodes[-1] else 2)
         return Unit(hits, score, network.name_in(facts[arrival], self._adjacency.concept_of(answer)))

@@ -1,4 +1,4 @@
-"""How likely each listed fact is to be one that the text needs. Unlike a score, it compares between texts and KGs."""
+"""How much each listed fact looks like one that its text needs. Unlike a score, it compares between texts and KGs."""
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def evidence(lexicon: Lexicon, analyser: Analyser, pair: Pair, facts: Ids, signa
         each.concept
         for text in (pair if any(proper) else ())
         for each in linker.mentions(text)
-        if " " in text[each.start : each.end] or linker.is_used_as_name(text, each.start, each.end)
+        if len(analyser.words(text[each.start : each.end])) > 1 or linker.is_used_as_name(text, each.start, each.end)
     }
     cosine = signals[:, SIGNALS.index("whole")]
     columns = {

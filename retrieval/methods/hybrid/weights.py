@@ -31,14 +31,15 @@ def as_matrix(weights: Mapping[str, Sequence[float]] = WEIGHTS) -> NDArray[np.fl
     return np.array([weights[name] for name in (*SIGNALS, "offset")], np.float32).T
 
 
-# From what is known of a listed fact to the log odds that it is one which the text needs, whatever the KG.
+# From what is known of a listed fact to its log odds of being a gold fact, as a triple and as a sentence.
+# `python -m benchmarks relevance` fits them, with gold facts and others in equal weight.
 RELEVANCE = {
-    "cosine": (1.84, 3.11),
-    "cosine_of_best": (0.55, 2.73),
-    "share_of_text": (0.96, 0.07),
-    "named": (1.03, 0.85),
-    "neighbours": (1.25, 0.0),
-    "behind_best": (-1.05, -0.86),
-    "unnamed_entity": (-1.11, 0.0),
-    "offset": (-3.62, -4.36),
+    "cosine": (3.8, 9.38),
+    "cosine_of_best": (2.31, 0.95),
+    "share_of_text": (0.64, -1.54),
+    "named": (1.55, 0.86),
+    "neighbours": (1.92, 0.0),
+    "behind_best": (-0.91, -0.58),
+    "unnamed_entity": (-1.27, 0.0),
+    "offset": (-4.69, -3.43),
 }
