@@ -40,6 +40,8 @@ class Client(threading.local):
 
     def ask(self, path: str, body: Any = None) -> int:
         method, headers = "POST" if body else "GET", {"Content-Type": "application/json"}
+        if self._connection.sock and select([self._connection.sock], [], [], 0)[0]:
+            self._connection.close()  # The server has closed it, after 5 idle seconds.
         self._connection.request(method, path, body and json.dumps(body).encode(), headers)
         with self._connection.getresponse() as response:
             response.read()

@@ -84,7 +84,7 @@ class SearchFacts(Tool):
 
 
 class FindEntity(Tool):
-    """Look an entity up by its name, an alias or the start of either. Gives its spelling, type and relations."""
+    """Look an entity up by its name, an alias or a part of its name. Gives its spelling, type and relations."""
 
     tool_name = "find_entity"
     gives = answers.Found
@@ -108,7 +108,7 @@ class FindEntity(Tool):
             for about in found[:_ENTITIES]
         ]
         if entities.named(self.name):
-            return answers.Found(entities=listed, note=_said(len(found) > _ENTITIES and "More names start so."))
+            return answers.Found(entities=listed, note=_said(len(found) > _ENTITIES and "More names match."))
         other = "These are the nearest." if listed else "Try another spelling, or search_facts."
         return answers.Found(entities=listed, note=f"No entity has this very name. {other}")
 

@@ -1,10 +1,13 @@
 """The things that a set of KGs names: what is known of each, and how two of them are joined."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from difflib import get_close_matches
+from functools import reduce
 from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgnli.io.interrupts import interruption_point
@@ -19,7 +22,7 @@ from kgnli.retrieval.text.linker import Linker
 LONGEST_CHAIN = 4
 
 _MOST_STEPS = 5000  # Of a search for chains of one length.
-_NAMESAKES = 20
+_NAMESAKES, _SEARCHED_WORDS, _COMPARED = 20, 6, 5000
 
 
 class Named(NamedTuple):
@@ -46,13 +49,17 @@ class Entities:
         return [Named(concept) for concept in self._linker.named(name)] or list(self._with_id(name.strip()))
 
     def search(self, text: str, limit: int) -> list[Named]:
-        """Those named so; then names that start so, that the text holds, and that start most nearly so."""
+        """Those named so, then names that start so, then names that hold its words. Failing all, the nearest."""
+        wanted, names = words(text)[:_SEARCHED_WORDS], self._network.names
         found = [*self.named(text), *map(Named, self._linker.search(text, limit))]
-        if not found:
+        if wanted and len(found) < limit:
+            found += map(Named, self._holding(wanted, pc.and_)[:limit])
+        if wanted and not found:
+            alike = self._holding([part for word in wanted for part in (word[:4], word[-4:])], pc.or_)[:_COMPARED]
+            by_name = dict(zip(names.take(pa.array(alike, pa.int64())).to_pylist(), alike, strict=True))
+            found += (Named(by_name[name]) for name in get_close_matches(" ".join(wanted)[:100], by_name, limit))
             held = sorted(self._linker.mentions(text), key=lambda each: each.start - each.end)
-            start = " ".join(words(text))[:60]
-            shorter = (self._linker.search(start[:end], limit) for end in range(len(start) - 1, 2, -1))
-            found = list(map(Named, [*next(filter(None, shorter), []), *(each.concept for each in held)]))
+            found += (Named(each.concept) for each in held)
         return list(dict.fromkeys(found))[:limit]
 
     def mentions(self, pair: Pair) -> list[dict[str, Any]]:
@@ -110,6 +117,14 @@ class Entities:
             far = self._network.around(reached)[2]
             reached = distinct(far[steps[far] == LONGEST_CHAIN])
         return []
+
+    def _holding(self, parts: Sequence[str], joined: Callable[[Any, Any], Any]) -> list[int]:
+        """The concepts with these in their names, the best connected first."""
+        degree = self._network.degree[:-1]
+        holds = reduce(joined, (pc.match_substring(self._network.names, part) for part in parts))
+        found = np.flatnonzero(np.asarray(holds) & (degree > 0))
+        ordered: list[int] = found[np.argsort(-degree[found], kind="stable")].tolist()
+        return ordered
 
     def _walks(
         self, passed: list[int], entity: str | None, end: Named, left: int, steps: Ids, budget: Iterator[int]

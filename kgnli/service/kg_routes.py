@@ -59,7 +59,7 @@ def routes(backend: Backend) -> APIRouter:
 
     @router.get("/entities")
     async def search(q: Text, kg: KGs = None, limit: Size = 10) -> Answer:
-        """Entities by a name, an alias or the start of either; failing that, the nearest."""
+        """Entities by a name, an alias or a part of a name; failing that, the nearest."""
 
         def find(entities: Entities) -> Answer:
             return {"entities": [entities.describe(each) for each in entities.search(q, limit)]}

@@ -24,7 +24,7 @@ _SHORT_ITEMS, _SHORT_CHARACTERS = 4, 1000
 _SHORT_SECONDS = 0.25  # A slice that has taken longer is long work, in whichever lane.
 _RETRY = {"Retry-After": "1"}
 
-_resumed = ContextVar("when this lane last paused", default=0.0)
+_unpaused_since = ContextVar("since when this lane has run without pausing as long", default=0.0)
 
 
 class Model(NamedTuple):
@@ -110,14 +110,15 @@ class Scheduler:
         self._short = tuple(lane for (_, long), (lane, _) in self._lanes.items() if not long)
 
     def _give_way(self, lane: Lane) -> None:
-        """Long work waits for short work, but no longer than it has just run, so it keeps half of the time."""
+        """Long work waits for short work, but no longer than it has run, so it keeps half of the time."""
         if lane in self._short and _is_young(lane):
             return
         now = time.monotonic()
-        end = now + min(now - _resumed.get(), _SHORT_SECONDS)
+        end = now + min(now - _unpaused_since.get(), _SHORT_SECONDS)
         while time.monotonic() < end and any(_is_young(other) for other in self._short if other is not lane):
             time.sleep(0.002)
-        _resumed.set(time.monotonic())
+        now = time.monotonic()
+        _unpaused_since.set(now - (end - now))  # The part of the pause that was not needed is kept for the next.
 
 
 def _is_young(lane: Lane) -> bool:

@@ -38,7 +38,7 @@ def test_search_gives_the_facts_of_query_with_their_ids_and_sources(films):
 
 
 def test_an_entity_is_found_listed_and_connected(films):
-    assert call(films, "find_entity", name="ridley")["entities"] == [
+    assert call(films, "find_entity", name="scott")["entities"] == [
         {"name": "Ridley Scott", "facts": 2, "relations": {"directed_by": 2}}
     ]
     assert [fact["head"] for fact in call(films, "neighbours", entity=1979)["facts"]] == ["Alien"]

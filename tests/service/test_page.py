@@ -269,6 +269,32 @@ def test_the_middle_of_a_path_marks_its_ends_and_a_lone_question_is_told_why(pag
         assert (page.all(".facts li"), "hypothesis" in page.texts(".caution")[0]) == ([], True)
 
 
+def test_a_question_its_chains_and_its_entities_with_markup_as_text(page, tiny_encoder):
+    film, director = "<b>Alien</b>", "<img src=x> Scott"
+    rows = [(film, "directed_by", director), ("Gladiator", "directed_by", director), (film, "<i>year</i>", "1979")]
+    kg = write(
+        "kg.tsv", "head\trelation\ttail\t<u>source</u>\n" + "".join("\t".join(row) + "\t<s>p</s>\n" for row in rows)
+    )
+    markup = "main img, main i, main u, main s, .thing b, .relations b, h1 b, .matches b"
+    with serving(sources(kg, method="chains", encoder=tiny_encoder)) as client:
+        page.open(client)
+        page.type("question", "Which films have the same director as Gladiator?")
+        assert (page.texts("h1"), page.texts(".found a")) == (["Ask"], ["Gladiator"])
+        chains = [
+            [each.text for each in row.find_elements("css selector", ".thing, .second")]
+            for row in page.all(".chains li")
+        ]
+        assert ["Gladiator", "directed_by →", director, "← directed_by", film] in chains
+        assert not page.all(markup)
+        page.after(next(each for each in page.all(".thing") if each.text == film).click)
+        assert (page.texts("h1"), page.texts("h2")) == ([film], ["<i>year</i> 1", "directed_by 1"])
+        page.one("[name=name]").send_keys("img sr")
+        assert wait_for(lambda: page.texts(".matches a")) == [director]
+        assert not page.all(markup)
+        page.open(client, "ask?question=Who+is+Quokka")
+        assert page.texts(".found") == ["The text names no entity of the KG."]
+
+
 def test_a_trials_verdict_and_the_examples_that_facts_fixed_and_broke(page):
     retriever = Retriever(write("kg.tsv", "ant\tlooks\t<i>red</i>\nbee\tlooks\tgreen\n"), "bm25", k=1)
     answers = {"ant": "<i>red</i>", "bee": "blue"}

@@ -8,7 +8,7 @@ const [FIRST, PAGE, PAUSE_MS] = [10, 100, 120];
 export async function entity(params) {
   const kg = params.kgs?.split(",");
   const to = (name, more) => ({ name, kgs: params.kgs, ...more });
-  if (!params.name) return [h("h1", {}, "Entities"), search(kg, to, ""), note("Type a name or an alias, or the start of one.")];
+  if (!params.name) return [h("h1", {}, "Entities"), search(kg, to, ""), note("Type a name, a part of one, or an alias.")];
   const start = Number(params.start ?? 0);
   const wanted = { name: params.name, kg, relation: params.relation, start: params.start, limit: params.relation ? PAGE : FIRST };
   const found = await get(["entity"], wanted).catch((error) => (error.status === 404 ? { error } : Promise.reject(error)));
@@ -58,7 +58,7 @@ function search(kg, to, value) {
   const matches = h("ul", { class: "matches", "aria-live": "polite" });
   const input = h("input", { name: "name", value, required: true, autocomplete: "off" });
   const item = (each) => h("li", {}, link(each.name, "entity", to(each.name)), h("span", { class: "note" }, ` ${[...new Set(each.entities.map((one) => one.type)), count(each.facts, "fact")].filter(Boolean).join(" · ")}`));
-  const listed = ({ entities }) => (entities.length ? entities.map(item) : [h("li", { class: "note" }, "No name starts so.")]);
+  const listed = ({ entities }) => (entities.length ? entities.map(item) : [h("li", { class: "note" }, "No name is like that.")]);
   const look = async () => {
     const q = input.value;
     const items = q.trim() ? await get(["entities"], { q, kg }).then(listed, (error) => [h("li", {}, fault(error, look))]) : [];
