@@ -204,7 +204,7 @@ def test_all_of_wordnet():
         pytest.skip("WordNet is not installed (Debian's wordnet-base), and KGNLI_TEST_WORDNET does not name it")
     assert "117,659 synsets" in load("wordnet", WORDNET, GraphOptions()).manifest["notes"]
     found = Retriever(WORDNET, "heuristic").query("A hot puppy.", "A cold dog.")
-    assert {"hot antonym cold", "puppy is a dog"} <= {fact.sentence for fact in found}
+    assert {"hot is the opposite of cold", "puppy is a dog"} <= {fact.sentence for fact in found}
 
 
 def test_graphs_as_tools_write_them(caplog):
