@@ -17,10 +17,11 @@ def mcp(
 ) -> None:
     """Be an MCP server on stdin and stdout, with tools that search KGs. In a workspace, its KGs are the default."""
     import asyncio
+    import signal
 
     from kgnli.retrieval.options import RetrievalOptions
     from kgnli.service.backend import Backend
-    from kgnli.service.process import as_a_server
+    from kgnli.service.process import as_a_server, exit_at_once
 
     with needing_extra("mcp"):
         from kgnli.assistant.mcp_server import serve_stdio
@@ -33,4 +34,6 @@ def mcp(
             await serve_stdio(backend.call)
 
     with as_a_server():
+        for number in (signal.SIGINT, signal.SIGTERM):  # The SDK would wait for another line of stdin.
+            signal.signal(number, exit_at_once)
         asyncio.run(run())

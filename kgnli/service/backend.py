@@ -18,7 +18,7 @@ from kgnli.retrieval.engine import Engine
 from kgnli.service.models import Models
 from kgnli.service.refusals import Refusal
 from kgnli.service.scheduler import Scheduler, is_long
-from kgnli.service.served import Recipe, Served
+from kgnli.service.served import Recipe, Served, Update
 
 T = TypeVar("T")
 
@@ -75,6 +75,7 @@ class Backend:
         while True:
             try:
                 await self._refresh()
+                self._fault = None
             except Exception as error:
                 fault = error if isinstance(error, InputError) else InputError(f"the retriever failed ({error!r})")
                 if str(fault) != str(self._fault):
@@ -85,9 +86,7 @@ class Backend:
 
     async def _refresh(self) -> None:
         if update := await _in_thread(self.served.update):
-            await self._warm_up(update.recipe)
-            update.commit()
-            log.info("Serving %s", ", ".join(f"{each.name} ({len(each):,} facts)" for each in update.recipe.graphs))
+            await self._take(update)
         try:
             self.scheduler.keep_only(list((await _in_thread(self.served.kgs)).values()))
             recipe = self.served.recipe()
@@ -95,6 +94,15 @@ class Backend:
             return
         if recipe.key != self._warm:
             await self._warm_up(recipe)
+
+    async def _take(self, update: Update) -> None:
+        try:
+            await self._warm_up(update.recipe)
+        except Exception as error:
+            update.reject(error)
+            return
+        update.commit()
+        log.info("Serving %s", ", ".join(f"{each.name} ({len(each):,} facts)" for each in update.recipe.graphs))
 
     async def _warm_up(self, recipe: Recipe) -> None:
         def work(engine: Engine) -> None:
@@ -105,7 +113,7 @@ class Backend:
         await self.scheduler.warm_up(self.models.engine(recipe), work)
         if self._warm is None:
             log.info("Ready")
-        self._warm, self._fault = recipe.key, None
+        self._warm = recipe.key
 
 
 def with_k(engine: Engine, k: int) -> Engine:

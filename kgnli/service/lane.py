@@ -14,7 +14,7 @@ Work = Callable[[Any, list[Any]], list[Any]]  # From the model and some items, a
 
 _SLICE_SECONDS = 0.05
 _BATCH = 64
-_PATIENCE_SECONDS = 0.5
+_PATIENCE_SECONDS, _PATIENCE_FOR_EACH_JOB = 0.4, 0.1
 
 
 class OverrunError(Exception):
@@ -104,7 +104,8 @@ class Lane:
         slices = [job.next_slice() for job in jobs]
         try:
             self._interruption_point()
-            model, began = self._model(), time.monotonic()
+            model = self._model()
+            self.slice_began = began = time.monotonic()  # Loading is not held against the job.
             results = jobs[0].work(model, [item for items in slices for item in items])
         except interrupts.Interrupted:
             return
@@ -132,7 +133,8 @@ class Lane:
             raise interrupts.Interrupted
 
     def _is_holding_others_up(self) -> bool:
-        is_late = self.slice_began is not None and time.monotonic() - self.slice_began > _PATIENCE_SECONDS
+        patience = _PATIENCE_SECONDS + _PATIENCE_FOR_EACH_JOB * len(self._running)
+        is_late = self.slice_began is not None and time.monotonic() - self.slice_began > patience
         if not is_late or any(job.may_overrun for job in self._running):
             return False
         with self._changed:

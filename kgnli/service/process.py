@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import NoReturn
 
 # Each call into NumPy, torch or a socket gives up the GIL, and then waits this long for it behind a busy thread.
 # A short request makes hundreds of such calls. Python's default is 25 times as long.
@@ -20,6 +21,9 @@ def as_a_server() -> Iterator[None]:
     with suppress(KeyboardInterrupt):
         yield
     if any(thread.name.startswith("kgnli ") for thread in threading.enumerate()):
-        # Its work cannot be stopped, and torch aborts if Python ends under it. Nothing is stored half written.
-        sys.stderr.flush()
-        os._exit(0)
+        exit_at_once()  # Its work cannot be stopped, and torch aborts if Python ends under it.
+
+
+def exit_at_once(*_: object) -> NoReturn:
+    """It loses nothing, since every stored file is written aside and then moved into place."""
+    os._exit(0)

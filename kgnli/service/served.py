@@ -64,10 +64,11 @@ class Recipe(NamedTuple):
 
 
 class Update(NamedTuple):
-    """What will be served once `commit` is called."""
+    """What will be served once `commit` is called. `reject` says why it will not be."""
 
     recipe: Recipe
     commit: Callable[[], None]
+    reject: Callable[[Exception], None]
 
 
 class Served(ABC):

@@ -93,13 +93,12 @@ class Sources(Served):
         try:
             recipe, paths = self._recipe(), self._find_paths()
         except Exception as error:  # Whatever an edit does to a reader, the graph in use is served on.
-            self._fault = error if isinstance(error, InputError) else InputError(f"a KG cannot be read ({error!r})")
-            log.error("%s%s", self._fault, " The earlier graph is still served." * bool(self._current))
+            self._reject(error)
             return None
         if stamp_of(self._paths) != now:
             return None
         self._paths = paths
-        return Update(recipe, partial(self._commit, recipe, now))
+        return Update(recipe, partial(self._commit, recipe, now), self._reject)
 
     def _recipe(self) -> Recipe:
         retriever = self._read()
@@ -107,6 +106,10 @@ class Sources(Served):
 
     def _commit(self, recipe: Recipe, sources: Stamp) -> None:
         self._current, self._tried, self._fault = _Opened(recipe), (sources, {}), None
+
+    def _reject(self, error: Exception) -> None:
+        self._fault = error if isinstance(error, InputError) else InputError(f"a KG cannot be used ({error!r})")
+        log.error("%s%s", self._fault, " The earlier graph is still served." * bool(self._current))
 
     def _opened(self) -> _Opened:
         if self._current is None:

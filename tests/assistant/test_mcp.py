@@ -12,6 +12,10 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from kgnli.assistant.mcp_server import create_server
+from kgnli.cli.retriever_spec import RetrieverSpec
+from kgnli.cli.serve import sources_of
+from kgnli.service.backend import Backend
 from tests.assistant.test_tools import FILMS
 from tests.helpers import ROOT, write
 from tests.service.conftest import ok, serving, sources
@@ -66,6 +70,8 @@ kgnli.cli.app.main()"""
                 request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
                 print(json.dumps(request), file=process.stdin, flush=True)
                 assert json.loads(process.stdout.readline())["result"]["serverInfo"]["name"] == "kgnli"
+                print(json.dumps({"jsonrpc": "2.0", "id": 2, "method": "ping"}), file=process.stdin, flush=True)
+                assert json.loads(process.stdout.readline())["id"] == 2
                 stop(process)
                 assert (process.wait(60), process.stdout.read()) == (0, "")
             finally:
@@ -92,6 +98,23 @@ def test_a_missing_extra_or_file_is_reported_at_once(cli, monkeypatch):
     with serving(sources("films.tsv")) as http:
         refused = http.post("/mcp", json={})
         assert (refused.status_code, "[mcp]" in refused.text) == (501, True)
+
+
+def test_a_kg_that_cannot_be_read_is_the_answer_to_each_call_until_it_is_mended():
+    write("films.tsv", b"\x00\x01 not a graph")
+    backend = Backend(sources_of(RetrieverSpec(["films.tsv"], None, {"method": "bm25"}, {})))
+
+    async def work(client):
+        async with backend.running():
+            refused = await client.call_tool("describe_graph")
+            write("films.tsv", FILMS)
+            async with asyncio.timeout(60):
+                while (await client.call_tool("describe_graph")).is_error:
+                    await asyncio.sleep(0.05)
+            return refused
+
+    refused = session(create_server(backend.call), work)
+    assert (refused.is_error, refused.content[0].text.startswith("films.tsv")) == (True, True)
 
 
 def test_the_documented_langchain_example_runs(capsys):

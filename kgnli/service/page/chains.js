@@ -7,11 +7,11 @@ export function chainsOf({ row, kgs }, column) {
   const chains = row.chains.toSorted((a, b) => b.score - a.score);
   if (!chains.length) return null;
   const thing = ({ concept, name }, side) => (kgs.length ? link(name, "entity", { name: concept, kgs: kgs.join(",") }, { class: `thing ${side}` }) : h("span", { class: `thing ${side}` }, name));
-  const relevance = (chain) => row.knowledge[chain.facts.at(-1)].relevance;
+  const relevance = (chain) => chain.facts.map((at) => row.knowledge[at].relevance).sort((a, b) => a - b)[0];
   const items = chains.slice(0, LISTED).map((chain) => {
     const facts = chain.facts.map((at) => row.knowledge[at]);
     const { start, hops } = walk(facts, chain.end);
-    const onward = hops.map(({ fact, to }) => [h("span", { class: "second" }, to.end === "tail" ? `${fact.relation} →` : `← ${fact.relation}`), thing(to, "added")]);
+    const onward = hops.map(({ fact, to }) => h("span", {}, h("span", { class: "second" }, to.end === "tail" ? `${fact.relation} →` : `← ${fact.relation}`), thing(to, "added")));
     return h(
       "li",
       { tabindex: 0, "data-facts": chain.facts.map((at) => `${column}.${at}`).join(" "), title: facts.map((fact) => fact.sentence).join("; ") },
@@ -19,7 +19,7 @@ export function chainsOf({ row, kgs }, column) {
       relevance(chain) != null && h("span", { class: "score", title: "relevance" }, relevance(chain).toFixed(2)),
     );
   });
-  const scale = chains.some((chain) => relevance(chain) != null) && " The number is the chain's relevance, from 0 to 1.";
+  const scale = chains.some((chain) => relevance(chain) != null) && " The number is the relevance of its weakest fact, from 0 to 1.";
   return [
     h("h2", {}, "Chains"),
     note("An arrow points from a fact's head to its tail.", scale),

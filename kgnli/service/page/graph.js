@@ -12,7 +12,7 @@ export function graph({ row, graph: { nodes, edges }, kgs }, column) {
   if (!nodes.length) return h("section", {}, row.knowledge.length > 0 && note("These facts are sentences, so there is no graph."));
   const width = innerWidth < 600 ? 400 : 640;
   const dense = edges.length > 20;
-  const height = (Math.min(620, 140 + 22 * nodes.length) * 640) / width;
+  const height = (Math.min(620, 80 + 26 * nodes.length) * 640) / width;
   const sides = row.hypothesis ? SIDES : { premise: "in the text", added: SIDES.added };
   const keys = (places) => places.map((at) => `${column}.${at}`).join(" ");
   const spelled = new Map(row.knowledge.flatMap((fact) => [[fact.head, fact.head_name], [fact.tail, fact.tail_name]]));
@@ -101,7 +101,8 @@ function border(box, towards) {
 // The first spot that is clear of all that is `taken`. Where none is, the label shows only while its edge is lit.
 function placeLabel(text, spots, taken, width) {
   const size = { half: ruler.measureText(text).width / 2 + 2, halfHeight: LABEL_HEIGHT / 2 };
-  const boxes = spots.map(([x, y]) => ({ ...size, x: Math.max(size.half, Math.min(width - size.half, x)), y }));
+  // On the edge if it can be, and else just above or below it.
+  const boxes = [0, -1, 1].flatMap((off) => spots.map(([x, y]) => ({ ...size, x: Math.max(size.half, Math.min(width - size.half, x)), y: y + off * LABEL_HEIGHT })));
   const overlap = (one, other) => Math.abs(one.x - other.x) < one.half + other.half && Math.abs(one.y - other.y) < one.halfHeight + other.halfHeight;
   const clear = boxes.find((box) => !taken.some((other) => overlap(box, other)));
   if (clear) taken.push(clear);

@@ -64,6 +64,6 @@ function listed({ examples, more, matches, rows: total }, here, about) {
   const counted = Object.keys(filterOf(here)).length ? `${count(matches, "match", "matches")} among ${count(total, "example")}` : count(total, "example");
   return [
     h("div", { class: "title" }, pager(true), note(h("b", { role: "status" }, counted), about && ` · ${about}`)),
-    rows.length > 0 && [table(["Id", "Premise and hypothesis", "Label", "#Facts"], rows, { class: "examples" }), h("p", {}, pager(false))],
+    rows.length > 0 && [table(["Id", examples.some((each) => each.hypothesis) ? "Premise and hypothesis" : "Text", "Label", "#Facts"], rows, { class: "examples" }), h("p", {}, pager(false))],
   ];
 }

@@ -1,6 +1,6 @@
 // A trial: its verdict, and the examples that facts fixed and broke.
 import { get } from "./api.js";
-import { caution, count, field, form, h, link, note, number, percent, points, select, steps, table } from "./dom.js";
+import { caution, count, field, form, h, link, note, number, percent, select, steps, table } from "./dom.js";
 import { checked, chosen, namesOf } from "./names.js";
 
 const PAGE = 20;
@@ -22,7 +22,6 @@ export async function trial(params, workspace) {
     note([found.model, found.split, count(found.examples, "example")].filter(Boolean).join(" · ")),
     h("p", { class: "verdict" }, found.verdict),
     table(["Condition", "#Accuracy", ""], rows),
-    found.interval && note(`The gain is ${points(found.gain)} points (95% interval ${found.interval.map(points).join(" to ")}) over the better control, which is ${control}.`),
     found.notes.map(caution),
     h("nav", { "aria-label": "Examples" }, Object.entries(KINDS).map(tab)),
     note(kind === "fixed" ? `Right with retrieved facts, and not ${control}.` : `Right ${control}, and not with retrieved facts.`),
@@ -42,5 +41,5 @@ function outcome(conditions) {
       truncated && caution("The prompt was too long for the model, and was cut."),
       reply != null && note(`The reply: ${reply}`),
     );
-  return h("article", { class: "outcome" }, h("h3", {}, question), note(`${id} · the answer: ${answers.join("; ")}`), conditions.map(asked));
+  return h("article", { class: "outcome" }, h("h3", {}, question), note(`Example ${id} · right: ${answers.join("; ")}`), conditions.map(asked));
 }

@@ -6,7 +6,7 @@ import { pairWithFacts } from "./facts.js";
 import { goInPlace } from "./place.js";
 import { predictions } from "./runs.js";
 
-const line = (label, name, value, required) => field(label, h("input", { name, value, required, autocomplete: "off" }), { class: "line" });
+const line = (label, name, value, required, kind = "line") => field(label, h("input", { name, value, required, autocomplete: "off" }), { class: kind });
 
 function retrieved(workspace, retrievals, pair) {
   const one = async (each) => {
@@ -21,7 +21,7 @@ export function ask(params, workspace) {
   const [fields, shown] = choices(workspace.retrievals, "ask", params);
   return [
     h("h1", {}, "Ask"),
-    form("ask", (values) => values, line("Question", "question", params.question, true), fields, h("button", {}, "Ask")),
+    form("ask", (values) => values, line("Question", "question", params.question, true, "grow"), fields, h("button", {}, "Ask")),
     params.question
       ? retrieved(workspace, shown, { premise: params.question, hypothesis: "" })
       : note("Type a question, and see the entities that it names and the facts that lead from them to an answer."),
