@@ -3,7 +3,10 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 .PHONY: run test lint pytest bench
 
+# DVC refuses a lock file that git ignores, and this one's hashes are particular to a machine. So an empty one is
+# committed, and git is told to overlook its changes.
 run: .venv/installed
+	-@git update-index --skip-worktree dvc.lock
 	.venv/bin/dvc repro
 
 test: lint pytest

@@ -7,7 +7,7 @@ kgs:
 datasets:
   sample: {train: pipeline/presets/sample/train.jsonl, dev: pipeline/presets/sample/dev.jsonl, test: pipeline/presets/sample/test.jsonl}
 retrievals:
-  sample: {dataset: sample, kgs: [everyday, science]}
+  sample: {dataset: sample, kgs: [everyday, science], method: hybrid, k: 10}
   sample_rules: {dataset: sample, kgs: [everyday, science], method: heuristic, k: 7, lemmas: true, embed: true}
 runs:
   bicam: {retrieval: sample_rules, model: biecam, epochs: 10, batch_size: 16}

@@ -9,7 +9,7 @@ from kgnli.pipeline.downloads import fetch
 from kgnli.pipeline.params import NOUNS, check_name, is_url
 from kgnli.pipeline.paramsfile import ParamsFile
 from kgnli.pipeline.workspace import Workspace
-from kgnli.retrieval.methods.registry import DEFAULT_METHOD
+from kgnli.retrieval.options import RetrievalOptions
 
 
 def check_free(file: ParamsFile, section: str, name: str, replace: bool) -> None:
@@ -38,10 +38,18 @@ def with_source(file: ParamsFile, section: str, name: str, entry: Mapping[str, A
         return file
     for dataset in [name] if section == "datasets" else list(file.values["datasets"]):
         for kg in [name] if section == "kgs" else list(file.values["kgs"]):
-            # The method is written out, so that the results stay as they are when the default moves on.
-            retrieval = {"dataset": dataset, "kgs": [kg], "method": DEFAULT_METHOD}
+            retrieval = retrieval_entry(dataset, [kg], {})
             file = file.with_entry("retrievals", free_name(f"{dataset}_{kg}", file.values["retrievals"]), retrieval)
     return file
+
+
+def retrieval_entry(dataset: str, kgs: list[str], params: Mapping[str, Any]) -> dict[str, Any]:
+    """The method and k are written out, since `dvc exp run -S` sets only a param that the file has.
+
+    The results also stay as they are when a default moves on.
+    """
+    defaults = {name: RetrievalOptions.model_fields[name].default for name in ("method", "k")}
+    return {"dataset": dataset, "kgs": kgs} | defaults | dict(params)
 
 
 def without(file: ParamsFile, section: str, name: str, force: bool) -> ParamsFile:

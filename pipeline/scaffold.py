@@ -1,12 +1,12 @@
 """A new workspace from a preset."""
 
 import shutil
-import subprocess
 from itertools import takewhile
 from pathlib import Path
 
 from kgnli.io.errors import InputError
 from kgnli.io.settings import one_of
+from kgnli.pipeline import repository
 from kgnli.pipeline.links import link
 from kgnli.pipeline.workspace import Workspace
 
@@ -32,7 +32,7 @@ def create(folder: Path, preset: str) -> str:
     for name, template in APPENDED.items():
         with (folder / name).open("ab") as file:
             file.write(b"\n" * bool(file.tell()) + (TEMPLATE / template).read_bytes())
-    subprocess.run(["git", "-c", "init.defaultBranch=main", "init", "--quiet"], cwd=folder, check=True)
+    repository.start(folder, [*files, *APPENDED])
     link(Workspace(folder))
     heading = takewhile(lambda line: line.startswith("#"), params.read_text(encoding="utf-8").splitlines())
     return "\n".join(line[2:] for line in heading)

@@ -137,3 +137,16 @@ def built(tmp_path_factory, tiny_encoder):
 def workspace(built, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(built, tmp_path / built.name, symlinks=True))
     link(Workspace(Path()))
+
+
+@pytest.fixture
+def no_git_author(tmp_path_factory, monkeypatch):
+    """A home folder without git's settings. The hub's cache stays where it was."""
+    from huggingface_hub.constants import HF_HOME
+
+    monkeypatch.setenv("HF_HOME", HF_HOME)
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for name in list(os.environ):
+        if name.startswith(("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_GLOBAL", "XDG_CONFIG_HOME")):
+            monkeypatch.delenv(name)

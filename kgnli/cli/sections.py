@@ -100,12 +100,11 @@ def add_retrieval(
     scale: opt.Scale,
 ) -> None:
     """Add a retrieval."""
-    from kgnli.pipeline.edits import check_free
-    from kgnli.retrieval.methods.registry import DEFAULT_METHOD
+    from kgnli.pipeline.edits import check_free, retrieval_entry
 
     workspace = Workspace.current()
     check_free(workspace.file, "retrievals", name, replace)
-    entry = {"dataset": dataset, "kgs": kgs, "method": DEFAULT_METHOD} | params | opt.given(embed=embed or None) | scale
+    entry = retrieval_entry(dataset, kgs, params) | opt.given(embed=embed or None) | scale
     entry |= {key: _stored_encoder(workspace, params[key]) for key in ("encoder", "reranker") if key in params}
     entry |= {"ranker": workspace.stored_path(params["ranker"])} if params.get("ranker", "fit") != "fit" else {}
     _save(workspace, workspace.file.with_entry("retrievals", name, entry), as_json)

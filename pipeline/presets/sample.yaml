@@ -7,7 +7,7 @@ kgs:
 datasets:
   sample: {train: data/train.jsonl, dev: data/dev.jsonl, test: data/test.jsonl}
 retrievals:
-  sample: {dataset: sample, kgs: [everyday, science]}
+  sample: {dataset: sample, kgs: [everyday, science], method: hybrid, k: 10}
   sample_rules: {dataset: sample, kgs: [everyday, science], method: heuristic, k: 7, lemmas: true, embed: true}
 runs:
   bicam: {retrieval: sample_rules, model: biecam, epochs: 10, batch_size: 16}
