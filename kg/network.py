@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
 from kgnli.kg.edges import Entity
 from kgnli.kg.store import Ids, position, slices
@@ -76,8 +76,10 @@ class Network:
         return at if at is not None and self.degree[at] else None
 
     @cached_property
-    def _touching(self) -> sparse.csr_array:
+    def _touching(self) -> Any:
         """(concepts, facts), holding the fact's other end. A fact whose ends share a name joins no two concepts."""
+        from scipy import sparse
+
         facts = self.triples[self.head[self.triples] != self.tail[self.triples]]
         ends = np.stack((self.head[facts], self.tail[facts]), axis=1)
         places = ends.ravel(), np.repeat(facts, 2)  # In order of fact, so SciPy has nothing to sort.

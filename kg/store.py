@@ -1,10 +1,10 @@
 """The graph store: a folder of memory-mapped arrays. `docs/architecture.md` lists its files."""
 
 import json
-from base64 import b32encode
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,7 @@ DETAILS = {
     "annotations": ("annotation",),
 }
 ATTRIBUTES = pa.list_(pa.struct([("name", pa.string()), ("value", pa.string())]))
+_TWO_LETTERS = ["".join(each) for each in product("abcdefghijklmnopqrstuvwxyz234567", repeat=2)]  # Base 32.
 _REBUILD = "Delete the folder, and it is built again (in a workspace, by `dvc repro`)."
 Ids = NDArray[np.integer[Any]]
 
@@ -84,7 +85,8 @@ def is_whole(folder: Path) -> bool:
 
 def fact_id(*parts: str | None) -> str:
     """Ten letters and digits that depend on nothing but the fact."""
-    return b32encode(xxhash.xxh3_64_digest("\0".join(filter(None, parts)).encode()))[:10].decode().lower()
+    bits = xxhash.xxh3_64_intdigest("\0".join(filter(None, parts)).encode())
+    return "".join([_TWO_LETTERS[bits >> shift & 1023] for shift in (54, 44, 34, 24, 14)])
 
 
 class Graph:

@@ -20,6 +20,7 @@ from kgnli.cli import (
     show,
     stats,
     study,
+    trial,
     workspaces,
 )
 from kgnli.cli.options import group, version
@@ -39,6 +40,7 @@ app.command()(diff.diff)
 app.command(cls=evaluate.ManyMethods)(evaluate.evaluate)
 app.command()(fit.fit)
 app.command()(predict.predict)
+app.command()(trial.trial)
 app.command()(study.study)
 app.command()(serve.serve)
 app.command()(mcp.mcp)

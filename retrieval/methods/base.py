@@ -77,9 +77,13 @@ class RetrievalMethod(ABC):
         """For a pair that has words, and got no fact and no note."""
         return "No fact of the KG shares a word with the text."
 
-    @cached_property
+    @property
     def relations(self) -> dict[str, str]:
         """The KGs' relations, by key."""
+        return self._relations
+
+    @cached_property
+    def _relations(self) -> dict[str, str]:
         return {relation_key(name): name for graph in self.graphs.graphs for name in graph.relations}
 
     def unknown_relations(self, *params: str) -> Iterator[str]:

@@ -13,7 +13,7 @@ from kgnli.retrieval.facts import ENDS, SIDES, Pair, Span
 from kgnli.retrieval.methods.base import MethodOptions, RetrievalMethod
 from kgnli.retrieval.ranking import Hit, Ranking
 from kgnli.retrieval.text.reasons import text_at, whole_words
-from kgnli.retrieval.text.spans import with_roles
+from kgnli.retrieval.text.spans import SharedWords
 
 if TYPE_CHECKING:
     import torch
@@ -48,8 +48,11 @@ class ContextualRetriever(RetrievalMethod):
         facts = self.graphs.facts(np.array(ids, np.int64)).select(["head", "tail", "sentence"]).to_pylist()
         rows = dict(zip(ids, facts, strict=True))
         return [
-            Ranking([self._hit(pair, fact, [wins[text].get(fact) for text in pair], rows[fact]) for fact in facts])
+            Ranking(
+                [self._hit(pair, shared, fact, [wins[text].get(fact) for text in pair], rows[fact]) for fact in facts]
+            )
             for pair, facts in zip(pairs, ranked, strict=True)
+            for shared in [SharedWords(self.analyser, pair)]
         ]
 
     def wins(self, texts: Sequence[str]) -> dict[str, dict[int, Win]]:
@@ -78,7 +81,7 @@ class ContextualRetriever(RetrievalMethod):
         scored = sorted((-win.score, fact) for wins in sides for fact, win in wins.items())
         return list(dict.fromkeys(fact for _, fact in scored))[: self.options.k]
 
-    def _hit(self, pair: Pair, fact: int, wins: list[Win | None], row: dict[str, str]) -> Hit:
+    def _hit(self, pair: Pair, shared: SharedWords, fact: int, wins: list[Win | None], row: dict[str, str]) -> Hit:
         fact_words = words(row["sentence"] if row["head"] is None else f"{row['head']} {row['tail']}")
         fact_words += [WHOLE_NAME + row[end] for end in ENDS if row[end]]
         won = [(side, text, win) for side, text, win in zip(SIDES, pair, wins, strict=True) if win]
@@ -88,10 +91,9 @@ class ContextualRetriever(RetrievalMethod):
             if best.window
             else f"nearest to the whole {side}"
         )
-        spans = [
-            span for each, own in zip(SIDES, pair, strict=True) for span in self.analyser.spans(each, own, fact_words)
-        ]
-        spans = with_roles(self.analyser, pair, spans, (row["head"], row["tail"]))
+        own = [self.analyser.words(text) for text in pair]
+        places = {(at, *place) for at in (0, 1) for word in fact_words for place in own[at].get(word, ())}
+        spans = shared.spans(places, row["head"], row["tail"])
         return Hit(fact, "both" if len(won) == 2 else side, best.score, reason, spans)
 
 

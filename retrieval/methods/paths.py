@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
+from kgnli.io.interrupts import interruption_point
 from kgnli.kg.paths import PathFinder
 from kgnli.kg.text import WORD, normal, relation_key
 from kgnli.retrieval.facts import SIDES, Pair, Span
@@ -99,6 +100,7 @@ class PathRetriever(RetrievalMethod):
 
     def _surroundings(self, concept: int) -> set[int]:
         """Itself, its neighbours, and as far up a taxonomy as a path may go from either end."""
+        interruption_point()
         network, level = self._finder.network, np.array([concept])
         found = {concept, *network.around(level)[2].tolist()}
         for _ in range(_LONGEST):
@@ -133,6 +135,7 @@ class PathRetriever(RetrievalMethod):
         ]
 
     def _units(self, ours: End, theirs: End) -> Iterator[Unit]:
+        interruption_point()
         if not (ours.is_own or theirs.is_own):
             return
         network = self._finder.network

@@ -12,7 +12,6 @@ from kgnli.io.progress import log
 from kgnli.kg.network import Network
 from kgnli.kg.text import WHOLE_NAME, WORD, folded, normal, words
 from kgnli.kg.union import GraphUnion
-from kgnli.retrieval.facts import SIDES, Pair, Span
 from kgnli.retrieval.text.linker import Linker, Mention
 
 # Each language's list in bm25s. scikit-learn's English list would drop `fire`, `system`, `thin` and `move`.
@@ -66,7 +65,7 @@ class Analyser:
 
     def renamed(self, text: str) -> list[tuple[Mention, str]]:
         """The mentions that a text's own words would not lead to, each with its concept."""
-        if self._graphs is None:
+        if self._graphs is None or (text.isascii() and not self.linker.index.may_hold_irregular(text)):
             return []
         linker = self.linker
         longest = {(each.start, each.end) for each in linker.mentions(text)}
@@ -79,11 +78,6 @@ class Analyser:
     def vocabulary(self, texts: Iterable[str]) -> set[str]:
         return {word for text in texts for word in self.words(text)}
 
-    def spans(self, side: str, text: str, wanted: Iterable[str]) -> list[Span]:
-        """Where the wanted words stand in a text."""
-        found = self.words(text)
-        return [Span(side, *place) for place in sorted({place for word in wanted for place in found.get(word, ())})]
-
     def stems(self, forms: Sequence[str]) -> list[str]:
         """By the first language's Snowball stemmer. Without one, words stay whole. Stems have no accents."""
         stems = self._stemmer.stemWords(forms) if self._stemmer else forms
@@ -92,14 +86,6 @@ class Analyser:
     def terms_of_fact(self, sentence: str) -> list[str]:
         """Stems, with repeats and without lemmas, which only widen the text's side of a match."""
         return self.stems([word for word in words(sentence) if word not in self.stop_words])
-
-    def term_spans(self, pair: Pair, wanted: Iterable[str]) -> list[Span]:
-        """Where the words with these stems stand in a pair."""
-        stems, spans = set(wanted), []
-        for side, terms in zip(SIDES, map(self.terms, pair), strict=True):
-            if shared := terms.keys() & stems:
-                spans += [Span(side, *place) for place in sorted({place for stem in shared for place in terms[stem]})]
-        return spans
 
     @cached_property
     def _whole_names(self) -> set[int]:

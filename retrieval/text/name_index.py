@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import marisa_trie
@@ -33,6 +34,7 @@ class NameIndex:
         settings = ["names", sorted(stop_words)]
         self._arrays = derived(network.graphs, settings, lambda: _build(network, stop_words))
         self._trie = open_trie(self._arrays["trie"])
+        self._irregular = open_trie(self._arrays["irregular"])
         self.look_up = lru_cache(maxsize=200_000)(self._look_up)
 
     @property
@@ -44,6 +46,11 @@ class NameIndex:
     def is_proper(self) -> np.ndarray:
         """For each concept, whether its KG writes it with a capital."""
         return self._arrays["is_proper"]
+
+    def may_hold_irregular(self, text: str) -> bool:
+        """For ASCII text: whether it may name something by an alias, without its accents, or by more than its words."""
+        tokens = TOKEN.findall(text.lower())
+        return any(map(self._irregular.__contains__, chain(tokens, map(" ".join, pairwise(tokens)))))
 
     def starting_with(self, key: str) -> Iterator[tuple[str, list[Entry]]]:
         return ((each, self._entries(at)) for each, at in self._trie.iteritems(key))
@@ -95,13 +102,16 @@ def _build(network: Network, stop_words: frozenset[str]) -> Arrays:
     found = keys.dictionary_encode()
     trie, numbers = make_trie(found.dictionary.to_pylist())
     order = np.argsort(number := numbers[found.indices.to_numpy()], kind="stable")
+    whole = _whole_names(keys[: len(named)], named, capitalised, stop_words)
+    is_irregular = (flag & ALIAS > 0) | np.isin(concept, whole) | ~np.asarray(pc.string_is_ascii(text))
     return {
+        "irregular": make_trie([" ".join(key.split()[:2]) for key in keys.filter(is_irregular).to_pylist()])[0],
         "trie": trie,
         "starts": np.searchsorted(number[order], np.arange(len(numbers) + 1)).astype(np.int32),
         "concepts": concept[order].astype(np.int32),
         "flags": flag[order].astype(np.uint8),
         "is_proper": capitalised,
-        "whole_names": _whole_names(keys[: len(named)], named, capitalised, stop_words),
+        "whole_names": whole,
     }
 
 

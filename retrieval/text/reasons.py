@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from kgnli.kg.text import WORD
 from kgnli.retrieval.facts import SIDES, Pair, Span
 
-_QUOTED = 4
+_QUOTED, _BETWEEN = 4, '", "'
+_PLACES = {"premise": "the premise", "hypothesis": "the hypothesis", "both": "both sides"}
 
 
 def side_of(spans: Sequence[Span]) -> str:
@@ -16,14 +17,19 @@ def side_of(spans: Sequence[Span]) -> str:
 
 def placed(pair: Pair, spans: Sequence[Span], preposition: str) -> str:
     """The words at these places, each once and with the side that has it: `"a", "b" in the premise and "c" in …`."""
-    written = {text_at(pair, span).lower(): text_at(pair, span) for span in spans}
+    words: dict[str, tuple[str, str]] = {}
+    for side, start, end in spans:
+        word = pair[side != "premise"][start:end]
+        key = word.lower()
+        words[key] = word, side if key not in words or words[key][1] == side else "both"
     groups: dict[str, list[str]] = {}
-    for key, word in written.items():
-        side = side_of([span for span in spans if text_at(pair, span).lower() == key])
-        groups.setdefault("both sides" if side == "both" else f"the {side}", []).append(f'"{word}"')
+    for word, side in words.values():
+        groups.setdefault(side, []).append(word if word.isalnum() else " ".join(word.split()))
     return " and ".join(
-        f"{', '.join(own[:_QUOTED])}{' and more' * (len(own) > _QUOTED)} {preposition} {place}"
-        for place, own in groups.items()
+        [
+            f'"{_BETWEEN.join(own[:_QUOTED])}"{" and more" * (len(own) > _QUOTED)} {preposition} {_PLACES[side]}'
+            for side, own in groups.items()
+        ]
     )
 
 

@@ -1,9 +1,11 @@
 """Which end of a fact each of the words that it shares with a text answers to."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
+from kgnli.io.interrupts import interruption_point
 from kgnli.kg.network import Network
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.facts import ENDS, SIDES, Pair, Span
@@ -11,27 +13,65 @@ from kgnli.retrieval.ranking import Hit
 from kgnli.retrieval.text.analyser import Analyser
 from kgnli.retrieval.text.reasons import side_of
 
-Place = tuple[int, int]
+Place = tuple[int, int, int]  # The side's number, and the offsets.
 _LONGEST_GAP = 20  # Characters of stop words and punctuation within a name.
+_NOWHERE: frozenset[Place] = frozenset()
 
 
-def with_roles(analyser: Analyser, pair: Pair, spans: Iterable[Span], ends: Sequence[str | None]) -> list[Span]:
-    """`ends` are the fact's head and tail. An end that the text names whole comes before one that shares the word."""
-    if None in ends:
-        return list(spans)
-    stems = [analyser.terms_of_name(end or "") for end in ends]
-    shared: dict[str, list[set[Place]]] = {}
-    named: dict[str, list[set[Place]]] = {}
-    found = []
-    for side, start, stop in spans:
-        if side not in shared:
-            text = pair[SIDES.index(side)]
-            shared[side] = [{place for stem in own for place in analyser.terms(text).get(stem, ())} for own in stems]
-            named[side] = [_naming(analyser, text, own) for own in stems]
-        whole = [role for role, places in zip(ENDS, named[side], strict=True) if (start, stop) in places]
-        roles = whole or [role for role, places in zip(ENDS, shared[side], strict=True) if (start, stop) in places]
-        found.append(Span(side, start, stop, "both" if len(roles) == 2 else next(iter(roles), None), bool(whole)))
-    return found
+class SharedWords:
+    """Where one pair has the stems of facts."""
+
+    def __init__(self, analyser: Analyser, pair: Pair) -> None:
+        interruption_point()
+        self._analyser, self._pair, self._places = analyser, pair, dict[str, list[Place]]()
+        for side, text in enumerate(pair):
+            for stem, places in analyser.terms(text).items():
+                self._places.setdefault(stem, []).extend([(side, *place) for place in places])
+        self._ends: dict[str, tuple[frozenset[Place], frozenset[Place]]] = {}
+
+    def of_stems(self, stems: Iterable[str]) -> frozenset[Place]:
+        places = self._places
+        return frozenset([place for stem in stems if stem in places for place in places[stem]])
+
+    def of_end(self, concept: str) -> tuple[frozenset[Place], frozenset[Place]]:
+        """The places that share a stem with it, and those that name it whole."""
+        if concept not in self._ends:
+            shared = self.of_stems(stems := self._analyser.terms_of_name(concept))
+            self._ends[concept] = shared, (shared if len(stems) == 2 or not shared else self._naming(stems))
+        return self._ends[concept]
+
+    def spans(self, places: Iterable[Place], head: str | None, tail: str | None) -> list[Span]:
+        """In the pair's order. An end that the text names whole comes before one that only shares the word."""
+        if head is None or tail is None:
+            return [_span(place, None, False) for place in sorted(places)]
+        (in_head, is_head), (in_tail, is_tail), found = self.of_end(head), self.of_end(tail), []
+        for place in sorted(places):
+            whole = place in is_head or place in is_tail
+            first, second = (place in is_head, place in is_tail) if whole else (place in in_head, place in in_tail)
+            found.append(
+                _span(place, "both" if first and second else "head" if first else "tail" if second else None, whole)
+            )
+        return found
+
+    def _naming(self, terms: Sequence[str]) -> frozenset[Place]:
+        """The runs of words that have these stems in order, and the words of an alias."""
+        *stems, whole = terms
+        if aliases := self._places.get(whole):
+            shared = self.of_stems(terms)
+            return frozenset(
+                each for each in shared for side, start, end in aliases if each[0] == side and start <= each[1] < end
+            )
+        if not all(map(self._places.__contains__, stems)):
+            return _NOWHERE
+        runs = [[place] for place in self._places[stems[0]]]
+        for stem in stems[1:]:
+            runs = [[*run, place] for run in runs for place in self._places[stem] if self._follows(run[-1], place)]
+        return frozenset(place for run in runs for place in run)
+
+    def _follows(self, before: Place, after: Place) -> bool:
+        if before[0] != after[0] or not 0 <= after[1] - before[2] <= _LONGEST_GAP:
+            return before == after
+        return not self._analyser.words(self._pair[before[0]][before[2] : after[1]])
 
 
 def naming_end(network: Network, fact: int, concept: int, spans: Iterable[Span]) -> list[Span]:
@@ -45,37 +85,19 @@ def hits_on_shared_words(
     """From each pair's facts and scores, hits with spans on the stems that they share, and no reasons yet."""
     ids = sorted({fact for facts in ranked for fact, _ in facts})
     columns = graphs.facts(np.array(ids, np.int64)).select(["sentence", *ENDS]).to_pydict().values()
-    known = {fact: (_terms(analyser, text, ends), ends) for fact, text, *ends in zip(ids, *columns, strict=True)}
-
-    def hit(pair: Pair, fact: int, score: float) -> Hit:
-        terms, ends = known[fact]
-        spans = with_roles(analyser, pair, analyser.term_spans(pair, terms), ends)
-        return Hit(fact, side_of(spans), score, "", spans)
-
-    return ([hit(pair, *each) for each in facts] for pair, facts in zip(pairs, ranked, strict=True))
-
-
-def _terms(analyser: Analyser, sentence: str, ends: Sequence[str | None]) -> list[str]:
-    return analyser.terms_of_fact(sentence) + [analyser.terms_of_name(end)[-1] for end in ends if end]
-
-
-def _naming(analyser: Analyser, text: str, stems: Sequence[str]) -> set[Place]:
-    """The places of the runs of words that have these stems in order. An alias has them all at one place."""
-    terms, (*stems, whole) = analyser.terms(text), stems
-    if whole in terms:
-        return {place for stem in (*stems, whole) for place in terms.get(stem, ()) if _is_within(place, terms[whole])}
-    if not stems or not all(stem in terms for stem in stems):
-        return set()
-
-    def follows(before: Place, after: Place) -> bool:
-        gap = after[0] - before[1]
-        return before == after or (0 <= gap <= _LONGEST_GAP and not analyser.words(text[before[1] : after[0]]))
-
-    runs = [[place] for place in terms[stems[0]]]
-    for stem in stems[1:]:
-        runs = [[*run, place] for run in runs for place in terms[stem] if follows(run[-1], place)]
-    return {place for run in runs for place in run}
+    known = {fact: (analyser.terms_of_fact(text), *ends) for fact, text, *ends in zip(ids, *columns, strict=True)}
+    for pair, facts in zip(pairs, ranked, strict=True):
+        shared, hits = SharedWords(analyser, pair), []
+        for fact, score in facts:
+            stems, head, tail = known[fact]
+            places = shared.of_stems(stems)
+            if head is not None:
+                places = places.union(shared.of_end(head)[0], shared.of_end(tail)[0])
+            spans = shared.spans(places, head, tail)
+            hits.append(Hit(fact, side_of(spans), score, "", spans))
+        yield hits
 
 
-def _is_within(place: Place, others: Iterable[Place]) -> bool:
-    return any(start <= place[0] and place[1] <= end for start, end in others)
+@lru_cache(maxsize=65_536)
+def _span(place: Place, role: str | None, whole: bool) -> Span:
+    return Span(SIDES[place[0]], place[1], place[2], role, whole)

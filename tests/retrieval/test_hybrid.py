@@ -1,11 +1,19 @@
+from dataclasses import replace
+
 import bm25s
 import numpy as np
 import pytest
 import Stemmer
+import torch
+from torch.nn.functional import normalize, pad
 
 from kgnli import Retriever
+from kgnli.embeddings.text.encoder import Encoder
+from kgnli.embeddings.text.hub import DEFAULT_ENCODER, Pinned, pin
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.methods.hybrid import lexicon as lexicon_module
+from kgnli.retrieval.methods.hybrid.calibration import calibrate
 from kgnli.retrieval.methods.hybrid.lexicon import Lexicon
 from kgnli.retrieval.options import RetrievalOptions
 from kgnli.retrieval.text.analyser import Analyser
@@ -84,3 +92,37 @@ def test_a_concepts_side_is_that_of_its_stem_not_of_a_word_spelt_alike(tiny_enco
     retriever = Retriever(write("kg.tsv", "production\tDerivedFrom\tproduce\n"), encoder=tiny_encoder)
     sides = dict(retriever.graph("The products.", "It is produced.").nodes(data="side"))
     assert sides == {"production": "premise", "produce": "hypothesis"}
+
+
+def test_a_fact_between_two_hubs_is_found_though_their_lists_are_cut(tiny_encoder, monkeypatch):
+    monkeypatch.setattr(lexicon_module, "_MOST_POSTINGS", 400)
+    hubs = [f"{hub} Likes thing{n}" for hub in ("ant", "bee") for n in range(500)]
+    engine = Engine(
+        [graph_of(*hubs, "bee Stings ant", "bee Makes honey")],
+        RetrievalOptions(encoder=tiny_encoder, encode_all_up_to=0),
+    )
+    assert len(engine.method.lexicon.bm25(engine.method.lexicon.known(["ant", "bee"]))[0]) <= 400
+    engine.rows(pairs := [("A bee.", "An ant is here now.")])
+    ((_, found, _),) = engine.method.candidates(pairs)
+    best = found.signals[:, 0].argmax()
+    assert engine.graphs.facts(found.facts[best : best + 1])["relation"].to_pylist() == ["Stings"]
+    assert found.signals[best, :2] == pytest.approx([1, 2])  # The best by words, with both ends named.
+
+
+def test_cosines_in_a_narrow_band_are_stretched_to_minilms_scale():
+    class Narrow:
+        """MiniLM with one long component added to every vector, as e5's have."""
+
+        model, inner = Pinned("narrow", ""), Encoder(pin(DEFAULT_ENCODER), "float32")
+
+        def encode(self, sentences, limit):
+            return self.narrowed(torch.from_numpy(self.inner.encode(sentences, limit))).numpy()
+
+        def pieces(self, texts):
+            for at, each in self.inner.pieces(texts):
+                yield at, replace(each, whole=self.narrowed(each.whole), vectors=self.narrowed(normalize(each.vectors)))
+
+        def narrowed(self, vectors):
+            return pad(vectors, (0, 1), value=2) / 5**0.5
+
+    assert calibrate(Narrow()).of(np.array([0.8, 0.9])) == pytest.approx([0, 0.5], abs=0.01)

@@ -1,5 +1,7 @@
 import pytest
 
+from kgnli import Retriever
+from kgnli.nli.links import links_of
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.options import RetrievalOptions
 from tests.helpers import graph_of, read_graph, write
@@ -100,3 +102,19 @@ def test_a_chain_in_wordnet_keeps_to_one_sense():
     file = write("dict/data.noun", "".join(f"{at:08} 05 n {text} | gloss\n" for at, text in enumerate(lines, 1)))
     engine = Engine([read_graph(file.parent)], RetrievalOptions(method="paths"))
     assert [len(row["knowledge"]) for row in engine.rows([("oak", "organism"), ("oak", "building")])] == [3, 0]
+
+
+def test_a_kg_with_other_relations_or_a_misspelt_one_is_explained(caplog):
+    kg = write("kg.csv", "dog,below,mammal\ncat,below,mammal\nowl,subClassOf,bird\nhen,subClassOf,bird\n")
+    assert Retriever(kg, "paths").query("an owl", "a hen").chains[0].end == "hen"
+    found = Retriever(kg, "paths", relations=["below"], path_relations=["belo"], broader_relations=[]).query(
+        "dog", "cat"
+    )
+    assert (found, "Set them to some of its own: below" in found.note) == ([], True)
+    assert "`path_relations` lists 'belo', which is no relation of the KG. Did you mean 'below'?" in caplog.text
+    assert "there is no hypothesis" in Retriever(kg, "paths").query("an owl").note
+
+
+def test_an_irregular_form_keeps_its_link():
+    row = Retriever(write("kg.csv", "go,Antonym,come\n"), "paths", lemmas=True).row("He went.", "He came.")
+    assert [link.kind for link in links_of(("He went.", "He came."), row["knowledge"], row["chains"])] == ["antonym>"]

@@ -118,3 +118,10 @@ def test_show_gives_the_graph_as_text_graphml_and_a_picture(cli):
     assert cli("show", "out.parquet", "0", "--graph", "g.png").status == 0
     assert Path("g.png").read_bytes().startswith(b"\x89PNG")
     assert cli("show", "out.parquet", "0", "--graph", "g.doc").status == 2
+
+
+def test_one_hop_beside_a_hub_keeps_its_heaviest_edges_and_says_so():
+    kg = write("kg.csv", "".join(f"dog,Likes,thing{n},{n}\n" for n in range(50)))
+    found = Retriever(kg, "subgraph", hops="one_hop", max_degree=3).query("a dog and thing0")
+    assert [fact.tail for fact in found] == ["thing0", "thing49", "thing48", "thing47"]
+    assert found.note == 'A concept adds its heaviest 3 edges (`max_degree`); "dog" has 50.'

@@ -25,9 +25,9 @@ class LexicalSignals:
         self._best = [np.full(lexicon.nothing + 1, lexicon.nothing, np.int32) for _ in range(2)]
 
     @contextmanager
-    def against(self, terms: Ids) -> Iterator[None]:
+    def against(self, terms: Ids, exactly: Ids | None = None) -> Iterator[None]:
         lexicon = self._lexicon
-        self.facts, self._bm25 = lexicon.bm25(terms)
+        self.facts, self._bm25 = lexicon.bm25(terms, exactly)
         holders, shares = lexicon.shares(terms)
         head, tail = self._ends(self.facts)
         far = holders[:0]

@@ -1,7 +1,7 @@
 """Which stems each concept and fact holds, as sparse matrices."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from kgnli.retrieval.text.name_index import open_trie
 from kgnli.retrieval.text.terms import K1, B, count_terms, idf
 
 Floats = NDArray[np.float32]
+_MOST_POSTINGS, _FEWEST_POSTINGS = 12_000, 200  # For a pair, and for each of its stems.
 
 
 class Lists(NamedTuple):
@@ -66,10 +67,16 @@ class Lexicon:
         holders, _ = self._postings(self._concepts_with, terms)
         return np.compress(self._of_concept.indptr[holders + 1] - self._of_concept.indptr[holders] == 1, holders)
 
-    def bm25(self, terms: Ids) -> tuple[Ids, Floats]:
-        """The facts with any of these terms at an end, in order, and their scores. A term counts once in a fact."""
+    def bm25(self, terms: Ids, exactly: Ids | None = None) -> tuple[Ids, Floats]:
+        """The facts with any of these terms at an end, in order, and their scores. A term counts once in a fact.
+
+        The facts in `exactly` are scored in full, however far down the terms' lists they are.
+        """
         holders, weights = self._postings(self._facts_with, terms)
-        order = np.argsort(holders, kind="stable")  # Merges the terms' sorted runs.
+        if exactly is not None and len(exactly):
+            rest, (own, own_weights) = ~np.isin(holders, exactly), self._postings_of(exactly, terms)
+            holders, weights = np.concatenate((holders[rest], own)), np.concatenate((weights[rest], own_weights))
+        order = np.argsort(holders, kind="stable")
         holders, weights = holders[order], weights[order]
         new = np.append(True, holders[1:] != holders[:-1])
         facts, places = holders[new], np.cumsum(new) - 1
@@ -82,25 +89,49 @@ class Lexicon:
         holders, weights = self._postings(self._concepts_with, terms)
         return holders, (weights / self.mass[holders]).astype(np.float32, copy=False)
 
+    def is_pruned(self, terms: Ids) -> bool:
+        return bool((self._facts_with.indptr[terms + 1] - self._facts_with.indptr[terms]).sum() > _MOST_POSTINGS)
+
+    def _postings_of(self, facts: Ids, terms: Ids) -> tuple[Ids, Floats]:
+        ends = np.concatenate((self.head[facts], self.tail[facts]))
+        starts, stops = self._of_concept.indptr[ends], self._of_concept.indptr[ends + 1]
+        held = np.stack((np.repeat(np.tile(facts, 2), stops - starts), slices(self._of_concept.indices, starts, stops)))
+        holders, matched = np.unique(held[:, np.isin(held[1], terms)], axis=1)
+        return holders, self.idf[matched]
+
     def _postings(self, columns: Lists, terms: Ids) -> tuple[Ids, Floats]:
-        starts, stops = columns.indptr[terms], columns.indptr[terms + 1]
-        return slices(columns.indices, starts, stops), np.repeat(self.idf[terms], stops - starts)
+        """The longest lists are cut to one length, so that a pair's work does not grow with the KG."""
+        starts, lengths = columns.indptr[terms], columns.indptr[terms + 1] - columns.indptr[terms]
+        if lengths.sum() > _MOST_POSTINGS:
+            ordered = np.sort(lengths)
+            room = (_MOST_POSTINGS - (np.cumsum(ordered) - ordered)) // np.arange(len(ordered), 0, -1)
+            lengths = lengths.clip(max=max(room[ordered > room][0], _FEWEST_POSTINGS))
+        return slices(columns.indices, starts, starts + lengths), np.repeat(self.idf[terms], lengths)
+
+
+def _shortest_first(matrix: Any, lengths: np.ndarray) -> Lists:
+    """For each column its rows, in this order: a stem says most of the shortest names and facts that hold it."""
+    order = np.argsort(lengths, kind="stable").astype(np.int32)
+    columns = matrix[order].tocsc()
+    return Lists(columns.indptr, order[columns.indices])
 
 
 def _build(analyser: Analyser) -> Arrays:
     network, counts = analyser.linker.network, count_terms(analyser)
     of_concept, of_relation, in_ends = (each.sign() for each in (counts.concepts, counts.relations, counts.ends))
-    facts_with = in_ends.tocsc()
     uses = np.bincount(network.relation[network.graphs.first], minlength=of_relation.shape[0])
-    weights = idf(np.minimum(np.diff(facts_with.indptr) + uses @ of_relation, uses.sum()), int(uses.sum()))
+    weights = idf(
+        np.minimum(np.bincount(in_ends.indices, minlength=in_ends.shape[1]) + uses @ of_relation, uses.sum()),
+        int(uses.sum()),
+    )
     sizes = np.diff(of_concept.indptr)
     head, tail = sizes[network.head], sizes[network.tail]
     length = np.maximum(head + tail, np.diff(in_ends.indptr)) + np.diff(of_relation.indptr)[network.relation]
     matrices = {
         "of_concept": of_concept,
         "relations_with": of_relation.tocsc(),
-        "facts_with": facts_with,
-        "concepts_with": of_concept.tocsc(),
+        "facts_with": _shortest_first(in_ends, length),
+        "concepts_with": _shortest_first(of_concept, sizes),
     }
     return {
         **{f"{name}_{part}": getattr(matrix, part) for name, matrix in matrices.items() for part in Lists._fields},

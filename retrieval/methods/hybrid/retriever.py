@@ -25,7 +25,7 @@ from kgnli.retrieval.methods.hybrid.swaps import Swaps
 from kgnli.retrieval.ranking import Hit, Ranking, Unit
 from kgnli.retrieval.text.analyser import Analyser
 from kgnli.retrieval.text.reasons import placed, shared_words, side_of, text_at, whole_words
-from kgnli.retrieval.text.spans import with_roles
+from kgnli.retrieval.text.spans import SharedWords
 
 if TYPE_CHECKING:
     from kgnli.retrieval.methods.hybrid.calibration import Calibration
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 _LEAST_COSINE = 0.25  # For a fact that shares no word with the pair,
 _LEAST_COSINE_ALONE = 0.3  # and where no fact does.
 _LEAST_CONFIDENCE, _LEAST_SHARE = 0.5, 0.01  # That the text asks for a chain, and for one of a given path.
+_JOINED_WORDS = 64
 _NO_FACTS: Ids = np.empty(0, np.int64)
 
 
@@ -151,7 +152,8 @@ class HybridRetriever(RetrievalMethod):
             self.evidence(pair, candidates, order, scores), self.lexicon.is_sentence(candidates.facts[order])
         )
         columns = candidates.facts[order].tolist(), scores.tolist(), candidates.leads_to[order].tolist(), relevance
-        return [self._hit(pair, dense, *each) for each in zip(*columns, strict=True)]
+        shared = SharedWords(self.analyser, pair)
+        return [self._hit(pair, shared, dense, *each) for each in zip(*columns, strict=True)]
 
     def _merged(self, pair: Pair, hits: list[Hit], swaps: Swaps) -> Ranking:
         """The facts between swapped words, then the chains that a question asks for, then the rest."""
@@ -183,8 +185,11 @@ class HybridRetriever(RetrievalMethod):
             return Candidates(
                 distinct(also), np.zeros((len(also), len(weights.LEXICAL)), np.float32), np.full(len(also), -1)
             )
-        match = self._match
-        with match.against(terms):
+        match, joining = self._match, _NO_FACTS
+        if self.lexicon.is_pruned(terms):  # A fact between two common words may be far down both their lists.
+            words = list({word: 0 for text in pair for word in self.analyser.words(text)})[:_JOINED_WORDS]
+            joining = distinct(np.array([fact for _, _, fact, _ in self.graphs.among(words)], np.int64))
+        with match.against(terms, joining):
             scores, plain = self._weigh(match.facts, match.signals()), self.lexicon.is_sentence(match.facts)
             # Without the signals of meaning, the two kinds' scores are not on one scale.
             kept = (best_of(match.facts[kind], scores[kind], self.options.shortlist) for kind in (~plain, plain))
@@ -202,22 +207,36 @@ class HybridRetriever(RetrievalMethod):
         scores: Floats = np.where(self.lexicon.is_sentence(facts), as_sentence, as_triple)
         return scores
 
-    def _hit(self, pair: Pair, dense: "DenseSignals", fact: int, score: float, leads_to: int, relevance: float) -> Hit:
-        head, tail = (
-            self.analyser.term_spans(pair, self.lexicon.stems_of(end[fact]))
-            for end in (self.lexicon.head, self.lexicon.tail)
-        )
-        spans = sorted({*head, *tail}, key=lambda span: (span.side != "premise", span))
-        if not self.lexicon.is_sentence(np.array([fact]))[0]:
-            ends = [self.lexicon.network.names[end[fact]].as_py() for end in (self.lexicon.head, self.lexicon.tail)]
-            spans = with_roles(self.analyser, pair, spans, ends)
+    def _hit(
+        self,
+        pair: Pair,
+        shared: SharedWords,
+        dense: "DenseSignals",
+        fact: int,
+        score: float,
+        leads_to: int,
+        relevance: float,
+    ) -> Hit:
+        lexicon, names = self.lexicon, self.lexicon.network.names
+        if lexicon.tail[fact] == lexicon.nothing:
+            spans, head, tail = (
+                shared.spans(shared.of_stems(lexicon.stems_of(lexicon.head[fact])), None, None),
+                None,
+                None,
+            )
+        else:
+            ends = [names[end[fact]].as_py() for end in (lexicon.head, lexicon.tail)]
+            head, tail = (shared.of_end(end)[0] for end in ends)
+            spans = shared.spans(head | tail, *ends)
         if not spans:
             spans = [whole_words(pair, dense.nearest_phrase(self.vectors.index.vectors(np.array([fact]))[0].numpy()))]
             reason = f'near in meaning to "{text_at(pair, spans[0])}" in the {spans[0].side}'
-        elif head and tail and set(head) != set(tail):
-            reason = f"joins {placed(pair, head, 'in')} to {placed(pair, tail, 'in')}"
+        elif head and tail and head != tail:
+            reason = "joins {} to {}".format(
+                *(placed(pair, shared.spans(end, None, None), "in") for end in (head, tail))
+            )
         else:
             reason = shared_words(pair, spans)
             if leads_to >= 0 and not (head and tail):
-                reason += f'; its other end also links to "{self.lexicon.network.names[leads_to]}"'
+                reason += f'; its other end also links to "{names[leads_to]}"'
         return Hit(fact, side_of(spans), score, reason, spans, relevance)
