@@ -13,7 +13,7 @@ _KNOWN = {
     "hasproperty": "is", "hassubevent": "involves", "instanceof": "is an instance of", "mannerof": "is a way to",
     "motivatedbygoal": "is motivated by", "notcapableof": "cannot", "notdesires": "does not desire",
     "nothasproperty": "is not", "notisa": "is not a", "receivesaction": "can be", "synonym": "means the same as",
-    "type": "is a", "subclassof": "is a kind of", "broader": "is narrower than", "narrower": "is broader than",
+    "type": "is a", "subclassof": "is a kind of", "broader": "comes under", "narrower": "includes",
     "related": "is related to", "sameas": "is the same as", "seealso": "is related to", "born": "was born",
 }  # fmt: skip
 
@@ -73,11 +73,18 @@ _KINDS_OF = _listed("ancestor child component form friend kind member product si
 _DETERMINERS = _listed("a an the any some no one two three four many several each every my your his her its our their")
 _SINGULAR_ENDINGS = ("ss", "us", "is", "ics", "ous", "gas", "news", "lens", "species", "series", "'s", "os", "etes")
 _IRREGULAR_PLURALS = _listed("people children men women mice feet teeth geese cattle police bacteria")
+# Verbs that take no object without a preposition, which a relation's name may leave out.
+_PREPOSITION_AFTER = {
+    "associates": "with", "belongs": "to", "collaborates": "with", "competes": "with", "correlates": "with",
+    "covaries": "with", "depends": "on", "interacts": "with", "localizes": "to", "participates": "in",
+}  # fmt: skip
+_PREFIX = re.compile(r"^[a-z][a-z0-9]*:(?=[A-Za-z])")  # As in `dbo:birthPlace`.
 _PLURAL_VERBS = {"is": "are", "has": "have", "was": "were", "does": "do", "goes": "go"}
 
 
 def template_for(relation: str, is_verb: bool = False) -> str:
     """For a singular head. `is_verb` says that the relation starts with a bare verb, as all of Aristo's do."""
+    relation = _PREFIX.sub("", relation)
     if phrase := _KNOWN.get(relation_key(relation)):
         return f"{{head}} {phrase} {{tail}}"
     # Freebase names a relation by a path, of which the end says most.
@@ -108,6 +115,8 @@ def _verb_phrase(words: list[str], is_verb: bool) -> str | None:
         return f"{verb} not {more}".strip() if verb in _AUXILIARIES else f"does not {_bare(verb)} {more}".strip()
     if first in _AUXILIARIES:
         return text
+    if text in _PREPOSITION_AFTER:
+        return f"{text} {_PREPOSITION_AFTER[text]}"
     if first in ("has", "have"):
         is_noun = rest and not is_open and rest[0] not in _DETERMINERS and not _is_past(rest[-1])
         return " ".join(["has", *["the"] * bool(is_noun), *rest])

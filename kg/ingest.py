@@ -37,13 +37,13 @@ def load(name: str, path: Path, options: GraphOptions, built: Path | None = None
     edges = Edges.of_file(path, options)  # A fault at the start of a large file should not wait for its hash.
     key = _source_key(path, options)
     if built and (built / MANIFEST).exists() and read_manifest(built)["source_key"] == key:
-        return Graph(built, name)
+        return _warning_again(Graph(built, name), edges)
     folder = cache_root() / "graphs" / key[:32]
     _remove_if_damaged(folder, name)
     if not folder.exists():
         with atomic_folder(folder, replace=False) as scratch:
             log.info("%s: %s", name, summary(_write_store(edges, scratch, key)))
-    return Graph(folder, name)
+    return _warning_again(Graph(folder, name), edges)
 
 
 def from_memory(name: str, edges: Edges) -> Graph:
@@ -63,6 +63,13 @@ def summary(manifest: Mapping[str, Any]) -> str:
     if manifest["relations"]:
         kept += f" ({manifest['concepts']:,} concepts, {len(manifest['relations']):,} relations)"
     return f"{kept}; dropped: {describe_dropped(manifest['dropped']) or 'none'}"
+
+
+def _warning_again(graph: Graph, edges: Edges) -> Graph:
+    """What was wrong with a source still is when its store is reused."""
+    for warning in graph.manifest.get("warnings", ()):
+        edges.reading.warn(warning)
+    return graph
 
 
 def _remove_if_damaged(folder: Path, name: str) -> None:

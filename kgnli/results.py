@@ -3,12 +3,18 @@
 import html
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from functools import lru_cache
+from textwrap import shorten
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kgnli.retrieval.facts import Fact
+from kgnli.retrieval.facts import ENDS, Fact
+
+if TYPE_CHECKING:
+    from kgnli.kg.store import Graph
 
 # Most tokenizers cut text less finely than this: English words, names and numbers alike.
 _TOKEN = re.compile(r"[A-Za-z]{1,4}|\S")
+_LONGEST_DESCRIPTION = 500
 
 
 class Passage(NamedTuple):
@@ -25,13 +31,16 @@ class Passage(NamedTuple):
 
 
 class Facts(list[Fact]):
-    """Best first. `note` says why there are none, or what was left out."""
+    """Best first. `note` says why there are none, or what was left out.
+
+    `descriptions` has the start of what the KG says of each entity that the text names.
+    """
 
     def __init__(
         self, facts: Iterable[Fact] = (), chains: Sequence[Mapping[str, Any]] = (), note: str | None = None
     ) -> None:
         super().__init__(facts)
-        self.note = note
+        self.note, self.descriptions = note, dict[str, str]()
         self.passages = [
             Passage(tuple(self[at] for at in places), chain["end"], chain["score"])
             if chain
@@ -40,8 +49,14 @@ class Facts(list[Fact]):
         ]
 
     @classmethod
-    def from_row(cls, row: Mapping[str, Any]) -> "Facts":
-        return cls(map(Fact.from_row, row["knowledge"]), row["chains"], row["retrieval_note"])
+    def from_row(cls, row: Mapping[str, Any], graphs: Sequence["Graph"] = ()) -> "Facts":
+        facts = cls(map(Fact.from_row, row["knowledge"]), row["chains"], row["retrieval_note"])
+        ends = ((fact, span.role) for fact in facts for span in fact.spans if span.whole and span.role in ENDS)
+        for kg, concept in dict.fromkeys((fact.kg, getattr(fact, role or "")) for fact, role in ends):
+            for entity in (entity for graph in graphs if graph.name == kg for entity in graph.entities(concept)):
+                if entity.description:
+                    facts.descriptions.setdefault(entity.name, shorten(entity.description, _LONGEST_DESCRIPTION))
+        return facts
 
     @property
     def chains(self) -> list[Passage]:
@@ -49,18 +64,29 @@ class Facts(list[Fact]):
         return sorted((each for each in self.passages if each.end is not None), key=lambda each: -(each.score or 0))
 
     def context(self, max_tokens: int | None = None, count_tokens: Callable[[str], int] | None = None) -> str:
-        """Each fact once, on a line with its id. It ends before the first fact or chain that does not fit."""
-        lines: dict[str, None] = {}
-        estimate = 0
+        """Each fact once, on a line with its id. It ends before the first fact or chain that does not fit.
+
+        Where room is left, an entity's description follows the first fact that names it.
+        """
+
+        def fits(lines: Mapping[Fact, str]) -> bool:
+            if max_tokens is not None and count_tokens:
+                return count_tokens("\n".join(lines.values())) <= max_tokens
+            return max_tokens is None or sum(map(_estimated_tokens, lines.values())) <= max_tokens
+
+        lines: dict[Fact, str] = {}
         for passage in self.passages:
-            new = {line: fact for fact in passage.facts if (line := _line(fact)) not in lines}
-            estimate += sum(map(_estimated_tokens, new.values()))
-            if max_tokens is not None:
-                tokens = count_tokens("\n".join([*lines, *new])) if count_tokens else estimate
-                if tokens > max_tokens:
-                    break
-            lines |= dict.fromkeys(new)
-        return "\n".join(lines)
+            listed = set(lines.values())
+            if not fits(
+                longer := lines | {fact: line for fact in passage.facts if (line := _line(fact)) not in listed}
+            ):
+                break
+            lines = longer
+        for name, description in self.descriptions.items():
+            first = next((fact for fact in lines if name in (fact.head_name, fact.tail_name)), None)
+            if first and fits(longer := lines | {first: f"{lines[first]} ({name}: {description})"}):
+                lines = longer
+        return "\n".join(lines.values())
 
     def _repr_html_(self) -> str:
         ends = {id(chain.facts[-1]): chain.end for chain in reversed(self.chains)}
@@ -94,10 +120,11 @@ def _line(fact: Fact) -> str:
     return f"[{fact.fact_id}] {' '.join(fact.sentence.split())}"
 
 
-def _estimated_tokens(fact: Fact) -> int:
+@lru_cache(maxsize=4096)
+def _estimated_tokens(line: str) -> int:
     """On the high side. An id's characters may each be a token, as may the bytes of a letter outside ASCII."""
-    bytes_over = len(fact.sentence.encode()) - len(fact.sentence)
-    return len(f"[{fact.fact_id}]\n") + len(_TOKEN.findall(fact.sentence)) + bytes_over
+    cited, _, rest = line.partition(" ")
+    return len(cited) + 1 + len(_TOKEN.findall(rest)) + len(rest.encode()) - len(rest)
 
 
 def _row(tag: str, cells: Iterable[str | None]) -> str:

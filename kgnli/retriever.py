@@ -118,7 +118,7 @@ class Retriever:
 
     def query(self, premise: str, hypothesis: str = "", k: int | None = None) -> Facts:
         """A list of the facts for a question or a pair, best first. It also has their `chains`, and a `note`."""
-        return Facts.from_row(self.row(premise, hypothesis, k))
+        return Facts.from_row(self.row(premise, hypothesis, k), self.graphs)
 
     def row(self, premise: str, hypothesis: str = "", k: int | None = None) -> dict[str, Any]:
         """One pair as the augmented parquet would hold it, in plain lists and dicts."""

@@ -162,15 +162,15 @@ def print_facts(facts: Sequence[Mapping[str, Any]], more: Mapping[str, list[obje
 
 
 def _marked(text: str, side: str, facts: Sequence[Mapping[str, Any]]) -> Text:
-    numbers = defaultdict(list)
+    numbers, starts = defaultdict(list), dict[int, int]()  # By the offset at which the words end.
     for number, fact in enumerate(facts, 1):
-        for span in fact["spans"]:
-            if span["side"] == side:
-                numbers[span["start"], span["end"]].append(str(number))
+        for span in (span for span in fact["spans"] if span["side"] == side):
+            numbers[span["end"]].append(str(number))
+            starts[span["end"]] = min(span["start"], starts.get(span["end"], span["start"]))
     text, marked, done = printable(text), Text(), 0
-    for (start, end), users in sorted(numbers.items(), key=lambda item: item[0][::-1]):
-        marked.append(text[done : max(start, done)])
-        marked.append(text[max(start, done) : end], "bold underline")
-        marked.append(f"[{','.join(users)}]", "cyan")
+    for end, users in sorted(numbers.items()):
+        marked.append(text[done : max(starts[end], done)])
+        marked.append(text[max(starts[end], done) : end], "bold underline")
+        marked.append(f"[{','.join(dict.fromkeys(users))}]", "cyan")
         done = end
     return marked.append(text[done:])

@@ -51,4 +51,14 @@ def query(
     retrieval: opt.Retrieval,
 ) -> None:
     """Find facts for text typed now. In a workspace, its KGs are the default."""
-    (print_json if as_json else print_example)(retrieval.open().row(premise, hypothesis))
+    from kgnli.results import Facts
+
+    retriever = retrieval.open()
+    row = retriever.row(premise, hypothesis)
+    if as_json:
+        print_json(row)
+        return
+    print_example(row)
+    for name, description in Facts.from_row(row, retriever.graphs).descriptions.items():
+        print()
+        say(f"{name}: {description}")

@@ -21,6 +21,7 @@ class TermCounts(NamedTuple):
     concepts: Any
     relations: Any
     ends: Any  # (facts, stems): those of the head, the tail, and the source's own sentence. Empty for a fact left out.
+    worded: Ids  # The triples that have such a sentence.
 
 
 def count_terms(analyser: Analyser) -> TermCounts:
@@ -46,7 +47,7 @@ def count_terms(analyser: Analyser) -> TermCounts:
         own = np.full(len(graphs), network.nothing)
         own[noted] = np.where(graphs.first[noted], np.arange(first_sentence, len(texts)), network.nothing)
         ends = held[own].maximum(ends)
-    return TermCounts(trie, held[:first_phrase], held[first_phrase:first_sentence], ends)
+    return TermCounts(trie, held[:first_phrase], held[first_phrase:first_sentence], ends, noted)
 
 
 def idf(holders: np.ndarray, facts: int) -> np.ndarray:

@@ -20,6 +20,8 @@ from tests.helpers import graph_of, read_graph, rows_of, write
         ("Ann parents Bo", "the parents of Ann include Bo"),
         ("Ann mother_of Cy", "Ann is the mother of Cy"),
         ("owl live_in barn", "owl lives in barn"),
+        ("GATA3 participates growth", "GATA3 participates in growth"),
+        ("Ann dbo:birthPlace Oslo", "the birth place of Ann is Oslo"),
         ("aspirin treats pain", "aspirin treats pain"),
         ("{tail} part_of {head}", "{tail} is part of {head}"),
     ],

@@ -99,3 +99,13 @@ class TestLangChainsOwnTests(RetrieversIntegrationTests):
     @property
     def retriever_constructor_params(self):
         return {"search": Retriever(KG, "bm25").as_langchain().search, "k": 2}
+
+
+def test_a_named_entitys_description_follows_its_first_fact_where_it_fits():
+    terms = ["id: S:1\nname: ache", 'id: S:2\nname: backache\ndef: "A pain in the back." []\nis_a: S:1']
+    retriever = Retriever(write("kg.obo", "".join(f"[Term]\n{each}\n\n" for each in terms)), method="bm25")
+    facts = retriever.query("What is a backache?")
+    line = f"[{facts[0].fact_id}] {facts[0].sentence}"
+    assert facts.descriptions == {"backache": "A pain in the back."}
+    assert facts.context() == f"{line} (backache: A pain in the back.)"
+    assert facts.context(len(line), count_tokens=len) == line

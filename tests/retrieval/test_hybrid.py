@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import bm25s
 import numpy as np
+import pandas as pd
 import pytest
 import Stemmer
 import torch
@@ -96,7 +97,7 @@ def test_a_concepts_side_is_that_of_its_stem_not_of_a_word_spelt_alike(tiny_enco
 
 def test_a_fact_between_two_hubs_is_found_though_their_lists_are_cut(tiny_encoder, monkeypatch):
     monkeypatch.setattr(lexicon_module, "_MOST_POSTINGS", 400)
-    hubs = [f"{hub} Likes thing{n}" for hub in ("ant", "bee") for n in range(500)]
+    hubs = [f"{hub} Likes {hub[0]}{n}" for hub in ("ant", "bee") for n in range(500)]
     engine = Engine(
         [graph_of(*hubs, "bee Stings ant", "bee Makes honey")],
         RetrievalOptions(encoder=tiny_encoder, encode_all_up_to=0),
@@ -126,3 +127,16 @@ def test_cosines_in_a_narrow_band_are_stretched_to_minilms_scale():
             return pad(vectors, (0, 1), value=2) / 5**0.5
 
     assert calibrate(Narrow()).of(np.array([0.8, 0.9])) == pytest.approx([0, 0.5], abs=0.01)
+
+
+def test_an_edge_that_its_source_words_is_ranked_by_those_words():
+    rows = [
+        ("Mira Holt", "Winter Fair", "Mira Holt opens the Winter Fair each year."),
+        ("Mira Holt", "Old Mill", "Mira Holt bought the Old Mill in her youth."),
+        ("Jun Holt", "Mira Holt", "Jun Holt is the younger sister of Mira Holt."),
+    ]
+    edges = pd.DataFrame(rows, columns=["source", "target", "description"])
+    edges.assign(human_readable_id=range(3), weight=1.0, text_unit_ids="").to_parquet("relationships.parquet")
+    (first, *_) = Retriever("relationships.parquet").query(text := "Who is Mira Holt's sister?")
+    assert first.head_name == "Jun Holt"
+    assert "sister" in [text[span.start : span.end] for span in first.spans]

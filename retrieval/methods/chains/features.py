@@ -28,6 +28,7 @@ _ALIGNED_WORDS = 6
 # These only choose each step's word. What that choice is worth is fitted.
 _NO_WORD, _OUT_OF_ORDER, _DIRECTION, _SHARING = 0.12, 0.12, 0.04, 0.1
 _FORBIDDEN = -9.0
+_AS_NEAR, _LEAST_NEAR = 0.05, 0.3  # A reason cites a word only for the step that it is most like.
 _SAME_STEM = 0.7  # The least that a shared stem counts for, as a cosine.
 
 
@@ -126,7 +127,9 @@ class PathFeatures:
             np.log(uses[steps] / sources[steps]).sum(axis=1), np.log(uses[steps] / uses.max()).sum(axis=1),
             meets, is_closed & ~meets & ~in_hypothesis, in_hypothesis, in_hypothesis * (length - 1),
         ]  # fmt: skip
-        return np.hstack((np.array(columns, np.float32).T, self._names[start], self._names[stop, :-1])), word
+        is_meant = (near >= self._best[word] - _AS_NEAR) & (near >= _LEAST_NEAR)
+        values = np.hstack((np.array(columns, np.float32).T, self._names[start], self._names[stop, :-1]))
+        return values, np.where(is_meant, word, self._none)
 
     def _aligned(self, paths: Paths, is_free: np.ndarray, is_outward: np.ndarray, turns: np.ndarray) -> tuple[Ids, Ids]:
         """The best word for each step, by trying every choice; and how many steps are then out of order."""

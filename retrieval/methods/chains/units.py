@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgnli.kg.store import NO_ID
-from kgnli.retrieval.facts import Span
+from kgnli.retrieval.facts import Pair, Span
 from kgnli.retrieval.methods.chains.adjacency import Adjacency
 from kgnli.retrieval.methods.chains.features import FEATURES
 from kgnli.retrieval.methods.chains.search import Found, Level
@@ -16,10 +16,8 @@ from kgnli.retrieval.text.reasons import side_of, text_at
 
 # A path's later chains give way to the first chains of less likely paths, as the likeliest may be the wrong one.
 _OF_PATH, _OF_PLACE = 0.5, 1.3
-_JOINS, _FOR_JOINING = (
-    FEATURES.index("reaches_hypothesis"),
-    8.0,
-)  # In log odds: whoever gives two texts wants them joined.
+_JOINS = FEATURES.index("reaches_hypothesis")
+_FOR_JOINING = 8.0  # In log odds: whoever gives two texts wants them joined.
 
 
 class RankedPath(NamedTuple):
@@ -88,14 +86,18 @@ class Chains:
         ):
             near, far = ("tail", "head") if step % 2 else ("head", "tail")
             spans = [origin.naming(near)] if at == 0 else []
-            reason = f'step {at + 1} from "{text_at(question.pair, origin)}" in the {origin.side}'
+            reason = f"step {at + 1} from {_quoted(question.pair, origin)}"
             if word < len(question.words):
                 spans.append(Span("premise", *question.tokens[question.words[word]][:2]))
                 reason += f', for "{text_at(question.pair, spans[-1])}"'
             if stop != NO_ID and at == len(facts) - 1:
                 spans.append(goal := names[stop].span.naming(far))
-                reason += f', to "{text_at(question.pair, goal)}" in the {goal.side}'
+                reason += f", to {_quoted(question.pair, goal)}"
             side = side_of(spans) if spans else origin.side
             hits.append(Hit(fact, side, score, reason, spans, self.confidence * path.share**_OF_PATH))
         arrival = len(facts) - (1 if answer == nodes[-1] else 2)
         return Unit(hits, score, network.name_in(facts[arrival], self._adjacency.concept_of(answer)))
+
+
+def _quoted(pair: Pair, span: Span) -> str:
+    return f'"{text_at(pair, span)}"' + f" in the {span.side}" * bool(pair[1])

@@ -52,7 +52,8 @@ class Lexicon:
         return bool((self._facts_with.indptr[terms + 1] > self._facts_with.indptr[terms]).any())
 
     def is_sentence(self, facts: Ids) -> NDArray[np.bool_]:
-        return np.asarray(self.tail[facts] == self.nothing)
+        """Also of a triple that its source words itself, as such a sentence says more than its two ends."""
+        return np.asarray(self._arrays["is_sentence"][facts])
 
     def terms_of(self, concept: int) -> list[int]:
         start, stop = self._of_concept.indptr[concept : concept + 2].tolist()
@@ -127,6 +128,8 @@ def _build(analyser: Analyser) -> Arrays:
     sizes = np.diff(of_concept.indptr)
     head, tail = sizes[network.head], sizes[network.tail]
     length = np.maximum(head + tail, np.diff(in_ends.indptr)) + np.diff(of_relation.indptr)[network.relation]
+    is_sentence = network.tail == network.nothing
+    is_sentence[counts.worded] = True
     matrices = {
         "of_concept": of_concept,
         "relations_with": of_relation.tocsc(),
@@ -137,6 +140,7 @@ def _build(analyser: Analyser) -> Arrays:
         **{f"{name}_{part}": getattr(matrix, part) for name, matrix in matrices.items() for part in Lists._fields},
         "trie": counts.trie,
         "idf": weights,
+        "is_sentence": is_sentence,
         "mass": of_concept @ weights,
         "degree": network.degree.astype(np.int32),
         "brevity": (1 / (1 + K1 * (1 - B + B * length / max(length.mean(), 1)))).astype(np.float32),

@@ -171,7 +171,10 @@ class HybridRetriever(RetrievalMethod):
         if self.options.chains and self.relations and (not pair[1].strip() or is_question(pair[0])):
             found = self._chains.chains(pair)
             for hits, score, end in found.units(_LEAST_SHARE) if found.confidence >= _LEAST_CONFIDENCE else ():
-                yield Unit([hit._replace(score=above + score) for hit in hits], above + score, end)
+                # Where a source words its edges itself, as GraphRAG does, their relations may say nothing.
+                answers_a_word = any(span.role is None for hit in hits for span in hit.spans)
+                if answers_a_word or not self.lexicon.is_sentence(np.array([hit.fact for hit in hits])).all():
+                    yield Unit([hit._replace(score=above + score) for hit in hits], above + score, end)
 
     def _may_match(self, pair: Pair) -> bool:
         return any(map(self.analyser.words, pair)) if self._is_small else self.lexicon.holds(self._terms(pair))
@@ -218,16 +221,16 @@ class HybridRetriever(RetrievalMethod):
         relevance: float,
     ) -> Hit:
         lexicon, names = self.lexicon, self.lexicon.network.names
+        head = tail = None
         if lexicon.tail[fact] == lexicon.nothing:
-            spans, head, tail = (
-                shared.spans(shared.of_stems(lexicon.stems_of(lexicon.head[fact])), None, None),
-                None,
-                None,
-            )
+            spans = shared.spans(shared.of_stems(lexicon.stems_of(lexicon.head[fact])), None, None)
         else:
             ends = [names[end[fact]].as_py() for end in (lexicon.head, lexicon.tail)]
             head, tail = (shared.of_end(end)[0] for end in ends)
-            spans = shared.spans(head | tail, *ends)
+            places = head | tail
+            if lexicon.is_sentence(np.asarray(fact)):
+                places |= shared.of_stems(self.analyser.terms_of_fact(*self.graphs.sentences(np.array([fact]))))
+            spans = shared.spans(places, *ends)
         if not spans:
             spans = [whole_words(pair, dense.nearest_phrase(self.vectors.index.vectors(np.array([fact]))[0].numpy()))]
             reason = f'near in meaning to "{text_at(pair, spans[0])}" in the {spans[0].side}'
