@@ -119,7 +119,7 @@ class Graph:
         except (OSError, ValueError, EOFError) as error:
             raise _damaged(folder, error) from None
         self.relations: list[str] = self.manifest["relations"]
-        self.wording = Wording(self.manifest)
+        self._wordings = Wording(self.manifest), Wording.of_thesis(self.manifest)
 
     def __len__(self) -> int:
         return len(self.head)
@@ -165,14 +165,19 @@ class Graph:
         found = table.filter(pc.equal(table["concept"], concept)).drop_columns("concept").to_pylist()
         return [Entity(**each | {"aliases": tuple(each["aliases"])}) for each in found]
 
+    def wording(self, thesis: bool = False) -> Wording:
+        """The graph's own, or the thesis's whichever the graph has."""
+        return self._wordings[thesis]
+
     def own_sentences(self, rows: Ids) -> list[str | None]:
         """Where the source words a triple itself."""
         return [each and each["sentence"] for each in self._annotations(rows)]
 
-    def sentences(self, rows: Ids) -> list[str]:
-        names = self._names(rows) if self.wording.uses_names else self._concepts(rows)
+    def sentences(self, rows: Ids, thesis: bool = False) -> list[str]:
+        wording = self.wording(thesis)
+        names = self._names(rows) if wording.uses_names else self.ends(rows)
         heads, tails = (column.to_pylist() for column in names)
-        relations, sentence = self.relation[rows].tolist(), self.wording.sentence
+        relations, sentence = self.relation[rows].tolist(), wording.sentence
         own = self.own_sentences(rows)
         if NO_ID in relations:
             spellings = self._spellings.take(self.head_spelling[rows]).to_pylist()
@@ -182,7 +187,7 @@ class Graph:
 
     def facts(self, rows: Ids) -> pa.Table:
         """These rows under the augmented parquet's field names."""
-        (head, tail), names, sentences = self._concepts(rows), self._names(rows), self.sentences(rows)
+        (head, tail), names, sentences = self.ends(rows), self._names(rows), self.sentences(rows)
         keys = [self.relation_keys[at] if at != NO_ID else None for at in self.relation[rows].tolist()]
         ids = [self._of_triples(rows, self._spellings, end) for end in (self.head_spelling, self.tail_spelling)]
         # An entity is known by its id, and any other end by its concept, however it is spelled.
@@ -216,12 +221,12 @@ class Graph:
     def _of_triples(self, rows: Ids, strings: pa.Array, ids: Ids) -> pa.Array:
         return strings.take(pa.array(ids[rows], mask=self.relation[rows] == NO_ID)).cast(pa.string())
 
-    def _concepts(self, rows: Ids) -> list[pa.Array]:
+    def ends(self, rows: Ids) -> list[pa.Array]:
         return [self._of_triples(rows, self.concepts, end) for end in (self.head, self.tail)]
 
     def _names(self, rows: Ids) -> list[pa.Array]:
         spelled = (self._detail("names", name, rows) for name in DETAILS["names"])
-        return list(map(pc.coalesce, spelled, self._concepts(rows)))
+        return list(map(pc.coalesce, spelled, self.ends(rows)))
 
     def _detail(self, kind: str, name: str, rows: Ids) -> pa.Array:
         if kind not in self.details:

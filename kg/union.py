@@ -67,10 +67,15 @@ class GraphUnion:
             graph.facts(part) for graph, part in self.by_graph(rows) if len(part) or not len(ids)
         ).take(order)
 
-    def sentences(self, ids: Ids) -> list[str]:
+    def sentences(self, ids: Ids, thesis: bool = False) -> list[str]:
         rows, order = np.unique(ids, return_inverse=True)
-        sentences = [text for graph, part in self.by_graph(rows) for text in graph.sentences(part)]
+        sentences = [text for graph, part in self.by_graph(rows) for text in graph.sentences(part, thesis)]
         return [sentences[at] for at in order.tolist()]
+
+    def ends(self, ids: Ids) -> list[list[str | None]]:
+        """The heads and the tails of these facts, which are in order."""
+        parts = [graph.ends(part) for graph, part in self.by_graph(ids)]
+        return [[name for own in parts for name in own[end].to_pylist()] for end in (0, 1)]
 
     @property
     def identity(self) -> list[object]:

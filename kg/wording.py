@@ -16,6 +16,7 @@ def wording_of(
     """The manifest's part. It holds each template, so that a later release words a stored graph as this one does.
 
     `templates` are used as they stand, and `english` ones are made to agree. The format has `offered` some.
+    `thesis` has the templates that `sentences: thesis` would give.
     """
     own = {relation_key(name): text for name, text in options.templates.items()}
     of_format = {relation_key(name): text for name, text in sorted(offered.items())}
@@ -24,7 +25,7 @@ def wording_of(
     if options.language.partition("-")[0] != "en":
         return {"templates": of_format | own, "english": {}}
     english = {relation_key(name): template_for(name, is_verb=format_name == "aristo") for name in relations}
-    return {"templates": own, "english": english | of_format}
+    return {"templates": own, "english": english | of_format, "thesis": of_format | own}
 
 
 class Wording:
@@ -34,6 +35,10 @@ class Wording:
         self._templates, self._english = manifest["templates"], manifest.get("english", {})
         self.uses_names = "english" in manifest
         self._known: dict[str, tuple[str, bool]] = {}
+
+    @classmethod
+    def of_thesis(cls, manifest: Mapping[str, Any]) -> "Wording":
+        return cls({"templates": manifest.get("thesis", manifest["templates"])})
 
     def sentence(self, head: str, relation: str, tail: str) -> str:
         template, agrees = self._known.get(relation) or self._known.setdefault(relation, self._template(relation))

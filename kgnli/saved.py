@@ -17,6 +17,7 @@ from kgnli.overrides import overridden
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.index.options import EncoderOptions
 from kgnli.retrieval.methods.base import RetrievalMethod
+from kgnli.retrieval.methods.registry import method_class
 from kgnli.retrieval.options import FOLDER_PARAMS, RetrievalOptions
 
 FORMAT_VERSION = 1
@@ -64,6 +65,7 @@ class SavedRetriever:
         """The saved vectors, unless these options would encode the facts otherwise."""
         saved = RetrievalOptions.parse(self._params | {"device": options.device})
         fits = saved.part(EncoderOptions) == options.part(EncoderOptions)
+        fits &= method_class(saved.method).thesis_wording == method_class(options.method).thesis_wording
         return self.folder / _INDEX if fits and (self.folder / _INDEX).is_dir() else None
 
     @property

@@ -55,7 +55,7 @@ class Engine:
         if options.needs_encoder:
             from kgnli.retrieval.index.vectors import FactVectors
 
-            self.method.vectors = FactVectors(self.graphs, options, index, encoders)
+            self.method.vectors = FactVectors(self.graphs, options, index, encoders, self.method.thesis_wording)
 
     def set_k(self, k: int) -> None:
         """Nothing that a method builds depends on k, so one engine can serve any."""

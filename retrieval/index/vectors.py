@@ -33,9 +33,10 @@ class FactVectors:
         options: EncoderOptions,
         saved: Path | None = None,
         encoders: dict[object, Encoder] | None = None,
+        thesis_wording: bool = False,
     ) -> None:
         self._graphs, self._saved, self._max_tokens = graphs, saved, options.max_fact_tokens
-        self.calibrates = options.calibrate
+        self.calibrates, self._worded = options.calibrate, partial(graphs.sentences, thesis=thesis_wording)
         model = pin(options.encoder, options.revision)
         self.index, settings = FactIndex(len(graphs)), options.model_dump(include=set(_ENCODING))
         if saved:
@@ -58,7 +59,7 @@ class FactVectors:
         return VectorCache(self.encoder.fingerprint(self._max_tokens))
 
     def encode(self, facts: Ids) -> Vectors:
-        return self.encoder.encode(self._graphs.sentences(facts), self._max_tokens)
+        return self.encoder.encode(self._worded(facts), self._max_tokens)
 
     def ensure(self, facts: Ids, encoding: Encoding | None = None) -> None:
         missing = self.index.missing(facts)
@@ -110,7 +111,7 @@ class FactVectors:
 
     def _sentences(self, facts: Ids) -> tuple[Keys, Ids, Ids]:
         """The keys of their distinct sentences, the first fact that has each, and each fact's place among those."""
-        parts = (keys_of(self._graphs.sentences(chunk)) for chunk in _chunks(facts, _READ_AT_ONCE))
+        parts = (keys_of(self._worded(chunk)) for chunk in _chunks(facts, _READ_AT_ONCE))
         keys = np.concatenate([keys_of([]), *parts])
         _, first, places = np.unique(keys, return_index=True, return_inverse=True)
         order = np.argsort(first)  # Facts with one head then lie together, in the cache and in the index.

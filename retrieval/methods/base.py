@@ -40,6 +40,7 @@ class RetrievalMethod(ABC):
 
     Options: ClassVar[type[MethodOptions]] = MethodOptions
     needs_encoder: ClassVar[bool] = False
+    thesis_wording: ClassVar[bool] = False  # Facts are matched as the thesis words them, however they are shown.
     vectors: "FactVectors"  # Set if it needs the encoder.
 
     def __init__(self, graphs: GraphUnion, analyser: Analyser, options: MethodOptions) -> None:

@@ -18,8 +18,12 @@ from kgnli.retrieval.text.spans import hits_on_shared_words
 
 
 class BM25Retriever(RetrievalMethod):
+    thesis_wording = True  # It has the relation's own words, which English may turn into stop words.
+
     def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
-        found = hits_on_shared_words(self.graphs, self.analyser, pairs, [self._rank(pair) for pair in pairs])
+        found = hits_on_shared_words(
+            self.graphs, self.analyser, pairs, list(map(self._rank, pairs)), thesis_wording=True
+        )
         return [
             Ranking([hit._replace(reason=shared_words(pair, hit.spans)) for hit in hits])
             for pair, hits in zip(pairs, found, strict=True)
@@ -40,7 +44,7 @@ class BM25Retriever(RetrievalMethod):
 
     def _build(self) -> Arrays:
         """For each stem, the facts that hold it and what it adds to their scores."""
-        counts, listed = terms.count_terms(self.analyser), self.graphs.first
+        counts, listed = terms.count_terms(self.analyser, self.thesis_wording), self.graphs.first
         held = counts.ends + counts.relations[np.where(listed, self.analyser.linker.network.relation, -1)]
         lengths, postings = held.sum(axis=1), held.tocsc()
         damping = terms.K1 * (1 - terms.B + terms.B * lengths * listed.sum() / max(lengths.sum(dtype=float), 1))

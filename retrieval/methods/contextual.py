@@ -33,7 +33,7 @@ class ContextualRetriever(RetrievalMethod):
         windows: list[Annotated[int, Field(ge=1)]] = Field(default=[2, 3, 4])
 
     options: Options
-    needs_encoder = True
+    needs_encoder = thesis_wording = True
 
     def why_empty(self, pair: Pair) -> str:
         return "No word of the text stands in the head of a fact, where this method looks for it."

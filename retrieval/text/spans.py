@@ -8,7 +8,7 @@ import numpy as np
 from kgnli.io.interrupts import interruption_point
 from kgnli.kg.network import Network
 from kgnli.kg.union import GraphUnion
-from kgnli.retrieval.facts import ENDS, SIDES, Pair, Span
+from kgnli.retrieval.facts import SIDES, Pair, Span
 from kgnli.retrieval.ranking import Hit
 from kgnli.retrieval.text.analyser import Analyser
 from kgnli.retrieval.text.reasons import side_of
@@ -80,12 +80,16 @@ def naming_end(network: Network, fact: int, concept: int, spans: Iterable[Span])
 
 
 def hits_on_shared_words(
-    graphs: GraphUnion, analyser: Analyser, pairs: Sequence[Pair], ranked: Sequence[Sequence[tuple[int, float]]]
+    graphs: GraphUnion,
+    analyser: Analyser,
+    pairs: Sequence[Pair],
+    ranked: Sequence[Sequence[tuple[int, float]]],
+    thesis_wording: bool = False,
 ) -> Iterator[list[Hit]]:
     """From each pair's facts and scores, hits with spans on the stems that they share, and no reasons yet."""
-    ids = sorted({fact for facts in ranked for fact, _ in facts})
-    columns = graphs.facts(np.array(ids, np.int64)).select(["sentence", *ENDS]).to_pydict().values()
-    known = {fact: (analyser.terms_of_fact(text), *ends) for fact, text, *ends in zip(ids, *columns, strict=True)}
+    ids = np.array(sorted({fact for facts in ranked for fact, _ in facts}), np.int64)
+    columns = ids.tolist(), graphs.sentences(ids, thesis_wording), *graphs.ends(ids)
+    known = {fact: (analyser.terms_of_fact(text), *ends) for fact, text, *ends in zip(*columns, strict=True)}
     for pair, facts in zip(pairs, ranked, strict=True):
         shared, hits = SharedWords(analyser, pair), []
         for fact, score in facts:

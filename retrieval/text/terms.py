@@ -24,12 +24,12 @@ class TermCounts(NamedTuple):
     worded: Ids  # The triples that have such a sentence.
 
 
-def count_terms(analyser: Analyser) -> TermCounts:
+def count_terms(analyser: Analyser, thesis_wording: bool = False) -> TermCounts:
     from scipy import sparse
 
     network = analyser.linker.network
     graphs, whole = network.graphs, analyser.linker.index.whole_names
-    phrases = [graph.wording.phrase(name) for graph in graphs.graphs for name in graph.relations]
+    phrases = [graph.wording(thesis_wording).phrase(name) for graph in graphs.graphs for name in graph.relations]
     noted: Ids = np.flatnonzero(np.concatenate([graph.pointers("annotation") != NO_ID for graph in graphs.graphs]))
     noted, sentences = _own_sentences(analyser, noted[network.tail[noted] != network.nothing])
     texts = pa.concat_arrays([network.names, pa.array(["", *phrases, "", *sentences], pa.large_string())])

@@ -25,11 +25,12 @@ def assert_best_of(scores, facts):
     assert [fact.score for fact in facts] == pytest.approx(np.sort(scores[scores != 0])[::-1][:10], abs=1e-5)
 
 
-def test_bm25(sentences):
+def test_bm25():
     def terms(texts):
         return bm25s.tokenize(texts, stopwords="en_plus", stemmer=Stemmer.Stemmer("en"), return_ids=False)
 
     library, retriever = bm25s.BM25(), Retriever(KG, "bm25")
+    sentences = [text for (text,) in rows_of(read_graph(KG, sentences="thesis"), "sentence")]
     library.index(terms(sentences), show_progress=False)
     for pair in PAIRS:
         assert_best_of(library.get_scores(terms([" ".join(pair)])[0]), retriever.query(*pair))

@@ -7,7 +7,7 @@ import pytest
 import torch
 from bm25s.stopwords import STOPWORDS_EN_PLUS
 
-from kgnli import Retriever
+from kgnli import KG, Retriever
 from kgnli.embeddings.text.hub import DEFAULT_ENCODER
 from tests.helpers import write
 
@@ -73,3 +73,13 @@ def test_only_reachable_facts_are_encoded(tiny_encoder, fresh_cache):
     retriever = Retriever(kg, "contextual", encoder=tiny_encoder)
     retriever.augment([("a dog", "dog"), ("the dog", "animal")])
     assert retriever.engine.method.vectors.encoded == 2
+
+
+def test_it_ranks_by_the_thesiss_wording_though_it_shows_english(tiny_encoder):
+    source = write("kg.tsv", "birds\tHasA\twings\nbirds\tIsA\tanimal\nbirds\tAtLocation\tsky\n")
+    english, thesis = (
+        Retriever(KG(source, sentences=wording), "contextual", encoder=tiny_encoder).query("Two birds fly in the sky.")
+        for wording in ("english", "thesis")
+    )
+    assert [(fact.triple_id, fact.score) for fact in english] == [(fact.triple_id, fact.score) for fact in thesis]
+    assert {fact.sentence for fact in english}.isdisjoint(fact.sentence for fact in thesis)

@@ -114,8 +114,8 @@ def _doers(verb: str) -> list[str]:
 
 def _phrase(graph: Graph, relation: str) -> str:
     """A template that the user or the format gave says more than the name, which may be a code."""
-    if _template(graph, relation) != template_for(relation) and graph.wording.phrase(relation):
-        return graph.wording.phrase(relation)
+    if _template(graph, relation) != template_for(relation) and graph.wording().phrase(relation):
+        return graph.wording().phrase(relation)
     return relation_words(relation.rstrip("/").rpartition("/")[2]) or relation
 
 
