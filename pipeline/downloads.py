@@ -6,14 +6,14 @@ from pathlib import Path
 from kgnli.io.atomic import atomic_file, write_json
 from kgnli.io.errors import InputError
 from kgnli.io.hashes import hash_path
-from kgnli.io.progress import log
+from kgnli.io.progress import log, progress
 
 CHECKSUMS = "checksums.json"
 
 
 def fetch(url: str, sha256: str | None, root: Path, name: str) -> Path:
     """Download to `downloads/NAME` in the workspace at `root`, unless the right file is there."""
-    import pooch
+    import requests
 
     target, record = root / "downloads" / name, root / CHECKSUMS
     try:
@@ -27,7 +27,12 @@ def fetch(url: str, sha256: str | None, root: Path, name: str) -> Path:
     with atomic_file(target) as scratch:
         with scratch.open("wb") as file:
             try:
-                pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 20, timeout=60)(url, file, None)
+                with requests.get(url, stream=True, timeout=60) as reply:
+                    reply.raise_for_status()
+                    size = reply.headers.get("Content-Length", "")
+                    with progress(name, int(size) if size.isdecimal() else None, "B") as bar:
+                        for chunk in reply.iter_content(1 << 20):
+                            bar.update(file.write(chunk))
             except OSError as error:
                 if error.errno:  # The disk's fault; those of `requests` have no number.
                     raise

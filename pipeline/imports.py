@@ -1,6 +1,7 @@
 """The source files that a module can run, found by reading them. Nothing is imported."""
 
 import ast
+import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
@@ -9,6 +10,7 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 _OBJECT = re.compile(r"([A-Za-z_][\w.]*):[A-Za-z_][\w.]*")
+_IN_EXPRESSIONS = re.compile(rb"""__file__|import_module|[\w.'"]:[A-Za-z_'"]""")
 
 
 def files_run_by(modules: Iterable[str], packages: Collection[str], skipped: Collection[str] = ()) -> dict[str, Path]:
@@ -57,9 +59,9 @@ def _file_of(module: str) -> Path | None:
         return None
     if not inner:
         return Path(spec.origin) if spec.origin and spec.has_location else None
-    places = [Path(folder, *inner) for folder in spec.submodule_search_locations or ()]
-    files = (Path(f"{place}{end}") for place in places for end in ("/__init__.py", *all_suffixes()))
-    return next((file for file in files if file.is_file()), None)
+    places = ["/".join((folder, *inner)) for folder in spec.submodule_search_locations or ()]
+    files = (f"{place}{end}" for place in places for end in ("/__init__.py", *all_suffixes()))
+    return next(map(Path, filter(os.path.isfile, files)), None)
 
 
 @cache
@@ -87,13 +89,16 @@ def _read(file: Path, package: str) -> tuple[set[str], set[str], bool]:
 def _nodes(file: Path) -> Iterator[ast.AST]:
     """All but those under `if TYPE_CHECKING`. A file that cannot be parsed fails where it is imported, not here."""
     try:
-        waiting: list[ast.AST] = [ast.parse(file.read_bytes())] if file.suffix == ".py" else []
+        source = file.read_bytes() if file.suffix == ".py" else b""
+        waiting: list[ast.AST] = [ast.parse(source)]
     except SyntaxError:
         return
+    # Nine nodes in ten are in expressions, and few files have one that could name a module.
+    skipped = () if _IN_EXPRESSIONS.search(source) else (ast.expr, ast.arguments)
     while waiting:
         yield (node := waiting.pop())
         match node:
             case ast.If(test=ast.Name(id="TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING"), orelse=otherwise):
                 waiting += otherwise
             case _:
-                waiting += ast.iter_child_nodes(node)
+                waiting += (child for child in ast.iter_child_nodes(node) if not isinstance(child, skipped))

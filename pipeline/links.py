@@ -8,8 +8,8 @@ from pathlib import Path
 
 from kgnli import io
 from kgnli.pipeline import first_release
-from kgnli.pipeline.params import NO_SPLIT
 from kgnli.pipeline.plugins import plugin_files
+from kgnli.pipeline.splits import NO_SPLIT
 from kgnli.pipeline.workspace import Workspace
 
 PACKAGE = Path(io.__path__[0]).resolve().parent

@@ -14,11 +14,9 @@ from kgnli.io.sources import split_member
 from kgnli.io.tables.layout import TableOptions
 from kgnli.kg.options import GraphOptions
 from kgnli.nli.params import RunParams as RunParams
+from kgnli.pipeline.splits import NO_SPLIT as NO_SPLIT
 from kgnli.retrieval.options import RetrievalOptions, ScaleOptions
 from kgnli.trials.options import TrialParams
-
-# DVC needs a file for every split. This empty one stands for a split that a data set lacks.
-NO_SPLIT = ".kgnli/none"
 
 Split = Literal["train", "dev", "test"]
 SPLITS: tuple[Split, ...] = ("train", "dev", "test")

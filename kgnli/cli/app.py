@@ -1,11 +1,4 @@
-"""The command tree, and how errors reach the user."""
-
-import atexit
-import gc
-import logging
-import sys
-
-import typer
+"""The command tree."""
 
 from kgnli.cli import (
     cache,
@@ -14,6 +7,7 @@ from kgnli.cli import (
     fit,
     mcp,
     predict,
+    process,
     retrieve,
     sections,
     serve,
@@ -24,8 +18,6 @@ from kgnli.cli import (
     workspaces,
 )
 from kgnli.cli.options import group, version
-from kgnli.cli.output import printable, tolerate_any_encoding
-from kgnli.io.errors import InputError
 
 app = group("Give language models facts from a knowledge graph (KG).")
 app.callback()(version)
@@ -53,19 +45,4 @@ app.add_typer(cache.cache, name="cache")
 
 
 def main() -> None:
-    # Importing torch and transformers makes a million lasting objects. Scanning them again and again costs seconds.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
-    tolerate_any_encoding()
-    log = logging.getLogger("kgnli")
-    log.handlers, log.propagate = [logging.StreamHandler()], False
-    log.setLevel(logging.INFO)
-    try:
-        app(prog_name="kgnli")
-    except (InputError, OSError) as error:
-        if isinstance(error, OSError):
-            error = InputError(
-                error.strerror or str(error), "Check the path, its permissions and the free space.", file=error.filename
-            )
-        typer.echo(f"Error: {printable(str(error))}", err=True)
-        sys.exit(2)
+    process.run(lambda: app(prog_name="kgnli"))

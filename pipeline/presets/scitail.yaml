@@ -24,6 +24,6 @@ datasets:
       dev: SciTailV1.1/tsv_format/scitail_1.0_dev.tsv
       test: SciTailV1.1/tsv_format/scitail_1.0_test.tsv
 retrievals:
-  scitail: {dataset: scitail, kgs: [conceptnet, aristo]}
+  scitail: {dataset: scitail, kgs: [conceptnet, aristo], method: hybrid, k: 10}
   scitail_rules: {dataset: scitail, kgs: [conceptnet, aristo], method: heuristic, k: 15}
 runs: {}

@@ -21,6 +21,6 @@ datasets:
       dev: snli_1.0/snli_1.0_dev.jsonl
       test: snli_1.0/snli_1.0_test.jsonl
 retrievals:
-  snli: {dataset: snli, kgs: [conceptnet]}
+  snli: {dataset: snli, kgs: [conceptnet], method: hybrid, k: 10}
   snli_rules: {dataset: snli, kgs: [conceptnet], method: heuristic, k: 7}
 runs: {}

@@ -5,6 +5,7 @@ from importlib import import_module
 from kgnli.io.errors import InputError
 from kgnli.io.progress import log
 from kgnli.pipeline import links
+from kgnli.pipeline.stages import idle
 from kgnli.pipeline.workspace import Workspace
 
 _BEFORE_PLANS = ("check", "download", "fingerprint", "ingest", "prepare", "plan")
@@ -32,4 +33,7 @@ def run_stage(workspace: Workspace, address: str) -> None:
 
 
 def _run(workspace: Workspace, stage: str, name: str = "") -> None:
+    if stage in idle.STAGES and not workspace.plan(stage, name):
+        idle.run(workspace, stage, name)
+        return
     import_module(f"kgnli.pipeline.stages.{stage}").run(workspace, name)

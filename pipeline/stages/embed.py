@@ -24,7 +24,7 @@ from kgnli.retrieval.options import RetrievalOptions
 def run(workspace: Workspace, name: str) -> None:
     plan = workspace.plan("embed", name)
     with atomic_folder(workspace.out("embed", name)) as folder:
-        metrics = _embed(workspace, name, plan, folder) if plan else {}
+        metrics = _embed(workspace, name, plan, folder)
         # `train` depends on this file alone, so that a run with no use for vectors stays done when they appear.
         write_json(folder / "done", True)
     write_json(workspace.metrics("embed", name), metrics)

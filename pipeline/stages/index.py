@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from kgnli.io.atomic import atomic_folder, write_json
+from kgnli.io.atomic import atomic_folder
 from kgnli.io.progress import log
 from kgnli.pipeline.stages import inputs
 from kgnli.pipeline.workspace import Workspace
@@ -17,9 +17,6 @@ from kgnli.retrieval.options import RetrievalOptions
 def run(workspace: Workspace, name: str) -> None:
     plan = workspace.plan("index", name)
     with atomic_folder(workspace.out("index", name)) as folder:
-        if not plan:
-            write_json(folder / "unused.json", {})
-            return
         if plan.get("ranker") == FIT:
             plan["options"]["ranker"] = str(_fit(workspace, name, plan, folder / "ranker"))
         files = workspace.splits("data", plan["dataset"]).values()

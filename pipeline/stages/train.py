@@ -1,12 +1,10 @@
-"""A retrieval's parquet to a trained model, its predictions, and DVCLive's metrics and plots."""
+"""A retrieval's parquet to a trained model, its predictions, and DVC's metrics and plots."""
 
 import shutil
 from pathlib import Path
 from typing import Any
 
-from dvclive import Live
-
-from kgnli.io.atomic import atomic_folder
+from kgnli.io.atomic import atomic_folder, write_json
 from kgnli.io.hashes import hash_path, hash_value
 from kgnli.io.progress import log
 from kgnli.kg.store import Graph
@@ -14,15 +12,10 @@ from kgnli.nli.models.options import MatchLSTMOptions
 from kgnli.nli.models.registry import run_options
 from kgnli.nli.options import RunOptions
 from kgnli.nli.run import train_run
-from kgnli.nli.trainer import Point
 from kgnli.pipeline.stages import trial
+from kgnli.pipeline.stages.curves import Curves
 from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.text.word_pairs import WordPairs
-
-
-class _Live(Live):  # type: ignore[misc]
-    def _init_dvc(self) -> None:
-        """DVCLive only writes files here. Its look at the repository fails in a new workspace, with no commit."""
 
 
 def run(workspace: Workspace, name: str) -> None:
@@ -30,20 +23,12 @@ def run(workspace: Workspace, name: str) -> None:
     if plan["options"].get("kind") == "trial":
         trial.run(workspace, name)
         return
-    live_folder = workspace.metrics("train", name).with_suffix("")
-    live = _Live(str(live_folder), dvcyaml=None, save_dvc_exp=False, report=None, monitor_system=False)
-
-    def report(point: Point) -> None:
-        live.step = int(point["step"])
-        for metric in point.keys() - {"step", "epoch"}:
-            live.log_metric(metric, point[metric])
-
+    metrics = workspace.metrics("train", name).with_suffix("")
+    curves = Curves(metrics / "plots/metrics")
     with atomic_folder(workspace.out("train", name)) as folder:
-        live.summary = train_planned(
-            workspace, name, plan, workspace.splits("retrieve", plan["retrieval"]), folder, report=report
-        )
-    live.make_summary()
-    (live_folder / "plots/metrics").mkdir(parents=True, exist_ok=True)  # DVC wants it even of a run with no curves.
+        splits = workspace.splits("retrieve", plan["retrieval"])
+        summary = train_planned(workspace, name, plan, splits, folder, report=curves.add)
+    write_json(metrics / "metrics.json", summary | curves.last)
 
 
 def materials(workspace: Workspace, retrieval: str, options: RunOptions) -> tuple[Path | None, WordPairs | None]:

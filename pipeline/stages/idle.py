@@ -1,0 +1,15 @@
+"""What `index` and `embed` write for a retrieval that needs neither. DVC wants the outputs all the same."""
+
+from kgnli.io.atomic import atomic_folder, write_json
+from kgnli.pipeline.workspace import Workspace
+
+STAGES = ("index", "embed")
+
+
+def run(workspace: Workspace, stage: str, name: str) -> None:
+    with atomic_folder(workspace.out(stage, name)) as folder:
+        if stage == "index":
+            write_json(folder / "unused.json", {})
+        else:
+            write_json(folder / "done", True)
+            write_json(workspace.metrics("embed", name), {})
