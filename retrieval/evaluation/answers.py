@@ -71,14 +71,22 @@ class AnswerScorer:
         facts = iter(keys_of(self._graphs, np.array([hit.fact for each in rankings for hit in each.hits], np.int64)))
         for asked, concepts, ranking in zip(self.asked, self.concepts, rankings, strict=True):
             right = {names[concept].as_py() for concept in concepts}
-            ends, found = (
-                [concept_name(chain.end) in right for chain in ranking.chains],
-                {key for _ in ranking.hits for key in next(facts)},
-            )
+            ends = [end in right for end in self._ends(asked.pair, ranking)]
+            found = {key for _ in ranking.hits for key in next(facts)}
             rows.append((any(chain <= found for chain in asked.chains) if asked.chains else any(ends), any(ends[:1])))
         values = dict(zip(("whole_chain", "first_chain"), np.array(rows, float).T, strict=True))
         means = {name: round(float(each.mean()), 4) for name, each in values.items()}
         return means | {"intervals": {name: measures.interval(each) for name, each in values.items()}}
+
+    def _ends(self, pair: Pair, ranking: Ranking) -> list[str]:
+        """Of its chains, and then of its lone facts: one that starts at a name in the text is a chain of one step."""
+        network, ends = self._linker.network, [concept_name(chain.end) for chain in ranking.chains]
+        named = {each.concept for text in pair for each in self._linker.candidates(text)}
+        for (hit, *_), _, end in ranking.units():
+            head, tail = int(network.head[hit.fact]), int(network.tail[hit.fact])
+            if end is None and tail != network.nothing and not named.isdisjoint((head, tail)):
+                ends.append(network.names[tail if head in named else head].as_py())
+        return ends
 
 
 def counted(faults: dict[str, list[Asked]]) -> dict[str, Any]:

@@ -89,7 +89,7 @@ def hits_on_shared_words(
     """From each pair's facts and scores, hits with spans on the stems that they share, and no reasons yet."""
     ids = np.array(sorted({fact for facts in ranked for fact, _ in facts}), np.int64)
     columns = ids.tolist(), graphs.sentences(ids, thesis_wording), *graphs.ends(ids)
-    known = {fact: (analyser.terms_of_fact(text), *ends) for fact, text, *ends in zip(*columns, strict=True)}
+    known = {fact: (analyser.terms_of_fact(text), head, tail) for fact, text, head, tail in zip(*columns, strict=True)}
     for pair, facts in zip(pairs, ranked, strict=True):
         shared, hits = SharedWords(analyser, pair), []
         for fact, score in facts:

@@ -147,6 +147,13 @@ def test_evaluate_takes_gold_chains():
     assert (scores["whole_chain"], scores["first_chain"]) == (0.5, 0.5)
 
 
+def test_a_method_without_chains_is_scored_by_its_lone_facts():
+    kg = write("kg.tsv", "Grey Heron\tcaptain\tAda Salk\nAda Salk\tborn_in\tPorto\n")
+    asked = {"Who is Grey Heron's captain?": "Ada Salk", "Where was Grey Heron's captain born?": "Porto"}
+    scores = Retriever(kg, "bm25").evaluate([{"question": text, "answers": [name]} for text, name in asked.items()])
+    assert (scores["whole_chain"], scores["first_chain"]) == (0.5, 0.5)
+
+
 def test_gold_facts_tune_hybrid():
     rows = [{"question": f"{ship}", "gold": [[ship, "captain", CAPTAINS[at]]]} for at, ship in enumerate(SHIPS)]
     rows = [row | {"question": f"{row['question']} {word}"} for row in rows for word in ("boss", "skipper")]

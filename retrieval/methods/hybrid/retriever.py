@@ -132,7 +132,8 @@ class HybridRetriever(RetrievalMethod):
         order = np.lexsort((-scores, *ends))
         new = np.diff(ends[:, order], axis=1, prepend=-1).any(axis=0)
         scores[order] += weights.REPEAT * (np.arange(len(order)) - np.flatnonzero(new)[np.cumsum(new) - 1])
-        is_kept, listed = np.array(~lexicon.circular[facts]), set()
+        is_kept: np.ndarray = ~lexicon.circular[facts]
+        listed = set()
         for at in order[~(new & np.append(new[1:], True))].tolist():
             head, relation, tail = (column[facts[at]] for column in (lexicon.head, lexicon.relation, lexicon.tail))
             is_kept[at] &= head == tail or (tail, relation, head) not in listed
