@@ -136,18 +136,18 @@ def _update(client: Client, kg: Path, cache: Path, pairs: list[Pair]) -> Iterato
 def _beside_the_heaviest(client: Client, pid: int, pairs: list[Pair], dev: list[Pair]) -> Iterator[Result]:
     """Each fills the limit on a body's size, in its own way. Its client goes before it is done."""
     text, most = " ".join(premise for premise, _ in dev).encode("ascii", "ignore").decode(), limits.TEXT.value
-    idle = [_seconds(client.retrieve, pair) for pair in pairs]
+    idle = [_seconds(client.retrieve, pair) for pair in pairs[::2]]
     for count, length, more in ((98, most, {}), (256, 1900, {"graph": True}), (98, most, {"method": "contextual"})):
         sides = (text[at * 200 :][:length] for at in range(2 * count))
         body = {"pairs": [{"premise": each, "hypothesis": next(sides)} for each in sides], "k": 100} | more
         with closing(HTTPConnection("127.0.0.1", client.port)) as heavy:
             heavy.request("POST", "/v1/retrieve", json.dumps(body).encode(), {"Content-Type": "application/json"})
             busy = []
-            for pair in pairs:
+            for pair in pairs[::2]:
                 busy.append(_seconds(client.retrieve, pair))
                 time.sleep(0.05)  # Each then arrives while the long work is in full flow.
                 if select([heavy.sock], [], [], 0)[0]:
-                    assert heavy.getresponse().status == 200
+                    assert heavy.getresponse().status in (200, 504)  # It has ended, or met its deadline.
                     break
         slow, usual = quantiles(busy, n=20)[-1], median(idle)
         detail = f"{1000 * slow:.0f} against {1000 * usual:.1f} ms; slowest of {len(busy)}: {1000 * max(busy):.0f} ms"

@@ -79,6 +79,7 @@ class Entities:
 
     def facts_of(self, named: Named, relation: str | None = None) -> Ids:
         """The triples with it at either end, the heaviest first."""
+        interruption_point()
         network = self._network
         facts = np.flatnonzero((network.head == named.concept) | (network.tail == named.concept))
         facts = facts[self.graphs.first[facts] & (network.tail[facts] != network.nothing)]
