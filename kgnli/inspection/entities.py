@@ -55,7 +55,9 @@ class Entities:
         if wanted and len(found) < limit:
             found += map(Named, self._holding(wanted, pc.and_)[:limit])
         if wanted and not found:
-            alike = self._holding([part for word in wanted for part in (word[:4], word[-4:])], pc.or_)[:_COMPARED]
+            # One slip leaves half of a word as it should be.
+            halves = [half for word in wanted for half in (word[: (len(word) + 1) // 2], word[len(word) // 2 :])]
+            alike = self._holding(halves, pc.or_)[:_COMPARED]
             by_name = dict(zip(names.take(pa.array(alike, pa.int64())).to_pylist(), alike, strict=True))
             found += (Named(by_name[name]) for name in get_close_matches(" ".join(wanted)[:100], by_name, limit))
             held = sorted(self._linker.mentions(text), key=lambda each: each.start - each.end)

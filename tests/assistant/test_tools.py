@@ -98,6 +98,7 @@ def test_answers_beside_a_hub_and_a_long_text_are_short_and_can_be_paged():
         ("search_facts", {"question": "a" * 5001}, "Shorten"),
         ("search_facts", {"question": "\ud800"}, "question"),
         ("search_facts", {"question": "a", "k": 500}, "50"),
+        ("neighbours", {"entity": "Heet"}, "'Heat'"),
         ("neighbours", {"entity": "Ridly Scott"}, "'Ridley Scott'"),
         ("neighbours", {"entity": "Alien", "relation": "director"}, "'directed_by', 'release_year'"),
         ("connect", {"a": "Alien", "b": "alien"}, "neighbours"),
