@@ -1,34 +1,47 @@
 PYTHON ?= python3
-export PATH := $(CURDIR)/.venv/bin:$(PATH)
+VENV = .venv
+CONSTRAINTS = constraints.txt
+export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: run test lint pytest bench
+.DELETE_ON_ERROR:
+.PHONY: run test lint pytest quick lowest bench
 
 # DVC refuses a lock file that git ignores, and this one's hashes are particular to a machine. So an empty one is
 # committed, and git is told to overlook its changes.
-run: .venv/installed
+run: $(VENV)/installed
 	-@git update-index --skip-worktree dvc.lock
-	.venv/bin/dvc repro
+	$(VENV)/bin/dvc repro
 
 test: lint pytest
 
-lint: .venv/installed
-	.venv/bin/ruff check
-	.venv/bin/ruff format --check
-	.venv/bin/mypy
-	.venv/bin/lint-imports
+lint: $(VENV)/installed
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
 
 # The tests start hundreds of processes. Where Python may not write bytecode, each would compile our modules anew.
-pytest: .venv/installed
-	.venv/bin/python -m compileall -qq embeddings kg kgnli pipeline retrieval
-	OMP_NUM_THREADS=1 .venv/bin/pytest -m 'not slow' --numprocesses auto --maxprocesses 4 --dist loadgroup
+pytest: $(VENV)/installed
+	$(VENV)/bin/python -m compileall -qq embeddings kg kgnli pipeline retrieval
+	OMP_NUM_THREADS=1 $(VENV)/bin/pytest -m 'not slow' --numprocesses auto --maxprocesses 4 --dist loadgroup
 
-bench: .venv/installed
-	.venv/bin/python -m benchmarks
+quick: $(VENV)/installed
+	OMP_NUM_THREADS=1 $(VENV)/bin/pytest -m quick --numprocesses auto --maxprocesses 4
+
+lowest: .venv-lowest/constraints.txt
+	$(MAKE) pytest VENV=.venv-lowest CONSTRAINTS=$<
+
+.venv-lowest/constraints.txt: .ci/lowest.py pyproject.toml constraints.txt
+	mkdir -p $(@D)
+	$(PYTHON) $< > $@
+
+bench: $(VENV)/installed
+	$(VENV)/bin/python -m benchmarks
 
 # pip would compile on one core, libraries' own tests too. Some libraries hold files that do not compile.
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --no-compile --constraint constraints.txt torch
-	.venv/bin/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
-	.venv/bin/python -W ignore -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
+$(VENV)/installed: pyproject.toml $(CONSTRAINTS)
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --no-compile --constraint $(CONSTRAINTS) torch
+	$(VENV)/bin/pip install --quiet --no-compile --constraint $(CONSTRAINTS) --editable '.[dev]'
+	$(VENV)/bin/python -W ignore -m compileall -qq -j 0 -x '/tests/' $(VENV)/lib || true
 	touch $@

@@ -19,15 +19,28 @@ from kgnli.pipeline.links import link
 from kgnli.pipeline.scaffold import create
 from kgnli.pipeline.workspace import Workspace
 from tests.helpers import SAMPLE, Result, edit, repro
+from tests.real_data import folder_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+
+
+NOT_QUICK = ("assistant/", "embeddings/", "examples/", "pipeline/", "release/", "service/")
+
+
+def is_quick(item):
+    needs_much = {"built", "real_data", "tiny_encoder"} & {*item.fixturenames}
+    return not (
+        needs_much or item.get_closest_marker("slow") or item.nodeid.removeprefix("tests/").startswith(NOT_QUICK)
+    )
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """One worker takes all the tests of the built workspace, so that it is built once."""
     for item in items:
+        if is_quick(item):
+            item.add_marker(pytest.mark.quick)
         if "built" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("built"))
 
@@ -59,7 +72,7 @@ def fresh_cache(tmp_path, monkeypatch):
 def real_data():
     if not os.environ.get("KGNLI_TEST_DATA"):
         pytest.skip("KGNLI_TEST_DATA does not name the folder of real data (see docs/benchmarks.md)")
-    return Path(os.environ["KGNLI_TEST_DATA"])
+    return folder_of(Path(os.environ["KGNLI_TEST_DATA"]))
 
 
 @pytest.fixture(scope="session")
@@ -117,8 +130,9 @@ def server(tmp_path):
 def built(tmp_path_factory, tiny_encoder):
     """The sample after `dvc repro`, with small models. Tests that change it take `workspace`, a copy."""
     folder = tmp_path_factory.mktemp("built") / "my workspace"
-    create(folder, "sample")
     with pytest.MonkeyPatch.context() as patch:
+        hide_gits_settings(patch, tmp_path_factory.mktemp("home"))
+        create(folder, "sample")
         patch.chdir(folder)
         edit(lambda params: params["retrievals"]["sample"].update(encoder=tiny_encoder, precision="float32"))
         edit(lambda params: params["runs"]["exbert"].update(encoder=tiny_encoder, epochs=1, precision="float32"))
@@ -141,12 +155,16 @@ def workspace(built, tmp_path, monkeypatch):
 
 @pytest.fixture
 def no_git_author(tmp_path_factory, monkeypatch):
-    """A home folder without git's settings. The hub's cache stays where it was."""
+    hide_gits_settings(monkeypatch, tmp_path_factory.mktemp("home"))
+
+
+def hide_gits_settings(patch, home):
+    """The hub's cache stays where it was."""
     from huggingface_hub.constants import HF_HOME
 
-    monkeypatch.setenv("HF_HOME", HF_HOME)
-    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
-    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    patch.setenv("HF_HOME", HF_HOME)
+    patch.setenv("HOME", str(home))
+    patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     for name in list(os.environ):
         if name.startswith(("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_GLOBAL", "XDG_CONFIG_HOME")):
-            monkeypatch.delenv(name)
+            patch.delenv(name)

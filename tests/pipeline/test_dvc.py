@@ -88,11 +88,12 @@ class TestABuiltWorkspace:
         names = set(pd.read_parquet("out/embed/sample_rules/entities.parquet")["name"])
         assert {fact[end] for fact in facts for end in ("head", "tail")} <= names
 
-    def test_a_new_k_encodes_no_fact_and_reruns_no_other_retrieval(self, fresh_cache):
-        edit(lambda params: params["retrievals"]["sample"].update(k=2))
-        assert repro().stages == ALWAYS | {"retrieve@sample", "embed@sample", "train@exbert", "report"}
+    @pytest.mark.usefixtures("no_git_author")
+    def test_an_experiment_with_a_new_k_encodes_no_fact_and_reruns_no_other_retrieval(self, fresh_cache):
+        done = run("dvc", "exp", "run", "-S", "retrievals.sample.k=5")
+        assert done.stages == ALWAYS | {"retrieve@sample", "embed@sample", "train@exbert", "report"}
         assert not fresh_cache.exists()
-        assert pd.read_parquet("out/retrieve/sample")["knowledge"].map(len).max() == 2
+        assert pd.read_parquet("out/retrieve/sample")["knowledge"].map(len).max() == 5
 
     def test_a_new_kg_reruns_nothing_of_the_others(self, cli):
         source = write("data/my $(touch ran) parts.csv", "dog,Chases,animal\n")
