@@ -2,6 +2,7 @@ import functools
 import http.server
 import logging
 import os
+import re
 import shutil
 import string
 import sys
@@ -25,14 +26,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-NOT_QUICK = ("assistant/", "embeddings/", "examples/", "pipeline/", "release/", "service/")
+# These start processes or servers, train models, or read all of WordNet.
+NOT_QUICK = re.compile(
+    r"tests/(assistant|embeddings|examples|nli|pipeline|release|service)/"
+    r"|test_(cluster|contract|endpoint|other_packages|word_pairs)\.py|all_of_wordnet"
+)
 
 
 def is_quick(item):
     needs_much = {"built", "real_data", "tiny_encoder"} & {*item.fixturenames}
-    return not (
-        needs_much or item.get_closest_marker("slow") or item.nodeid.removeprefix("tests/").startswith(NOT_QUICK)
-    )
+    takes_long = item.get_closest_marker("slow") or getattr(item.obj, "is_hypothesis_test", False)
+    return not (needs_much or takes_long or NOT_QUICK.search(item.nodeid))
 
 
 @pytest.hookimpl(tryfirst=True)

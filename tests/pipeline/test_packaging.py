@@ -1,12 +1,17 @@
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from tests.helpers import ROOT, repro, run, write
 
 
 def test_the_wheel_holds_every_file_and_works_beside_the_users_own_modules(tmp_path, monkeypatch):
-    assert run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT).status == 0
+    # `build` makes the wheel from the sdist, so this holds of both.
+    assert run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT).status == 0
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall("site")
         packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
@@ -25,3 +30,21 @@ def test_the_wheel_holds_every_file_and_works_beside_the_users_own_modules(tmp_p
     assert run(sys.executable, "script.py").out == "animal\n"
     assert run("kgnli", "kg", "add", "pets", "pets.csv").status == 0
     assert "ingest@pets" in repro().stages
+
+
+def test_each_requirement_has_a_minimum_that_make_lowest_installs_and_allows_the_pinned_version():
+    def versions(text):
+        pins = (line.split("==") for line in text.splitlines() if not line.startswith("#"))
+        return {canonicalize_name(name): version for name, version in pins}
+
+    pinned, lowest = (
+        versions((ROOT / "constraints.txt").read_text()),
+        versions(run(sys.executable, ROOT / ".ci/lowest.py").out),
+    )
+    assert lowest.keys() == pinned.keys()
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [each for name, extra in project["optional-dependencies"].items() if name != "dev" for each in extra]
+    for required in map(Requirement, project["dependencies"] + extras):
+        name = canonicalize_name(required.name)
+        assert [each.version for each in required.specifier if each.operator in (">=", "==")] == [lowest[name]]
+        assert pinned[name] in required.specifier
