@@ -39,7 +39,7 @@ def output_of(line):
         case ["make", *targets]:  # `make test` is running this, and test_experiments.py runs `make run`.
             done = run("make", "--dry-run", *targets, cwd=ROOT)
         case ["kgnli", "serve", *_]:
-            assert "sample" in serve(command).text
+            assert "inspector" in serve(command).text
             return ""
         case _:
             done = run("bash", "-e", "-o", "pipefail", "-c", line)
