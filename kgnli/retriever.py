@@ -152,14 +152,14 @@ class Retriever:
         say how to read it, such as `columns` or `encoding`.
         """
         read = read_pairs(pairs, **options)
-        with self._executor() as executor:
+        with self._executor() as executor, executor.engine.method.job(read.count):
             return pa.Table.from_batches(augmented(executor, _prepared(executor, read), read.count)).to_pandas()
 
     def write(self, pairs: Any, path: str | os.PathLike[str], **options: Any) -> dict[str, Any]:
         """As `augment`, but streamed into a parquet file. Returns the retrieval's metrics."""
         read = read_pairs(pairs, **options)
         check_output(Path(path), ".parquet", [read.table.origin, *self.paths])
-        with atomic_file(Path(path)) as scratch, self._executor() as executor:
+        with atomic_file(Path(path)) as scratch, self._executor() as executor, executor.engine.method.job(read.count):
             return write_augmented(executor, _prepared(executor, read), read.count, scratch).metrics()
 
     def estimate(self, pairs: Any, **options: Any) -> dict[str, Any]:

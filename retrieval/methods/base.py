@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -66,6 +67,10 @@ class RetrievalMethod(ABC):
     def reach(self, pairs: Sequence[Pair]) -> Ids:
         """The facts whose vectors `retrieve` will ask for, whatever k is."""
         return np.empty(0, np.int64)
+
+    def job(self, pairs: int) -> AbstractContextManager[None]:
+        """Within it, this many pairs are given to `reach` and then to `retrieve`, so work may be kept between them."""
+        return nullcontext()
 
     def forget(self) -> None:  # noqa: B027
         """Drop what was kept of earlier pairs, so that they can be timed."""

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import patch
 
 import bm25s
 import numpy as np
@@ -16,9 +17,10 @@ from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.methods.hybrid import lexicon as lexicon_module
 from kgnli.retrieval.methods.hybrid.calibration import calibrate
 from kgnli.retrieval.methods.hybrid.lexicon import Lexicon
+from kgnli.retrieval.methods.hybrid.retriever import HybridRetriever
 from kgnli.retrieval.options import RetrievalOptions
 from kgnli.retrieval.text.analyser import Analyser
-from tests.helpers import graph_of, write
+from tests.helpers import SAMPLE, graph_of, sample_pairs, write
 
 
 @pytest.fixture
@@ -140,3 +142,13 @@ def test_an_edge_that_its_source_words_is_ranked_by_those_words():
     (first, *_) = Retriever("relationships.parquet").query(text := "Who is Mira Holt's sister?")
     assert first.head_name == "Jun Holt"
     assert "sister" in [text[span.start : span.end] for span in first.spans]
+
+
+def test_a_large_job_shortlists_each_pair_once(tiny_encoder, monkeypatch):
+    pairs, options = list(dict.fromkeys(sample_pairs()))[:12], {"encoder": tiny_encoder, "encode_all_up_to": 0}
+    expected = Retriever(SAMPLE / "everyday.csv", **options).augment(pairs).to_json()
+    monkeypatch.setattr("kgnli.retrieval.methods.hybrid.shortlists.IN_MEMORY", 2)
+    monkeypatch.setattr("kgnli.retrieval.methods.hybrid.retriever.IN_MEMORY", 2)
+    with patch.object(HybridRetriever, "_by_words", autospec=True, side_effect=HybridRetriever._by_words) as made:
+        assert Retriever(SAMPLE / "everyday.csv", **options).augment(pairs).to_json() == expected
+    assert made.call_count == len(pairs)

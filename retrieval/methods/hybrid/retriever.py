@@ -1,10 +1,11 @@
 """Words, the graph's shape and meaning, in one weighted sum. `docs/retrieval.md` explains it."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
@@ -21,6 +22,7 @@ from kgnli.retrieval.methods.hybrid import weights
 from kgnli.retrieval.methods.hybrid.lexical_signals import LexicalSignals
 from kgnli.retrieval.methods.hybrid.lexicon import Floats, Lexicon
 from kgnli.retrieval.methods.hybrid.relevance import evidence, relevance_of
+from kgnli.retrieval.methods.hybrid.shortlists import IN_MEMORY, Candidates, Shortlists
 from kgnli.retrieval.methods.hybrid.swaps import Swaps
 from kgnli.retrieval.ranking import Hit, Ranking, Unit
 from kgnli.retrieval.text.analyser import Analyser
@@ -38,12 +40,6 @@ _JOINED_WORDS = 64
 _NO_FACTS: Ids = np.empty(0, np.int64)
 
 
-class Candidates(NamedTuple):
-    facts: Ids
-    signals: Floats  # (facts, signals)
-    leads_to: Ids
-
-
 class HybridRetriever(RetrievalMethod):
     class Options(ChainRetriever.Options):
         shortlist: int = Field(default=100, ge=1)
@@ -58,8 +54,7 @@ class HybridRetriever(RetrievalMethod):
         fitted = read_fitted(Path(options.ranker)) if options.ranker else {}
         self.weights = weights.as_matrix(fitted.get("hybrid", weights.WEIGHTS))
         self._is_small = len(graphs) <= options.encode_all_up_to
-        # A batch is shortlisted to learn what to encode, and then again to be ranked.
-        self._shortlist = lru_cache(maxsize=4096)(self._by_words)
+        self._shortlists = Shortlists(self._by_words)
 
     @classmethod
     def output(cls, options: Options) -> Output:
@@ -96,10 +91,13 @@ class HybridRetriever(RetrievalMethod):
     def reach(self, pairs: Sequence[Pair]) -> Ids:
         if self._is_small:
             return np.flatnonzero(self.graphs.first)
-        return distinct(*(self._shortlist(pair).facts for pair in pairs))
+        return distinct(*(self._shortlists.of(pair).facts for pair in pairs))
 
     def forget(self) -> None:
-        self._shortlist.cache_clear()
+        self._shortlists.of.cache_clear()
+
+    def job(self, pairs: int) -> AbstractContextManager[None]:
+        return nullcontext() if self._is_small or pairs <= IN_MEMORY else self._shortlists.on_disk()
 
     def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
         swaps, found = Swaps(self.lexicon, self.analyser), {}
@@ -119,7 +117,7 @@ class HybridRetriever(RetrievalMethod):
                 continue
             interruption_point()
             pair, dense = matched[at], DenseSignals(matched[at], pieces, calibration)
-            found = self._by_words(pair, self._nearest(pair, dense)) if self._is_small else self._shortlist(pair)
+            found = self._by_words(pair, self._nearest(pair, dense)) if self._is_small else self._shortlists.of(pair)
             if len(found.facts):
                 signals = np.hstack((found.signals, dense.signals(self.vectors.index.vectors(found.facts).numpy())))
                 yield pair, found._replace(signals=signals), dense
@@ -130,9 +128,9 @@ class HybridRetriever(RetrievalMethod):
         scores = self._weigh(facts, candidates.signals)
         ends = np.sort((lexicon.head[facts], lexicon.tail[facts]), axis=0)
         order = np.lexsort((-scores, *ends))
-        new = np.diff(ends[:, order], axis=1, prepend=-1).any(axis=0)
+        new: np.ndarray = np.asarray(np.diff(ends[:, order], axis=1, prepend=-1).any(axis=0))
         scores[order] += weights.REPEAT * (np.arange(len(order)) - np.flatnonzero(new)[np.cumsum(new) - 1])
-        is_kept: np.ndarray = ~lexicon.circular[facts]
+        is_kept = ~lexicon.circular[facts]
         listed = set()
         for at in order[~(new & np.append(new[1:], True))].tolist():
             head, relation, tail = (column[facts[at]] for column in (lexicon.head, lexicon.relation, lexicon.tail))
