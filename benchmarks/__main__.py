@@ -7,7 +7,11 @@ from pathlib import Path
 
 BENCHMARKS = (
     "encoding",
+    "encoding_peers",
     "contextual_speed",
+    "bm25_speed",
+    "hybrid_speed",
+    "reranker",
     "ingest_speed",
     "start_up",
     "growth",

@@ -1,4 +1,4 @@
-"""Commands that should feel instant, against a bare import of pyarrow."""
+"""Commands that should feel instant, against a bare import of pyarrow, or of torch."""
 
 import subprocess
 import sys
@@ -12,6 +12,21 @@ from kgnli import Retriever
 
 
 def run(data: Path) -> Iterator[Result]:
+    yield from of_files(data)
+    yield from of_query(data)
+
+
+def of_query(data: Path) -> Iterator[Result]:
+    query = [KGNLI, "query", "A dog drinks water.", "An animal drinks.", "--kg", data / CONCEPTNET]
+    runs = (
+        partial(subprocess.run, each, check=True, capture_output=True)
+        for each in ([sys.executable, "-c", "import torch"], query)
+    )
+    baseline, ours = best_seconds(*runs, rounds=5)
+    yield Result("kgnli query, over import torch", ours / baseline, f"{ours:.2f} against {baseline:.2f} s", below=1.5)
+
+
+def of_files(data: Path) -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "dev.parquet")
         Retriever(data / CONCEPTNET, "bm25").write(data / SCITAIL_DEV, file)

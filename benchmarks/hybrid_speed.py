@@ -1,0 +1,67 @@
+"""`hybrid`, warm and loaded, for a SciTail pair: against the first release, on ten times the KG, and on two workers."""
+
+import io
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import synthetic
+from benchmarks.measures import CONCEPTNET, KGNLI, SCITAIL_DEV, Result, best_seconds, cost
+from kgnli.embeddings.text.encoder import Encoder
+from kgnli.embeddings.text.hub import DEFAULT_ENCODER, pin
+from kgnli.inputs import read_pairs
+
+RELEASE, PAIRS = "3a420fd", 400
+# A full stop more in each round keeps a pair's shortlist from being remembered, and reaches the same facts.
+TIMED = f"""
+import gzip, sys, time, kgnli
+retriever, times = kgnli.Retriever(sys.argv[1]), []
+rows = [line.split("\\t") for line in gzip.open(sys.argv[2], "rt")][:{PAIRS}]
+for stops in range(3):
+    began = time.perf_counter()
+    retriever.augment([(premise + "." * stops, hypothesis + "." * stops) for premise, hypothesis, _ in rows])
+    times.append(time.perf_counter() - began)
+print(1000 * min(times[1:]) / len(rows))
+"""
+
+
+def milliseconds(kg: Path, data: Path, source: Path) -> float:
+    command, variables = [sys.executable, "-c", TIMED, kg, data / SCITAIL_DEV], os.environ | {"PYTHONPATH": str(source)}
+    return float(subprocess.run(command, cwd=source, env=variables, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def of_pairs(data: Path) -> Iterator[Result]:
+    here = Path(__file__).parents[1]
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.run(["git", "archive", RELEASE], capture_output=True, check=True).stdout
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(folder, filter="data")
+        theirs, ours = (milliseconds(data / CONCEPTNET, data, source) for source in (Path(folder), here))
+    yield Result(f"hybrid, speed-up over {RELEASE}", theirs / ours, f"{ours:.1f} against {theirs:.1f} ms", 2.5)
+    rows, encoder = next(read_pairs(data / SCITAIL_DEV).batches(PAIRS)).to_pylist(), Encoder(pin(DEFAULT_ENCODER))
+    (seconds,) = best_seconds(lambda: encoder.encode_queries([f"{row['premise']} {row['hypothesis']}" for row in rows]))
+    encoding = 1000 * seconds / PAIRS
+    yield Result("The speed-up if only the pair were encoded", theirs / encoding, f"{encoding:.1f} ms")
+    large = milliseconds(synthetic.conceptnet(data, 10), data, here)
+    yield Result("hybrid, ten times the KG", large / ours, f"{large:.1f} against {ours:.1f} ms", below=2)
+
+
+def of_workers(data: Path) -> Iterator[Result]:
+    """From an empty cache, with the process that gathers the results on the same two cores."""
+
+    def seconds(workers: int) -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            job = "augment", data / SCITAIL_DEV, "--kg", data / CONCEPTNET, "-o", Path(folder, "out.parquet")
+            return cost(KGNLI, *job, "--workers", workers, KGNLI_CACHE=folder, OMP_NUM_THREADS=1).seconds
+
+    one, two = seconds(1), seconds(2)
+    yield Result("Two workers over one, a core each", one / two, f"{two:.0f} against {one:.0f} s", 1.7)
+
+
+def run(data: Path) -> Iterator[Result]:
+    yield from of_pairs(data)
+    yield from of_workers(data)
