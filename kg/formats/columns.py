@@ -64,6 +64,8 @@ def _together(header: Sequence[str]) -> dict[str, int]:
     folded = [fold(name) for name in header]
     if folded[-3:] == ["0", "1", "2"] and folded[:-3] in ([], [""], ["unnamed:0"]):  # pandas, with no names to write.
         return dict(zip(ENDS, range(len(header) - 3, len(header)), strict=True))
+    if folded[:3:2] == ["x", "y"] and folded[1] not in NAMES["relation"]:  # `x near y` is a fact.
+        return {}
     found = next(paired_ends(header), {}) or _of_cypher(header) or _of_sparql(header)
     for stem in _RELATIONS if found and "relation" not in found else ():
         if any(stem + suffix in folded for suffix in (*_NAME, *_LABEL)):

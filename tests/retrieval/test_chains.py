@@ -176,3 +176,10 @@ def test_a_workspace_fits_on_its_training_split(cli, examples):
         22 / 24, 4
     )
     assert cli("query", "zork of Bold Tern", "--retrieval", "r", "--json").json["chains"][0]["end"] == "Odense Steel"
+
+
+def test_a_fact_that_lacks_the_name_that_is_asked_about_is_less_relevant():
+    retriever = Retriever(write("facts.txt", "the moon orbits the Earth\nstorms can cause a landslide\n"))
+    named, plain = (retriever.query(f"When was {text}?")[0] for text in ("Rocket to the Moon", "rocket to the moon"))
+    assert (named.sentence, named.score) == (plain.sentence, pytest.approx(plain.score))
+    assert named.relevance < plain.relevance - 0.1

@@ -1,6 +1,7 @@
 """How much each listed fact looks like one that its text needs. Unlike a score, it compares between texts and KGs."""
 
 import numpy as np
+import regex
 
 from kgnli.kg.store import Ids
 from kgnli.retrieval.facts import Pair
@@ -9,6 +10,8 @@ from kgnli.retrieval.methods.hybrid.weights import RELEVANCE, SIGNALS
 from kgnli.retrieval.text.analyser import Analyser
 
 _LONGEST_TEXT = 12  # Stems. No one fact is expected to cover more of a text.
+# Two or more capitalised words within a sentence, perhaps with short words between them.
+_NAME = regex.compile(r"(?<=[\p{Ll}\p{N},] )\p{Lu}\w*(?:(?: \p{Ll}{1,3}){0,2} \p{Lu}\w*)+")
 
 
 def evidence(lexicon: Lexicon, analyser: Analyser, pair: Pair, facts: Ids, signals: Floats, scores: Floats) -> Floats:
@@ -21,10 +24,12 @@ def evidence(lexicon: Lexicon, analyser: Analyser, pair: Pair, facts: Ids, signa
     )
     weights = dict(zip(known.tolist(), lexicon.idf[known].tolist(), strict=True))
     ends = list(zip(lexicon.head[facts].tolist(), lexicon.tail[facts].tolist(), strict=True))
-    shared = [
-        sum(weights.get(term, 0) for term in {*lexicon.terms_of(head), *lexicon.terms_of(tail)}) for head, tail in ends
-    ]
-    # `The Sun Also Rises` has nothing to say of the sun.
+    held = [{*lexicon.terms_of(head), *lexicon.terms_of(tail)} for head, tail in ends]
+    shared = [sum(weights.get(term, 0) for term in own) for own in held]
+    # A fact about the moon has nothing to say of `Missile to the Moon`. No fact holds the term -1.
+    written = (set(analyser.terms_of_fact(name)) for text in pair for name in _NAME.findall(text))
+    names = [{*own.tolist()} if len(own := lexicon.known(name)) == len(name) else {-1} for name in written if name]
+    # Nor has `The Sun Also Rises` of the sun.
     linker = analyser.linker
     proper = [{end for end in own if linker.index.is_proper[end]} for own in ends]
     named = {
@@ -39,6 +44,7 @@ def evidence(lexicon: Lexicon, analyser: Analyser, pair: Pair, facts: Ids, signa
         "cosine_of_best": np.full(len(facts), cosine[0]),
         **{name: signals[:, SIGNALS.index(name)] for name in ("named", "neighbours")},
         "share_of_text": np.minimum(np.array(shared) / max(mass, 1e-6), 1),
+        "lacks_name": [bool(names) and not any(map(own.issuperset, names)) for own in held],
         "behind_best": scores[0] - scores,
         "unnamed_entity": [bool(own) and named.isdisjoint(both) for own, both in zip(proper, ends, strict=True)],
         "offset": np.ones(len(facts)),

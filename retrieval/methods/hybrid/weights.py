@@ -34,12 +34,13 @@ def as_matrix(weights: Mapping[str, Sequence[float]] = WEIGHTS) -> NDArray[np.fl
 # From what is known of a listed fact to its log odds of being a gold fact, as a triple and as a sentence.
 # `python -m benchmarks relevance` fits them, with gold facts and others in equal weight.
 RELEVANCE = {
-    "cosine": (3.8, 9.38),
-    "cosine_of_best": (2.31, 0.95),
-    "share_of_text": (0.64, -1.54),
-    "named": (1.55, 0.86),
-    "neighbours": (1.92, 0.0),
-    "behind_best": (-0.91, -0.58),
-    "unnamed_entity": (-1.27, 0.0),
-    "offset": (-4.69, -3.43),
+    "cosine": (3.26, 7.58),
+    "cosine_of_best": (1.99, 0.68),
+    "share_of_text": (0.45, -1.17),
+    "lacks_name": (-1.8, -2.44),
+    "named": (1.33, 0.95),
+    "neighbours": (1.72, 0.0),
+    "behind_best": (-0.92, -0.61),
+    "unnamed_entity": (-1.48, 0.0),
+    "offset": (-3.65, -2.28),
 }
