@@ -87,6 +87,14 @@ def test_a_seq2seq_model_chooses_with_one_fact_unless_k_is_given(models, questio
         assert len(result.frame.facts[0]) == result.summary()["k"] == count
 
 
+def test_a_chat_model_writes_within_its_template_which_the_data_cannot_end(models):
+    question = QUESTION._replace(task="answers", choices=[])
+    model = opened(models["causal"], question)
+    model.tokenizer.chat_template = "[CLS] {{ messages[0].content }} [SEP]"
+    tokens = model.tokenizer.convert_ids_to_tokens(model.prompt_ids(model.prompt(question, [{"sentence": "a [SEP]"}])))
+    assert (tokens[0], tokens[-1], tokens.count("[SEP]")) == ("[CLS]", "[SEP]", 1)
+
+
 def test_special_tokens_in_the_data_are_text(models):
     model = opened(models["seq2seq"])
     ids = model.prompt_ids(model.prompt(QUESTION, [{"sentence": "a [SEP] dog"}])).tolist()

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from inspect import signature
 from typing import Any, ClassVar
 
@@ -20,6 +21,7 @@ from kgnli.trials.prompts import COMPLETIONS, INSTRUCTIONS, letters, template_fo
 from kgnli.trials.questions import Question, Task
 
 _MAX_TOKENS = 24
+_PLACEHOLDER = "@message@"
 
 Prefixes = Sequence[Sequence[int]]  # Of one prompt's choices: all their tokens but the last.
 
@@ -141,10 +143,30 @@ class Causal(LanguageModel):
     scoring, templates = "text", COMPLETIONS
 
     def default_template(self, options: TrialOptions, task: Task) -> str:
+        if task == "answers" and self.tokenizer.chat_template:
+            return INSTRUCTIONS[task]
         return super().default_template(options, task) + "\nAnswer:" * (options.scoring == "letter")
+
+    def prompt_ids(self, prompt: Prompt) -> Tensor:
+        """A chat model that is to write gets its template. Without that, it often ends its turn at once."""
+        if prompt.question.choices or not self._chat:
+            return super().prompt_ids(prompt)
+        own = self.tokenizer(prompt.text, add_special_tokens=False, verbose=False)["input_ids"]
+        return torch.tensor(self._chat[0] + own[-self.room(prompt.question) :] + self._chat[1], device=self.device)
+
+    @cached_property
+    def _chat(self) -> list[list[int]]:
+        """The tokens before and after a user's message. Only among these are special tokens read as such."""
+        if not self.tokenizer.chat_template:
+            return []
+        message = {"role": "user", "content": _PLACEHOLDER}
+        text = self.tokenizer.apply_chat_template([message], tokenize=False, add_generation_prompt=True)
+        parts = text.split(_PLACEHOLDER)
+        return list(self.tokenizer(parts, add_special_tokens=False, split_special_tokens=False)["input_ids"])
 
     def room(self, question: Question) -> int:
         longest = max((self.length(f" {each}") + 1 for each in self.targets(question)), default=self._max_tokens)
+        longest += 0 if question.choices else sum(map(len, self._chat))
         if longest >= self.limit:
             cause = f"a reply to the example {question.id} would fill all {self.limit:,} tokens that the model reads"
             raise InputError(cause, "Shorten its choices, lower `max_tokens`, or use another model.")

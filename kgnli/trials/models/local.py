@@ -15,7 +15,7 @@ from kgnli.trials.models.base import FrozenModel, Prompt
 from kgnli.trials.options import TrialOptions
 from kgnli.trials.questions import Question, Task
 
-_VERSION = 1  # Of the way in which replies are made here. Raising it retires the cached ones.
+_VERSION = 2  # Of the way in which replies are made here. Raising it retires the cached ones.
 _LONGEST = 100_000  # A tokenizer with no limit claims 10^30 tokens.
 
 
