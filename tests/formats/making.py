@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
+from kgnli import Retriever, trial
 from kgnli.pipeline.scaffold import create
 from tests.helpers import repro, write
 
@@ -24,6 +25,8 @@ KEPT = (
     "out/retrieve",
     "out/embed",
     "out/train",
+    "saved",
+    "trial.parquet",
 )
 KG = "dog\tIsA\tanimal\ncat\tIsA\tanimal\ndog\tDistinctFrom\tcat\nnan\tIsA\tnull\n"
 PAIRS = "a dog\tan animal\tentails\na dog\ta cat\tneutral\na cat animal\tan animal\tentails\nqqq\tzzz\tneutral\n"
@@ -52,6 +55,9 @@ def make(archive):
     sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
     BertModel(BertConfig(vocab_size=len(pieces), max_position_embeddings=128, **sizes)).save_pretrained("encoder")
     assert "report" in repro().stages
+    Retriever("pets", encoder="encoder").fit([{"question": "what is a dog", "answers": ["animal"]}], "ranker")
+    Retriever("pets", encoder="encoder", precision="float32", ranker="ranker").save("saved")
+    trial("data/pairs.tsv", Retriever.load("saved"), lambda question, choices, facts: "neutral").write("trial.parquet")
     with tarfile.open(archive, "x:gz") as stored:
         for name in KEPT:
             stored.add(

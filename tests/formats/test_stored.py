@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from kgnli import Classifier
+from kgnli import Classifier, Retriever, Trial
 from kgnli.embeddings.vectors import read_kg_vectors
 from kgnli.kg.store import Graph, is_whole
 from kgnli.retrieval.augmented.reader import open_augmented
@@ -16,9 +16,10 @@ from tests.helpers import rows_of
 
 
 @pytest.fixture(autouse=True, params=sorted(Path(__file__).parent.glob("*.tar.gz")), ids=lambda path: path.name)
-def _stored(request):
+def version(request):
     with tarfile.open(request.param) as archive:
         archive.extractall(filter="data")
+    return int(request.param.name.partition(".")[0])
 
 
 def sentences(rows):
@@ -37,12 +38,12 @@ def test_the_graph_store_and_the_vectors():
     assert (entities.names, entities.values.shape) == (["animal", "cat", "dog"], (4, 4))
 
 
-def test_the_index_gives_the_parquets_facts(cli):
+def test_the_index_gives_the_parquets_facts(cli, version):
     file, metadata = open_augmented(Path("out/retrieve/ranked/dev.parquet"))
     stored, options = file.read().to_pylist(), RetrievalOptions.as_built(metadata, str, "cpu")
     engine = Engine([Graph(Path("out/kg/pets"), "pets")], options, Path("out/index/ranked"))
     assert sentences(engine.rows([(row["premise"], row["hypothesis"]) for row in stored])) == sentences(stored)
-    assert "cat is a animal" in cli("show", "graphs", "dev/2").out
+    assert ("cat is a animal" if version == 1 else "cat is an animal") in cli("show", "graphs", "dev/2").out
 
 
 @pytest.mark.parametrize("name", ["bicam", "exbert", "joint"])
@@ -50,3 +51,10 @@ def test_a_run_predicts_as_it_did(name):
     stored = pd.read_parquet(f"out/train/{name}/dev.parquet")["probabilities"]
     predicted = Classifier.load(name).predict("data/pairs.tsv")["probabilities"]
     assert list(predicted) == [pytest.approx(dict(each), abs=1e-5) for each in stored]
+
+
+def test_a_saved_retriever_with_its_ranker_and_a_trial(version):
+    if version == 1:
+        pytest.skip("It had neither.")
+    assert Retriever.load("saved").query("what is a dog").chains[0].end == "animal"
+    assert Trial.load("trial.parquet").accuracy == {"retrieved": 0.5, "none": 0.5, "shuffled": 0.5}
