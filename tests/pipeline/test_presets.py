@@ -84,7 +84,7 @@ def test_presets_download_and_retrieve(init, preset, retrieval):
     assert (row["premise"], row["label"], row["knowledge"][0]["sentence"]) == (
         "A dog in test.",
         "entailment",
-        "dog is a animal",
+        "dog is a animal" if preset == "thesis" else "dog is an animal",  # The thesis keeps its own wording.
     )
     assert repro(f"retrieve@{retrieval}_rules").stages == set()
 
