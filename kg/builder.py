@@ -157,10 +157,15 @@ def _index_words(concepts: pa.Array, heads: Ids) -> tuple[pa.Array, Ids, Ids]:
     """For each word, the heads that hold it, in CSR form."""
     word_ids, found, holders = _Names(), [], []
     for part in np.split(heads, range(_SPLIT_AT_ONCE, len(heads), _SPLIT_AT_ONCE)):
-        names = concepts.take(part).to_pylist()
-        held = pa.array([list(set(words(name))) for name in names], pa.list_(pa.string()))
-        found.append(word_ids.number(held.flatten()))
-        holders.append(part[held.value_parent_indices().to_numpy()])
+        names = concepts.take(part).cast(pa.string())
+        unusual = pc.invert(pc.match_substring_regex(names, "^[a-z0-9]+( [a-z0-9]+)*$"))
+        spaced = pa.array([" ".join(words(name)) for name in names.filter(unusual).to_pylist()], pa.string())
+        held = pc.split_pattern(pc.replace_with_mask(names, unusual, spaced), " ")
+        is_word = pc.not_equal(held.flatten(), "")
+        found.append(word_ids.number(held.flatten().filter(is_word)))
+        holders.append(part[held.value_parent_indices().filter(is_word).to_numpy()])
     names, (word_of,) = word_ids.ordered(np.concatenate(found))
     order = np.argsort(word_of, kind="stable")
-    return names, np.searchsorted(word_of[order], np.arange(len(names) + 1)), np.concatenate(holders)[order]
+    word_of, holder = word_of[order], np.concatenate(holders)[order]
+    is_new = (np.diff(word_of, prepend=NO_ID) != 0) | (np.diff(holder, prepend=NO_ID) != 0)  # A name may repeat a word.
+    return names, np.searchsorted(word_of[is_new], np.arange(len(names) + 1)), holder[is_new]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import marisa_trie
@@ -22,6 +22,7 @@ TOKEN = regex.compile(r"[\p{L}\p{M}\p{N}]+(?:(?<=\p{L})(?:\+\+?|#)(?![\p{L}\p{N}
 BREAK = r'[,;:!?()"]|([a-zA-Z]{4}|\b[a-z]{3})\.'
 APOSTROPHE = r"\w['’ʼ`]\w"  # noqa: RUF001
 ALIAS, CAPITALISED, BROKEN, ELIDED = 1, 2, 4, 8
+_TOLD_BY = 40  # Characters: enough of a name to tell whether a text may hold it.
 
 
 class Entry(NamedTuple):
@@ -50,7 +51,8 @@ class NameIndex:
     def may_hold_irregular(self, text: str) -> bool:
         """For ASCII text: whether it may name something by an alias, without its accents, or by more than its words."""
         tokens = TOKEN.findall(text.lower())
-        return any(map(self._irregular.__contains__, chain(tokens, map(" ".join, pairwise(tokens)))))
+        spaced, starts = " ".join([*tokens, ""]), accumulate((len(token) + 1 for token in tokens), initial=0)
+        return any(self._irregular.prefixes(spaced[start : start + _TOLD_BY]) for start in starts)
 
     def starting_with(self, key: str) -> Iterator[tuple[str, list[Entry]]]:
         return ((each, self._entries(at)) for each, at in self._trie.iteritems(key))
@@ -104,8 +106,10 @@ def _build(network: Network, stop_words: frozenset[str]) -> Arrays:
     order = np.argsort(number := numbers[found.indices.to_numpy()], kind="stable")
     whole = _whole_names(keys[: len(named)], named, capitalised, stop_words)
     is_irregular = (flag & ALIAS > 0) | np.isin(concept, whole) | ~np.asarray(pc.string_is_ascii(text))
+    # A lone stop word names nothing unless the KG gives it a capital.
+    is_irregular &= (flag & CAPITALISED > 0) | ~np.asarray(pc.is_in(keys, pa.array(stop_words, keys.type)))
     return {
-        "irregular": make_trie([" ".join(key.split()[:2]) for key in keys.filter(is_irregular).to_pylist()])[0],
+        "irregular": make_trie([f"{key} "[:_TOLD_BY] for key in keys.filter(is_irregular).to_pylist()])[0],
         "trie": trie,
         "starts": np.searchsorted(number[order], np.arange(len(numbers) + 1)).astype(np.int32),
         "concepts": concept[order].astype(np.int32),
