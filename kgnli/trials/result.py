@@ -73,21 +73,21 @@ class Trial:
         with atomic_file(Path(path)) as scratch:
             pq.write_table(table, scratch, compression="zstd", write_page_checksum=True)
 
-    @cached_property
+    @property
     def frame(self) -> Any:
-        return self.table.to_pandas()
+        return self._frame
 
-    @cached_property
+    @property
     def interval(self) -> tuple[float, float]:
         """The gain's paired 95% interval."""
-        gain = self._compared(RETRIEVED, self.control)
+        gain = self._gains[self.control]
         return float(gain.low), float(gain.high)
 
-    @cached_property
+    @property
     def direction(self) -> str:
         """The facts help if they beat both controls, and hurt if they do worse than none."""
         clear = {
-            name: self._compared(RETRIEVED, name).direction
+            name: self._gains[name].direction
             for name in CONTROLS
             if sum(map(len, self._changes(name))) >= _FEWEST_CHANGES
         }
@@ -140,6 +140,14 @@ class Trial:
 
     def __repr__(self) -> str:
         return " ".join([self.verdict, *self.notes])
+
+    @cached_property
+    def _frame(self) -> Any:
+        return self.table.to_pandas()
+
+    @cached_property
+    def _gains(self) -> dict[str, Gain]:
+        return {name: self._compared(RETRIEVED, name) for name in CONTROLS}
 
     @property
     def _header(self) -> dict[str, Any]:

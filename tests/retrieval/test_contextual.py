@@ -53,7 +53,8 @@ def test_it_equals_a_slow_reading_of_the_thesis_on_real_facts(real_data):
             facts.append((head, f"{head} {re.sub('(?<=[a-z])(?=[A-Z])', ' ', relation.split('/')[-1]).lower()} {tail}"))
     with gzip.open(real_data / "scitail/scitail_1.0_dev.tsv.gz", "rt") as file:
         pairs = [tuple(line.split("\t")[:2]) for line in list(file)[:12]]
-    fast = Retriever(write("facts.csv", "".join(lines)), "contextual", k=100, precision="float32").augment(pairs)
+    kg = KG(write("facts.csv", "".join(lines)), sentences="thesis")
+    fast = Retriever(kg, "contextual", k=100, precision="float32").augment(pairs)
     slow = slow_reading(facts)
     for pair, knowledge in zip(pairs, fast["knowledge"], strict=True):
         sentences, scores = zip(*slow(*pair), strict=True)

@@ -1,6 +1,7 @@
 """A study's page in Markdown, drawn from its two tables alone."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
@@ -16,8 +17,9 @@ _VERDICTS = {HELPS: "**the facts help**", HURTS: "**the facts hurt**", CANNOT_TE
 _HOW_TO_READ = """\
 Scores are percentages: means over seeds, ± half their 95% interval. Gains are in points, with 95% intervals that count
 both the seeds and the choice of test pairs. Facts help, or hurt, only if both controls say so, and one seed gives no
-verdict. Gains on parts of a test set are many and uncorrected, so read them as leads. A link reads from the premise:
-`isa>` leads to a broader word, and `isa> <isa` joins siblings."""
+verdict. Gains on parts of a test set are many and uncorrected, so read them as leads; gains.csv has more of them. A
+link reads from the premise: `isa>` leads to a broader word, and `isa> <isa` joins siblings."""
+_PARTS_SHOWN = 6
 
 
 def render(name: str, results: pd.DataFrame, gains: pd.DataFrame, runs: int) -> str:
@@ -32,7 +34,7 @@ def render(name: str, results: pd.DataFrame, gains: pd.DataFrame, runs: int) -> 
         own = gains[gains["dataset"] == dataset]
         first = rows.iloc[0]
         about = f"{first['pairs']:,} {first['split']} pairs. The majority class scores {_points(first['majority'])}."
-        lines += ["", f"## {dataset}", "", about, "", *(f"- {each}" for each in sentences(own))]
+        lines += ["", f"## {dataset}", "", about, "", *map(_bullet, sentences(own))]
         lines += ["", f"![Accuracy on {dataset}]({plot_name(dataset)})", "", *_scores(rows), *_parts(own)]
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)) + "\n"
 
@@ -79,7 +81,11 @@ def _parts(gains: pd.DataFrame) -> Iterator[str]:
         ]
         controls = (f"Over {_CONTROLS[control]}" for control in rows["control"].unique())
         yield from ("", f"### Where {_escaped(title(rows.iloc[0]))} gains", "")
-        yield from _table(["Pairs", "Count", *controls, "Verdict"], table)
+        yield from _table(["Pairs", "Count", *controls, "Verdict"], table[:_PARTS_SHOWN])
+
+
+def _bullet(text: str) -> str:
+    return textwrap.fill(f"- {text}", 120, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
 
 
 def _gain(row: pd.Series) -> str:
