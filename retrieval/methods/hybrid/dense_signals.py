@@ -26,18 +26,19 @@ class DenseSignals:
                 self.windows[own] if own.any() else side for own, side in zip((is_first, ~is_first), sides, strict=True)
             ]
             sides[1] = sides[1] if pair[1].strip() else sides[0]
-        self._phrases = phrases_of(vectors).numpy()
-        self._texts = torch.cat([*sides, self.windows]).numpy()
+        self._phrases, self._texts = phrases_of(vectors), torch.cat([*sides, self.windows])
         self._parts = np.cumsum([0, *map(len, sides)])
 
-    def signals(self, facts: np.ndarray) -> Floats:
+    def signals(self, facts: torch.Tensor) -> Floats:
         """(facts, `DENSE`). `phrase` is 0 for a fact that is some phrase's nearest, and below that for others."""
-        texts, phrases = np.maximum.reduceat(self._texts @ facts.T, self._parts), self._phrases @ facts.T
+        # In torch, because NumPy's BLAS threads would go on spinning on the cores that the encoder needs.
+        texts, phrases = ((each @ facts.T).numpy() for each in (self._texts, self._phrases))
+        texts = np.maximum.reduceat(texts, self._parts)
         phrase = (phrases - phrases.max(axis=1, keepdims=True)).max(axis=0) * self._calibration.phrase_scale
         premise, hypothesis, whole = self._calibration.of(texts)
         return np.stack((premise, hypothesis, phrase, whole), axis=1)
 
-    def nearest_phrase(self, fact: np.ndarray) -> Span:
+    def nearest_phrase(self, fact: torch.Tensor) -> Span:
         first, size = int((self._phrases @ fact).argmax()), min(WINDOW, len(self._offsets))
         last = first + size - 1
         if first + size // 2 < self._cut:

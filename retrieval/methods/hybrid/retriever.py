@@ -119,7 +119,7 @@ class HybridRetriever(RetrievalMethod):
             pair, dense = matched[at], DenseSignals(matched[at], pieces, calibration)
             found = self._by_words(pair, self._nearest(pair, dense)) if self._is_small else self._shortlists.of(pair)
             if len(found.facts):
-                signals = np.hstack((found.signals, dense.signals(self.vectors.index.vectors(found.facts).numpy())))
+                signals = np.hstack((found.signals, dense.signals(self.vectors.index.vectors(found.facts))))
                 yield pair, found._replace(signals=signals), dense
 
     def rank(self, candidates: Candidates) -> tuple[Ids, Floats]:
@@ -231,7 +231,7 @@ class HybridRetriever(RetrievalMethod):
                 places |= shared.of_stems(self.analyser.terms_of_fact(*self.graphs.sentences(np.array([fact]))))
             spans = shared.spans(places, *ends)
         if not spans:
-            spans = [whole_words(pair, dense.nearest_phrase(self.vectors.index.vectors(np.array([fact]))[0].numpy()))]
+            spans = [whole_words(pair, dense.nearest_phrase(self.vectors.index.vectors(np.array([fact]))[0]))]
             reason = f'near in meaning to "{text_at(pair, spans[0])}" in the {spans[0].side}'
         elif head and tail and head != tail:
             reason = "joins {} to {}".format(
