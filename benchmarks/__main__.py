@@ -44,7 +44,7 @@ def main(names: list[str]) -> int:
         return 0
     missed = False
     for name in names or BENCHMARKS:
-        for result in import_module(f"benchmarks.{name}").run(Path(data)):
+        for result in import_module(f"benchmarks.{name}").run(Path(data).absolute()):
             print(result, flush=True)
             missed = missed or result.missed
     return int(missed)

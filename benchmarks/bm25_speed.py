@@ -20,7 +20,8 @@ def cold_and_warm(kg: Path, pairs: Path, ours: bool = True) -> tuple[float, floa
             if ours
             else (sys.executable, SCRIPT, kg, pairs, Path(folder, "index"), output)
         )
-        cold, *warm = (cost(*command, KGNLI_CACHE=folder).seconds for _ in range(4))
+        # Away from the repository, which is a workspace whose params would be read.
+        cold, *warm = (cost(*command, cwd=Path(folder), KGNLI_CACHE=folder).seconds for _ in range(4))
     return cold, min(warm)
 
 

@@ -59,11 +59,13 @@ def not_entailed(labels: Collection[str]) -> str | None:
 
 
 def derived(example: Example, share: float, other_label: str, seed: int) -> Iterator[Example]:
-    """Both directions of one edit, for about this `share` of the examples and for more of those with an is-a link."""
+    """Both directions of one edit, for about this `share` of the examples and for more of those with a telling link."""
     chance = draw(example, seed, "derive")
     if chance >= share * _SWAP_BOOST:
         return
     rng = random.Random(chance)
+    if kept := list(_with_label_kept(example)):
+        yield rng.choice(kept)
     edits = list(_swaps(example)) or (list(_other_edits(example, rng)) if chance < share else [])
     if not edits:
         return
@@ -74,6 +76,39 @@ def derived(example: Example, share: float, other_label: str, seed: int) -> Iter
     up = [link._replace(places=(here, there)) for link in edit.links]
     yield Example(narrow, broad, other_label if downward else ENTAILMENT, links=up)
     yield Example(broad, narrow, ENTAILMENT if downward else other_label, links=list(map(_turned, up)))
+
+
+def _with_label_kept(example: Example) -> Iterator[Example]:
+    """The premise with one of the hypothesis's words, where the link between them explains the pair's label.
+
+    Without these, every near copy in training would be of an is-a link, and none would be a contradiction.
+    """
+    explains = {ENTAILMENT: _is_synonym, "contradiction": _is_opposed}.get(example.label or "")
+    links = [link for link in example.links if link.joins] if explains else []
+    for places in dict.fromkeys(link.places for link in links if explains and explains(link)):
+        between = [link for link in links if link.places == places]
+        (start, end), (first, last) = places[0][0], places[1][0]
+        is_clear = example.label == ENTAILMENT or not any(
+            _is_synonym(link) or _leads_up(link) or _leads_up(_turned(link)) for link in between
+        )
+        premise, word = example.premise, example.hypothesis[first:last]
+        alike = _follows_an_article(premise, start) == _follows_an_article(example.hypothesis, first)
+        if is_clear and alike and not is_downward(premise, places[0]):
+            moved = ((start, end),), ((start, start + len(word)),)
+            own = [link._replace(places=moved) for link in between]
+            yield Example(premise, premise[:start] + word + premise[end:], example.label, links=own)
+
+
+def _is_synonym(link: Link) -> bool:
+    return link.kind.strip("<>") == "synonym"
+
+
+def _is_opposed(link: Link) -> bool:
+    """Antonyms, or two kinds of one thing."""
+    first, *rest = link.kind.split()
+    if rest:
+        return first in _BROADER and rest == [f"<{first[:-1]}"]
+    return first.strip("<>") == "antonym"
 
 
 def _swaps(example: Example) -> Iterator[_Edit]:

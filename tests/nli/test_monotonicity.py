@@ -61,9 +61,22 @@ def test_derived_pairs_go_both_ways_and_turn_round_under_an_operator():
         assert words == {"isa>": ["dog", "animal"], "<isa": ["animal", "dog"]}[link.kind]
 
 
-def test_no_swap_is_derived_from_an_edge_that_the_label_or_another_edge_belies():
-    for example in (PAIR._replace(label="contradiction"), PAIR._replace(links=[IS_A, IS_A._replace(kind="synonym>")])):
-        assert not [each for seed in range(20) for each in derived(example, 1, "neutral", seed) if each.links]
+@pytest.mark.parametrize(
+    ("label", "kinds", "expected"),
+    [
+        ("contradiction", ["isa>"], set()),
+        ("entailment", ["isa>", "synonym>"], {"entailment"}),
+        ("contradiction", ["antonym>"], {"contradiction"}),
+        ("contradiction", ["isa> <isa"], {"contradiction"}),
+        ("contradiction", ["isa> <isa", "synonym>"], set()),
+        ("neutral", ["isa> <isa"], set()),
+    ],
+)
+def test_a_word_is_swapped_only_where_its_links_bear_the_label_out(label, kinds, expected):
+    links = [Link(kind, (((16, 19),), ((17, 20),)), "") for kind in kinds]
+    example = Example("A man is with a dog", "Somebody feeds a cat", label, links=links)
+    found = {each[:3] for seed in range(20) for each in derived(example, 1, "neutral", seed) if each.links}
+    assert found == {("A man is with a dog", "A man is with a cat", each) for each in expected}
 
 
 @pytest.fixture
