@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -57,8 +58,10 @@ class Network:
         return self.graphs.graphs[at].name_at(fact - int(self.graphs.starts[at]), end)
 
     def name_of(self, concept: int) -> str:
+        """Its commonest spelling, among up to 64 facts spread over all of its own."""
         facts = self._touching.indices[self._touching.indptr[concept] : self._touching.indptr[concept + 1]]
-        return self.name_in(int(facts[0]), concept) if len(facts) else str(self.names[concept].as_py())
+        spellings = [self.name_in(fact, concept) for fact in facts[:: len(facts) // 64 + 1].tolist()]
+        return mode(spellings) if spellings else str(self.names[concept].as_py())
 
     def entities(self, concept: int) -> list[Entity]:
         """Those of this name, where a KG's source says more of its things than their names."""
