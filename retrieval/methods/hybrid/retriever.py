@@ -86,7 +86,7 @@ class HybridRetriever(RetrievalMethod):
 
     def why_empty(self, pair: Pair) -> str:
         near = ", or is near it in meaning" * self._is_small
-        return f"No fact of the KG says more than the text's own words and shares one of them{near}."
+        return f"No fact of the KG shares a word with the text{near}. Facts that only restate a word do not count."
 
     def reach(self, pairs: Sequence[Pair]) -> Ids:
         if self._is_small:
