@@ -50,18 +50,19 @@ def of_pairs(data: Path) -> Iterator[Result]:
     yield Result("hybrid, ten times the KG", large / ours, f"{large:.1f} against {ours:.1f} ms", below=2)
 
 
-def of_workers(data: Path) -> Iterator[Result]:
+def of_workers(data: Path, pairs: str) -> Iterator[Result]:
     """From an empty cache, with the process that gathers the results on the same two cores."""
 
     def seconds(workers: int) -> float:
         with tempfile.TemporaryDirectory() as folder:
-            job = "augment", data / SCITAIL_DEV, "--kg", data / CONCEPTNET, "-o", Path(folder, "out.parquet")
+            job = "augment", data / pairs, "--kg", data / CONCEPTNET, "-o", Path(folder, "out.parquet")
             return cost(KGNLI, *job, "--workers", workers, KGNLI_CACHE=folder, OMP_NUM_THREADS=1).seconds
 
     one, two = seconds(1), seconds(2)
-    yield Result("Two workers over one, a core each", one / two, f"{two:.0f} against {one:.0f} s", 1.7)
+    yield Result(f"Two workers over one, a core each, {pairs}", one / two, f"{two:.0f} against {one:.0f} s", 1.7)
 
 
 def run(data: Path) -> Iterator[Result]:
     yield from of_pairs(data)
-    yield from of_workers(data)
+    for pairs in (SCITAIL_DEV, "scitail/train-partial.tsv.gz"):
+        yield from of_workers(data, pairs)
