@@ -1,8 +1,8 @@
 """Several KGs as one undirected network, with concepts joined on their names."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -60,8 +60,8 @@ class Network:
     def name_of(self, concept: int) -> str:
         """Its commonest spelling, among up to 64 facts spread over all of its own."""
         facts = self._touching.indices[self._touching.indptr[concept] : self._touching.indptr[concept + 1]]
-        spellings = [self.name_in(fact, concept) for fact in facts[:: len(facts) // 64 + 1].tolist()]
-        return mode(spellings) if spellings else str(self.names[concept].as_py())
+        spellings = Counter(self.name_in(fact, concept) for fact in facts[:: len(facts) // 64 + 1].tolist())
+        return spellings.most_common(1)[0][0] if spellings else str(self.names[concept].as_py())
 
     def entities(self, concept: int) -> list[Entity]:
         """Those of this name, where a KG's source says more of its things than their names."""

@@ -84,8 +84,10 @@ def _with_label_kept(example: Example) -> Iterator[Example]:
     Without these, every near copy in training would be of an is-a link, and none would be a contradiction.
     """
     explains = {ENTAILMENT: _is_synonym, "contradiction": _is_opposed}.get(example.label or "")
-    links = [link for link in example.links if link.joins] if explains else []
-    for places in dict.fromkeys(link.places for link in links if explains and explains(link)):
+    if explains is None:
+        return
+    links = [link for link in example.links if link.joins]
+    for places in dict.fromkeys(link.places for link in links if explains(link)):
         between = [link for link in links if link.places == places]
         (start, end), (first, last) = places[0][0], places[1][0]
         is_clear = example.label == ENTAILMENT or not any(
