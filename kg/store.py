@@ -256,7 +256,7 @@ def slices(ids: Ids, starts: Ids, stops: Ids) -> Ids:
 def distinct(*parts: Ids) -> Ids:
     """All their ids once, in order. `np.unique` hashes them, which takes 20 to 50 times as long as this sort."""
     ids = np.sort(np.concatenate(parts or [np.empty(0, np.int64)]))
-    return np.append(ids[:1], ids[1:][ids[1:] != ids[:-1]])
+    return np.append(ids[:1], ids[1:].compress(ids[1:] != ids[:-1]))
 
 
 def position(strings: pa.Array, text: str) -> int | None:

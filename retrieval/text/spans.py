@@ -11,7 +11,7 @@ from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.facts import SIDES, Pair, Span
 from kgnli.retrieval.ranking import Hit
 from kgnli.retrieval.text.analyser import Analyser
-from kgnli.retrieval.text.reasons import side_of
+from kgnli.retrieval.text.reasons import placed, side_of
 
 Place = tuple[int, int, int]  # The side's number, and the offsets.
 _LONGEST_GAP = 20  # Characters of stop words and punctuation within a name.
@@ -28,6 +28,7 @@ class SharedWords:
             for stem, places in analyser.terms(text).items():
                 self._places.setdefault(stem, []).extend([(side, *place) for place in places])
         self._ends: dict[str, tuple[frozenset[Place], frozenset[Place]]] = {}
+        self._quoted: dict[frozenset[Place], str] = {}
 
     def of_stems(self, stems: Iterable[str]) -> frozenset[Place]:
         places = self._places
@@ -52,6 +53,12 @@ class SharedWords:
                 _span(place, "both" if first and second else "head" if first else "tail" if second else None, whole)
             )
         return found
+
+    def quoted(self, places: frozenset[Place]) -> str:
+        """The words there, as a reason names them."""
+        if places not in self._quoted:
+            self._quoted[places] = placed(self._pair, self.spans(places, None, None), "in")
+        return self._quoted[places]
 
     def _naming(self, terms: Sequence[str]) -> frozenset[Place]:
         """The runs of words that have these stems in order, and the words of an alias."""

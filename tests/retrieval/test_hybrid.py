@@ -16,6 +16,7 @@ from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.methods.hybrid import lexicon as lexicon_module
 from kgnli.retrieval.methods.hybrid.calibration import calibrate
+from kgnli.retrieval.methods.hybrid.lexical_signals import LexicalSignals
 from kgnli.retrieval.methods.hybrid.lexicon import Lexicon
 from kgnli.retrieval.methods.hybrid.retriever import HybridRetriever
 from kgnli.retrieval.options import RetrievalOptions
@@ -41,6 +42,34 @@ def test_the_lexicons_scores_are_bm25s():
     expected = library.get_scores(["dog", "eat", "mous"])
     assert facts.tolist() == np.flatnonzero(expected).tolist()
     assert scores == pytest.approx(expected[facts], rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_lexical_signals_are_as_defined(seed):
+    rng, words = np.random.default_rng(seed), ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen"]
+    names = sorted({"_".join(rng.choice(words, rng.integers(1, 4), replace=False)) for _ in range(30)})
+    graphs = GraphUnion([graph_of(*("{} Likes {}".format(*rng.choice(names, 2)) for _ in range(70)))])
+    lexicon = Lexicon(Analyser(["en"], graphs=graphs))
+    terms = lexicon.known(words[:3])
+    found = LexicalSignals(lexicon).of(terms, *lexicon.bm25(terms))
+    edges = np.array((lexicon.head, lexicon.tail))[:, ~lexicon.circular].T.tolist()
+
+    def cover(concept):
+        own = lexicon.terms_of(concept)
+        return lexicon.idf[[term for term in own if term in terms]].sum() / lexicon.idf[own].sum()
+
+    def best_other(concept, but):
+        return max([0, *(cover(b) for edge in edges for a, b in (edge, edge[::-1]) if a == concept and b != but)])
+
+    leads_to = found.leads_to(np.arange(len(found.facts)))
+    for at, (head, tail) in enumerate(lexicon.ends(found.facts).T.tolist()):
+        onward = sum(best_other(a, b) ** 2 / max(lexicon.degree[a], 1) ** 0.5 for a, b in ((head, tail), (tail, head)))
+        assert found.signals[1:3, at] == pytest.approx([cover(head) ** 2 + cover(tail) ** 2, onward], abs=1e-5)
+        if cover(head) != pytest.approx(cover(tail)):
+            far, near = sorted((head, tail), key=cover)
+            assert (leads_to[at] >= 0) == (best_other(far, near) > 0.99)
+            assert leads_to[at] < 0 or (cover(leads_to[at]) > 0.99 and leads_to[at] != near)
+    assert (leads_to >= 0).any()
 
 
 def test_an_edge_between_swapped_words_comes_first_in_either_direction(query):

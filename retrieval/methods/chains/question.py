@@ -43,8 +43,8 @@ class Named(NamedTuple):
 
 
 def is_question(text: str) -> bool:
-    tokens = [folded(each) for each in TOKEN.findall(text)]
-    return "?" in text or not _QUESTION_WORDS.isdisjoint(tokens[:2] + tokens[-2:])
+    tokens = TOKEN.findall(text)
+    return "?" in text or not _QUESTION_WORDS.isdisjoint(map(folded, tokens[:2] + tokens[-2:]))
 
 
 def windows_in(text: str) -> list[tuple[int, int]]:

@@ -1,12 +1,12 @@
 """Putting any encoder's cosines on the scale of MiniLM's, which the weights were fitted on. e5's all lie near 0.8."""
 
+from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import torch
-from torch.nn.functional import normalize
 
 from kgnli.embeddings.text.hub import DEFAULT_ENCODER
+from kgnli.retrieval.methods.hybrid.lexicon import Floats
 
 if TYPE_CHECKING:
     from kgnli.embeddings.text.encoder import Encoder
@@ -59,14 +59,20 @@ def calibrate(encoder: "Encoder") -> Calibration:
 
 def measure(encoder: "Encoder") -> list[tuple[float, float]]:
     """For whole texts and for their nearest phrases, the mean cosine to the other facts and to their own."""
-    facts = torch.from_numpy(encoder.encode(list(_PAIRS.values()), 64))
+    facts = encoder.encode(list(_PAIRS.values()), 64)
     cosines = np.zeros((2, len(facts), len(facts)))
     for at, pieces in encoder.pieces(list(_PAIRS)):
-        cosines[0, at] = (facts @ pieces.whole.cpu()).numpy()
-        cosines[1, at] = (facts @ phrases_of(pieces.vectors.cpu()).T).amax(dim=1).numpy()
+        cosines[0, at] = facts @ pieces.whole.cpu().numpy()
+        cosines[1, at] = (facts @ phrases_of(pieces.vectors.cpu().numpy()).T).max(axis=1)
     is_own = np.eye(len(facts), dtype=bool)
     return [(float(each[~is_own].mean()), float(each[is_own].mean())) for each in cosines]
 
 
-def phrases_of(pieces: torch.Tensor) -> torch.Tensor:
-    return normalize(pieces.unfold(0, min(WINDOW, len(pieces)), 1).sum(dim=2), dim=1)
+def phrases_of(pieces: Floats) -> Floats:
+    count = max(len(pieces) - WINDOW + 1, 1)
+    return normalised(reduce(np.add, (pieces[at : at + count] for at in range(min(WINDOW, len(pieces))))))
+
+
+def normalised(vectors: Floats) -> Floats:
+    units: Floats = vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
+    return units

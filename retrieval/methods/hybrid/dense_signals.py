@@ -1,12 +1,15 @@
 """The signals that come from the encoder, which reads the premise and the hypothesis once, as one text."""
 
+from bisect import bisect_left
+from itertools import accumulate
+
 import numpy as np
 import torch
-from torch.nn.functional import normalize
+from torch.nn.functional import linear
 
 from kgnli.embeddings.text.pieces import Pieces
 from kgnli.retrieval.facts import Pair, Span
-from kgnli.retrieval.methods.hybrid.calibration import WINDOW, Calibration, phrases_of
+from kgnli.retrieval.methods.hybrid.calibration import WINDOW, Calibration, normalised, phrases_of
 from kgnli.retrieval.methods.hybrid.lexicon import Floats
 
 
@@ -15,31 +18,32 @@ class DenseSignals:
 
     def __init__(self, pair: Pair, pieces: Pieces, calibration: Calibration) -> None:
         self._pair, self._offsets, self._calibration = pair, pieces.offsets, calibration
-        vectors, self.windows = pieces.vectors.cpu(), pieces.windows.cpu()
-        self._cut = sum(start < len(pair[0]) for start, _ in pieces.offsets)
+        # NumPy takes a tenth of torch's time over arrays as small as these.
+        vectors, self.windows = pieces.vectors.cpu().numpy(), pieces.windows.cpu()
+        self._cut = bisect_left(pieces.offsets, (len(pair[0]), 0))
         # An empty side takes the other's vector, so that a single text is weighed as a whole pair is.
-        sums = [(side if len(side) else vectors).sum(dim=0) for side in (vectors[: self._cut], vectors[self._cut :])]
-        sides = list(normalize(torch.stack(sums), dim=1)[:, None])
-        if len(self.windows) > 1:
-            is_first = torch.tensor([start < len(pair[0]) for start, _ in pieces.spans])
+        sums = [(side if len(side) else vectors).sum(axis=0) for side in (vectors[: self._cut], vectors[self._cut :])]
+        sides, windows = list(normalised(np.array(sums))[:, None]), self.windows.numpy()
+        if len(windows) > 1:
+            is_first = np.array([start < len(pair[0]) for start, _ in pieces.spans])
             sides = [
-                self.windows[own] if own.any() else side for own, side in zip((is_first, ~is_first), sides, strict=True)
+                windows[own] if own.any() else side for own, side in zip((is_first, ~is_first), sides, strict=True)
             ]
             sides[1] = sides[1] if pair[1].strip() else sides[0]
-        self._phrases, self._texts = phrases_of(vectors), torch.cat([*sides, self.windows])
-        self._parts = np.cumsum([0, *map(len, sides)])
+        *self._parts, self._first_phrase = accumulate(map(len, (*sides, windows)), initial=0)
+        self._queries = torch.from_numpy(np.concatenate((*sides, windows, phrases_of(vectors))))
 
     def signals(self, facts: torch.Tensor) -> Floats:
         """(facts, `DENSE`). `phrase` is 0 for a fact that is some phrase's nearest, and below that for others."""
         # In torch, because NumPy's BLAS threads would go on spinning on the cores that the encoder needs.
-        texts, phrases = ((each @ facts.T).numpy() for each in (self._texts, self._phrases))
-        texts = np.maximum.reduceat(texts, self._parts)
+        cosines = linear(self._queries, facts).numpy()
+        texts, phrases = np.maximum.reduceat(cosines[: self._first_phrase], self._parts), cosines[self._first_phrase :]
         phrase = (phrases - phrases.max(axis=1, keepdims=True)).max(axis=0) * self._calibration.phrase_scale
         premise, hypothesis, whole = self._calibration.of(texts)
-        return np.stack((premise, hypothesis, phrase, whole), axis=1)
+        return np.array((premise, hypothesis, phrase, whole)).T
 
     def nearest_phrase(self, fact: torch.Tensor) -> Span:
-        first, size = int((self._phrases @ fact).argmax()), min(WINDOW, len(self._offsets))
+        first, size = int((self._queries[self._first_phrase :] @ fact).argmax()), min(WINDOW, len(self._offsets))
         last = first + size - 1
         if first + size // 2 < self._cut:
             return Span("premise", self._offsets[first][0], self._offsets[min(last, self._cut - 1)][1])

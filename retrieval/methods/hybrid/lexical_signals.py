@@ -1,7 +1,6 @@
 """The signals that come from a pair's words and the graph's shape, with no encoder."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +10,23 @@ from kgnli.retrieval.methods.hybrid.lexicon import Floats, Lexicon
 _LOW_HALF = 2**32 - 1
 
 
+class Matches(NamedTuple):
+    """Arrays with a column for each fact. Those with two rows are for its head and its tail."""
+
+    facts: Ids
+    signals: Floats  # A row for each of `LEXICAL`.
+    covered: Floats
+    onward: Ids  # The other end's best covered neighbour besides this end, as `_ranks` gives it, or 0.
+
+    def leads_to(self, places: Ids) -> Ids:
+        """For each of these facts, the concept of the text that its less covered end also links to, or -1."""
+        head, tail = self.covered[:, places]
+        ranks = self.onward[(head < tail).astype(np.intp), places]
+        return np.where(_cover(ranks) > 0.99, -ranks & _LOW_HALF, -1)
+
+
 class LexicalSignals:
-    """One pair at a time against the KG. `facts` are those that share a stem with it.
+    """One pair at a time against the KG.
 
     A pair touches a few thousand of millions of concepts, so the arrays by concept are kept, and wiped where used.
     """
@@ -20,75 +34,53 @@ class LexicalSignals:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
         self._covered = np.zeros(lexicon.nothing + 1, np.float32)
-        self._rank = np.zeros(lexicon.nothing + 1, np.int64)
-        # Each concept's two best covered neighbours, so that one is left when a fact's own end is set aside.
-        self._best = [np.full(lexicon.nothing + 1, lexicon.nothing, np.int32) for _ in range(2)]
+        self._best = np.zeros(lexicon.nothing + 1, np.int64)
 
-    @contextmanager
-    def against(self, terms: Ids, exactly: Ids | None = None) -> Iterator[None]:
+    def of(self, terms: Ids, facts: Ids, bm25: Floats) -> Matches:
         lexicon = self._lexicon
-        self.facts, self._bm25 = lexicon.bm25(terms, exactly)
-        holders, shares = lexicon.shares(terms)
-        head, tail = self._ends(self.facts)
-        far = holders[:0]
+        ends, circular = lexicon.ends(facts), lexicon.circular.take(facts)
+        covered = self._cover_of(ends, terms)
+        others = np.ascontiguousarray(ends[::-1])
+        onward = self._other_neighbours(others.ravel(), _ranks(covered, ends).ravel(), np.tile(circular, 2))
+        linked, neighbours = np.flatnonzero(onward > 0), np.zeros(ends.shape, np.float32)
+        # A hub is next to everything, so its links say little.
+        degrees = lexicon.degree.take(others.take(linked))
+        neighbours.ravel()[linked] = _cover(onward.take(linked)) ** 2 / np.sqrt(np.maximum(degrees, 1))
+        columns = bm25 / bm25.max(), np.add(*covered**2), np.add(*neighbours), circular
+        return Matches(facts, np.array(columns, np.float32), covered, onward.reshape(ends.shape))
+
+    def _cover_of(self, concepts: Ids, terms: Ids) -> Floats:
+        holders, shares = self._lexicon.shares(terms)
         try:
             np.add.at(self._covered, holders, shares)
-            open_ended = ~lexicon.circular[self.facts]
-            near, far = (
-                np.concatenate((one[open_ended], other[open_ended])) for one, other in ((head, tail), (tail, head))
-            )
-            useful = (self._covered[near] > 0) & (far != lexicon.nothing)
-            near, far = near[useful], far[useful]
-            self._choose(self._best[0], near, far)
-            rest = near != self._best[0][far]
-            self._choose(self._best[1], near[rest], far[rest])
-            yield
+            return self._covered.take(concepts)
         finally:
             self._covered[holders] = 0
-            for best in self._best:
-                best[far] = lexicon.nothing
 
-    def signals(self, facts: Ids | None = None) -> Floats:
-        """(facts, `LEXICAL`), for all of `facts` unless some are named."""
-        words = self._bm25 / self._bm25.max()
-        if facts is None:
-            facts = self.facts
-        else:
-            at = np.searchsorted(self.facts, facts).clip(max=len(self.facts) - 1)
-            words = np.where(self.facts[at] == facts, words[at], 0)
-        head, tail = self._ends(facts)
-        named = self._covered[head] ** 2 + self._covered[tail] ** 2
-        neighbours = self._onward(head, tail) + self._onward(tail, head)
-        return np.stack((words, named, neighbours, self._lexicon.circular[facts]), dtype=np.float32).T
+    def _other_neighbours(self, concepts: Ids, ranks: Ids, is_circular: np.ndarray) -> Ids:
+        """Each concept is listed with one neighbour's rank. For each entry, the best of its other neighbours' ranks."""
+        links = np.flatnonzero((ranks > 0) & ~is_circular & (concepts != self._lexicon.nothing))
+        best = self._largest(concepts, concepts.take(links), ranks.take(links))
+        links = links.compress(ranks.take(links) != best.take(links))
+        own = np.flatnonzero(best == ranks)
+        best[own] = self._largest(concepts.take(own), concepts.take(links), ranks.take(links))
+        return best
 
-    def leads_to(self, facts: Ids) -> Ids:
-        """For each fact, the concept of the text that its less covered end also links to, or -1."""
-        head, tail = self._ends(facts)
-        forward = self._covered[head] >= self._covered[tail]
-        onward = self._other_neighbour(np.where(forward, tail, head), np.where(forward, head, tail))
-        return np.where(self._covered[onward] > 0.99, onward, -1)
+    def _largest(self, asked: Ids, concepts: Ids, ranks: Ids) -> Ids:
+        try:
+            np.maximum.at(self._best, concepts, ranks)
+            return self._best.take(asked)
+        finally:
+            self._best[concepts] = 0
 
-    def _ends(self, facts: Ids) -> tuple[Ids, Ids]:
-        """In the width that NumPy indexes with."""
-        return self._lexicon.head[facts].astype(np.intp), self._lexicon.tail[facts].astype(np.intp)
 
-    def _choose(self, best: Ids, near: Ids, far: Ids) -> None:
-        """Each far end's best covered near end, and the first among equals. Positive floats order as their bits do."""
-        ranks = self._covered[near].view(np.int32).astype(np.int64) << 32 | _LOW_HALF - np.arange(len(near))
-        self._rank[far] = 0
-        np.maximum.at(self._rank, far, ranks)
-        won = self._rank[far] == ranks
-        best[far[won]] = near[won]
+def _ranks(covered: Floats, concepts: Ids) -> Ids:
+    """Numbers that order concepts by cover, the first among equals, and are above 0 only for covered ones.
 
-    def _other_neighbour(self, concepts: Ids, but: Ids) -> Ids:
-        other: Ids = self._best[0][concepts].astype(np.intp)
-        own = np.flatnonzero(other == but)
-        other[own] = self._best[1][concepts[own]]
-        return other
+    Positive floats order as their bits do.
+    """
+    return (covered.view(np.int32).astype(np.int64) << 32) - concepts
 
-    def _onward(self, concepts: Ids, but: Ids) -> Floats:
-        """A hub is next to everything, so its links say little."""
-        onward = self._covered[self._other_neighbour(concepts, but)]
-        linked = np.flatnonzero(onward > 0)
-        onward[linked] = onward[linked] ** 2 / np.sqrt(self._lexicon.degree[concepts[linked]].clip(min=1))
-        return onward
+
+def _cover(ranks: Ids) -> Floats:
+    return (ranks + _LOW_HALF >> 32).astype(np.int32).view(np.float32)

@@ -1,13 +1,14 @@
 """Which stems each concept and fact holds, as sparse matrices."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kgnli.kg.derived import Arrays, derived
-from kgnli.kg.store import Ids, slices
+from kgnli.kg.store import Ids, distinct, ranges, slices
 from kgnli.retrieval.text.analyser import Analyser
 from kgnli.retrieval.text.name_index import open_trie
 from kgnli.retrieval.text.terms import K1, B, count_terms, idf
@@ -34,6 +35,9 @@ class Lexicon:
         )
         self._arrays = arrays = derived(network.graphs, ["lexicon", analyser.settings], lambda: _build(analyser))
         self._trie = open_trie(arrays["trie"])
+        self._term = lru_cache(maxsize=100_000)(self._trie.get)
+        self.terms_of = lru_cache(maxsize=100_000)(self._terms_of)
+        self.name = lru_cache(maxsize=100_000)(self._name)
         self._of_concept, self._relations_with, self._facts_with, self._concepts_with = (
             Lists(arrays[f"{name}_indptr"], arrays[f"{name}_indices"])
             for name in ("of_concept", "relations_with", "facts_with", "concepts_with")
@@ -45,7 +49,7 @@ class Lexicon:
         self._relations = sum(len(graph.relations) for graph in network.graphs.graphs) + 1
 
     def known(self, stems: Iterable[str]) -> Ids:
-        return np.array(sorted(at for at in map(self._trie.get, stems) if at is not None), np.int64)
+        return np.array(sorted([at for at in map(self._term, stems) if at is not None]), np.int64)
 
     def holds(self, terms: Ids) -> bool:
         """Whether a fact has one of these terms at an end."""
@@ -53,19 +57,18 @@ class Lexicon:
 
     def is_sentence(self, facts: Ids) -> NDArray[np.bool_]:
         """Also of a triple that its source words itself, as such a sentence says more than its two ends."""
-        return np.asarray(self._arrays["is_sentence"][facts])
+        return np.asarray(self._arrays["is_sentence"].take(facts))
 
-    def terms_of(self, concept: int) -> list[int]:
-        start, stop = self._of_concept.indptr[concept : concept + 2].tolist()
-        terms: list[int] = self._of_concept.indices[start:stop].tolist()
-        return terms
+    def ends(self, facts: Ids) -> Ids:
+        """A row of heads and a row of tails, in the width that NumPy indexes with."""
+        return np.array((self.head.take(facts), self.tail.take(facts)), np.intp)
 
     def stems_of(self, concept: int) -> list[str]:
         return list(map(self._trie.restore_key, self.terms_of(concept)))
 
     def made_of(self, terms: Ids) -> Ids:
         """The concepts that have one of these stems and no other."""
-        holders, _ = self._postings(self._concepts_with, terms)
+        holders, _ = _postings(self._concepts_with, terms)
         return np.compress(self._of_concept.indptr[holders + 1] - self._of_concept.indptr[holders] == 1, holders)
 
     def bm25(self, terms: Ids, exactly: Ids | None = None) -> tuple[Ids, Floats]:
@@ -73,41 +76,60 @@ class Lexicon:
 
         The facts in `exactly` are scored in full, however far down the terms' lists they are.
         """
-        holders, weights = self._postings(self._facts_with, terms)
+        # A posting is its fact with its term's place in the low bits, so that one sort groups them.
+        bits = len(terms).bit_length()
+        postings = _tagged(*_postings(self._facts_with, terms), bits)
         if exactly is not None and len(exactly):
-            rest, (own, own_weights) = ~np.isin(holders, exactly), self._postings_of(exactly, terms)
-            holders, weights = np.concatenate((holders[rest], own)), np.concatenate((weights[rest], own_weights))
-        order = np.argsort(holders, kind="stable")
-        holders, weights = holders[order], weights[order]
-        new = np.append(True, holders[1:] != holders[:-1])
-        facts, places = holders[new], np.cumsum(new) - 1
-        of_relations = np.bincount(*self._postings(self._relations_with, terms), self._relations)
-        matched = np.bincount(places, weights, len(facts)) + of_relations[self.relation[facts]]
-        return facts, (matched * self._brevity[facts]).astype(np.float32)
+            postings = np.append(postings, self._postings_of(exactly, terms, bits))
+        postings = distinct(postings)
+        holders, weights = postings >> bits, self.idf[terms].astype(float)
+        is_new = np.append(True, holders[1:] != holders[:-1])
+        facts, matched = (
+            holders.compress(is_new),
+            np.bincount(np.cumsum(is_new), weights.take(postings & 2**bits - 1))[1:],
+        )
+        relations, lengths = _postings(self._relations_with, terms)
+        if len(relations):
+            matched += np.bincount(relations, weights.repeat(lengths), self._relations).take(self.relation.take(facts))
+        return facts, (matched * self._brevity.take(facts)).astype(np.float32)
 
     def shares(self, terms: Ids) -> tuple[Ids, Floats]:
         """The concepts that hold each of these terms, and the term's share of their stems, weighted by idf."""
-        holders, weights = self._postings(self._concepts_with, terms)
-        return holders, (weights / self.mass[holders]).astype(np.float32, copy=False)
+        holders, lengths = _postings(self._concepts_with, terms)
+        return holders, (self.idf[terms].repeat(lengths) / self.mass.take(holders)).astype(np.float32, copy=False)
 
     def is_pruned(self, terms: Ids) -> bool:
         return bool((self._facts_with.indptr[terms + 1] - self._facts_with.indptr[terms]).sum() > _MOST_POSTINGS)
 
-    def _postings_of(self, facts: Ids, terms: Ids) -> tuple[Ids, Floats]:
-        ends = np.concatenate((self.head[facts], self.tail[facts]))
-        starts, stops = self._of_concept.indptr[ends], self._of_concept.indptr[ends + 1]
-        held = np.stack((np.repeat(np.tile(facts, 2), stops - starts), slices(self._of_concept.indices, starts, stops)))
-        holders, matched = np.unique(held[:, np.isin(held[1], terms)], axis=1)
-        return holders, self.idf[matched]
+    def _terms_of(self, concept: int) -> list[int]:
+        start, stop = self._of_concept.indptr[concept : concept + 2].tolist()
+        terms: list[int] = self._of_concept.indices[start:stop].tolist()
+        return terms
 
-    def _postings(self, columns: Lists, terms: Ids) -> tuple[Ids, Floats]:
-        """The longest lists are cut to one length, so that a pair's work does not grow with the KG."""
-        starts, lengths = columns.indptr[terms], columns.indptr[terms + 1] - columns.indptr[terms]
-        if lengths.sum() > _MOST_POSTINGS:
-            ordered = np.sort(lengths)
-            room = (_MOST_POSTINGS - (np.cumsum(ordered) - ordered)) // np.arange(len(ordered), 0, -1)
-            lengths = lengths.clip(max=max(room[ordered > room][0], _FEWEST_POSTINGS))
-        return slices(columns.indices, starts, starts + lengths), np.repeat(self.idf[terms], lengths)
+    def _name(self, concept: int) -> str:
+        return str(self.network.names[concept].as_py())
+
+    def _postings_of(self, facts: Ids, terms: Ids, bits: int) -> Ids:
+        ends = self.ends(facts).ravel()
+        starts, stops = self._of_concept.indptr[ends], self._of_concept.indptr[ends + 1]
+        held = self._of_concept.indices[ranges(starts, stops)]
+        places = np.searchsorted(terms, held) % len(terms)
+        return np.compress(terms[places] == held, np.repeat(np.tile(facts, 2), stops - starts) << bits | places)
+
+
+def _postings(columns: Lists, terms: Ids) -> tuple[Ids, Ids]:
+    """These terms' lists, and their lengths. The longest are cut, so that a pair's work does not grow with the KG."""
+    starts = columns.indptr[terms]
+    lengths = columns.indptr[terms + 1] - starts
+    if lengths.sum() > _MOST_POSTINGS:
+        ordered = np.sort(lengths)
+        room = (_MOST_POSTINGS - (np.cumsum(ordered) - ordered)) // np.arange(len(ordered), 0, -1)
+        lengths = np.minimum(lengths, max(room[ordered > room][0], _FEWEST_POSTINGS))
+    return slices(columns.indices, starts, starts + lengths), lengths
+
+
+def _tagged(holders: Ids, lengths: Ids, bits: int) -> Ids:
+    return holders << bits | np.arange(len(lengths)).repeat(lengths)
 
 
 def _shortest_first(matrix: Any, lengths: np.ndarray) -> Lists:

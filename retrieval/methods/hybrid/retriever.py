@@ -21,13 +21,13 @@ from kgnli.retrieval.methods.fitted import read_fitted
 from kgnli.retrieval.methods.hybrid import weights
 from kgnli.retrieval.methods.hybrid.lexical_signals import LexicalSignals
 from kgnli.retrieval.methods.hybrid.lexicon import Floats, Lexicon
+from kgnli.retrieval.methods.hybrid.reasons import Reasons
 from kgnli.retrieval.methods.hybrid.relevance import evidence, relevance_of
 from kgnli.retrieval.methods.hybrid.shortlists import IN_MEMORY, Candidates, Shortlists
 from kgnli.retrieval.methods.hybrid.swaps import Swaps
 from kgnli.retrieval.ranking import Hit, Ranking, Unit
 from kgnli.retrieval.text.analyser import Analyser
-from kgnli.retrieval.text.reasons import placed, shared_words, side_of, text_at, whole_words
-from kgnli.retrieval.text.spans import SharedWords
+from kgnli.retrieval.text.reasons import side_of
 
 if TYPE_CHECKING:
     from kgnli.retrieval.methods.hybrid.calibration import Calibration
@@ -125,17 +125,20 @@ class HybridRetriever(RetrievalMethod):
     def rank(self, candidates: Candidates) -> tuple[Ids, Floats]:
         """Places in `candidates`, best first, and their scores. A fact's mirror image is left out."""
         facts, lexicon = candidates.facts, self.lexicon
-        scores = self._weigh(facts, candidates.signals)
-        ends = np.sort((lexicon.head[facts], lexicon.tail[facts]), axis=0)
-        order = np.lexsort((-scores, *ends))
-        new: np.ndarray = np.asarray(np.diff(ends[:, order], axis=1, prepend=-1).any(axis=0))
-        scores[order] += weights.REPEAT * (np.arange(len(order)) - np.flatnonzero(new)[np.cumsum(new) - 1])
-        is_kept = ~lexicon.circular[facts]
-        listed = set()
-        for at in order[~(new & np.append(new[1:], True))].tolist():
-            head, relation, tail = (column[facts[at]] for column in (lexicon.head, lexicon.relation, lexicon.tail))
-            is_kept[at] &= head == tail or (tail, relation, head) not in listed
-            listed.add((head, relation, tail))
+        as_triple, as_sentence = (_sum(np.ascontiguousarray(candidates.signals.T), kind) for kind in self.weights)
+        scores, is_kept = np.where(lexicon.is_sentence(facts), as_sentence, as_triple), ~lexicon.circular[facts]
+        order, repeats = np.argsort(-scores, kind="stable"), list[int]()
+        # For any two concepts, the triples between them so far.
+        listed: dict[tuple[int, int], list[tuple[int, int, int]]] = {}
+        columns = (column[facts[order]].tolist() for column in (lexicon.head, lexicon.relation, lexicon.tail))
+        for triple in zip(*columns, strict=True):
+            head, _, tail = triple
+            before = listed.setdefault((head, tail) if head < tail else (tail, head), [])
+            if before and head != tail and triple[::-1] in before:
+                is_kept[order[len(repeats)]] = False
+            repeats.append(len(before))
+            before.append(triple)
+        scores[order] += weights.REPEAT * np.array(repeats)
         order = np.argsort(-scores, kind="stable")
         return order[is_kept[order]], scores[order[is_kept[order]]]
 
@@ -147,12 +150,14 @@ class HybridRetriever(RetrievalMethod):
         order, scores = order[: self.options.k], scores[: self.options.k]
         if not len(order):
             return []
-        relevance = relevance_of(
-            self.evidence(pair, candidates, order, scores), self.lexicon.is_sentence(candidates.facts[order])
-        )
-        columns = candidates.facts[order].tolist(), scores.tolist(), candidates.leads_to[order].tolist(), relevance
-        shared = SharedWords(self.analyser, pair)
-        return [self._hit(pair, shared, dense, *each) for each in zip(*columns, strict=True)]
+        is_sentence = self.lexicon.is_sentence(facts := candidates.facts[order])
+        relevance = relevance_of(self.evidence(pair, candidates, order, scores), is_sentence)
+        reasons = Reasons(self.lexicon, self.analyser, self.vectors.index, pair, dense)
+        said = map(reasons.of, facts.tolist(), candidates.leads_to[order].tolist(), is_sentence.tolist())
+        return [
+            Hit(fact, side_of(spans), score, reason, spans, own)
+            for fact, score, (reason, spans), own in zip(facts.tolist(), scores.tolist(), said, relevance, strict=True)
+        ]
 
     def _merged(self, pair: Pair, hits: list[Hit], swaps: Swaps) -> Ranking:
         """The facts between swapped words, then the chains that a question asks for, then the rest."""
@@ -187,16 +192,24 @@ class HybridRetriever(RetrievalMethod):
             return Candidates(
                 distinct(also), np.zeros((len(also), len(weights.LEXICAL)), np.float32), np.full(len(also), -1)
             )
-        match, joining = self._match, _NO_FACTS
+        joining = _NO_FACTS
         if self.lexicon.is_pruned(terms):  # A fact between two common words may be far down both their lists.
             words = list({word: 0 for text in pair for word in self.analyser.words(text)})[:_JOINED_WORDS]
             joining = distinct(np.array([fact for _, _, fact, _ in self.graphs.among(words)], np.int64))
-        with match.against(terms, joining):
-            scores, plain = self._weigh(match.facts, match.signals()), self.lexicon.is_sentence(match.facts)
-            # Without the signals of meaning, the two kinds' scores are not on one scale.
-            kept = (best_of(match.facts[kind], scores[kind], self.options.shortlist) for kind in (~plain, plain))
-            facts = distinct(*kept, also)
-            return Candidates(facts, match.signals(facts), match.leads_to(facts))
+        facts, bm25 = self.lexicon.bm25(terms, joining)
+        count, is_sentence = len(facts), self.lexicon.is_sentence(facts)
+        if len(also):
+            facts = np.append(facts, np.setdiff1d(also, facts, assume_unique=True))
+            bm25 = np.append(bm25, np.zeros(len(facts) - count, np.float32))
+        found = self._match.of(terms, facts, bm25)
+        kept: list[Ids] = [np.flatnonzero(np.isin(facts, also))] if len(also) else []
+        # Without the signals of meaning, the two kinds' scores are not on one scale.
+        for weighed, is_kind in zip(self.weights, (~is_sentence, is_sentence), strict=True):
+            if len(places := np.flatnonzero(is_kind)):
+                kept.append(best_of(places, _sum(found.signals, weighed).take(places), self.options.shortlist))
+        chosen = distinct(*kept)
+        chosen = chosen[np.argsort(facts[chosen])]
+        return Candidates(facts[chosen], found.signals[:, chosen].T, found.leads_to(chosen))
 
     def _nearest(self, pair: Pair, dense: "DenseSignals") -> Ids:
         count = max(3, (self.options.shortlist + 1) // 2 // len(dense.windows))
@@ -204,41 +217,8 @@ class HybridRetriever(RetrievalMethod):
         least = _LEAST_COSINE if self.lexicon.holds(self._terms(pair)) else _LEAST_COSINE_ALONE
         return distinct(facts[self._calibration.of(cosines) >= least])
 
-    def _weigh(self, facts: Ids, signals: Floats) -> Floats:
-        as_triple, as_sentence = (sum(map(np.multiply, signals.T, kind)) + kind[-1] for kind in self.weights)
-        scores: Floats = np.where(self.lexicon.is_sentence(facts), as_sentence, as_triple)
-        return scores
 
-    def _hit(
-        self,
-        pair: Pair,
-        shared: SharedWords,
-        dense: "DenseSignals",
-        fact: int,
-        score: float,
-        leads_to: int,
-        relevance: float,
-    ) -> Hit:
-        lexicon, names = self.lexicon, self.lexicon.network.names
-        head = tail = None
-        if lexicon.tail[fact] == lexicon.nothing:
-            spans = shared.spans(shared.of_stems(lexicon.stems_of(lexicon.head[fact])), None, None)
-        else:
-            ends = [names[end[fact]].as_py() for end in (lexicon.head, lexicon.tail)]
-            head, tail = (shared.of_end(end)[0] for end in ends)
-            places = head | tail
-            if lexicon.is_sentence(np.asarray(fact)):
-                places |= shared.of_stems(self.analyser.terms_of_fact(*self.graphs.sentences(np.array([fact]))))
-            spans = shared.spans(places, *ends)
-        if not spans:
-            spans = [whole_words(pair, dense.nearest_phrase(self.vectors.index.vectors(np.array([fact]))[0]))]
-            reason = f'near in meaning to "{text_at(pair, spans[0])}" in the {spans[0].side}'
-        elif head and tail and head != tail:
-            reason = "joins {} to {}".format(
-                *(placed(pair, shared.spans(end, None, None), "in") for end in (head, tail))
-            )
-        else:
-            reason = shared_words(pair, spans)
-            if leads_to >= 0 and not (head and tail):
-                reason += f'; its other end also links to "{names[leads_to]}"'
-        return Hit(fact, side_of(spans), score, reason, spans, relevance)
+def _sum(signals: Floats, weights: Floats) -> Floats:
+    """Of the first signals, in rows, and the offset. Not BLAS, whose rounding would tell equal facts apart."""
+    scores: Floats = (signals * weights[: len(signals), None]).sum(axis=0) + weights[-1]
+    return scores

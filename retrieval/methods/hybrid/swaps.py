@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgnli.kg.store import Ids
+from kgnli.kg.store import Ids, distinct
 from kgnli.kg.text import WORD, normal
 from kgnli.retrieval.facts import SIDES, Pair, Span
 from kgnli.retrieval.methods.hybrid.lexicon import Lexicon
@@ -27,6 +27,8 @@ class Phrase(NamedTuple):
     text: str
     concepts: Ids
     exact: bool  # The concept's very name, and not another form of its words.
+    facts: Ids  # That touch those concepts,
+    beside: Ids  # and their other ends.
 
 
 class Link(NamedTuple):
@@ -60,29 +62,28 @@ class Swaps:
 
     def _phrases(self, pair: Pair, side: int, places: list[tuple[int, int]], alone: bool) -> Iterator[Phrase]:
         """Stop words count only where nothing else was swapped, as `up` for `down`."""
-        forms = [normal(pair[side][start:end]) for start, end in places]
+        network, forms = self._lexicon.network, [normal(pair[side][start:end]) for start, end in places]
         telling = [form not in self._analyser.stop_words for form in forms]
         for first, last in product(range(len(places)), repeat=2):
             if first <= last and (any(telling[first : last + 1]) or (alone and not any(telling))):
                 span = Span(SIDES[side], places[first][0], places[last][1])
                 text = " ".join(pair[side][span.start : span.end].split())
-                named = self._lexicon.network.named(dict.fromkeys((" ".join(forms[first : last + 1]), normal(text))))
-                yield Phrase(span, text, named, exact=True)
+                found = [network.named({" ".join(forms[first : last + 1]), normal(text)})]
                 if first == last and telling[first]:
                     alike = self._lexicon.made_of(self._lexicon.known(self._analyser.terms(forms[first])))
-                    yield Phrase(span, text, np.setdiff1d(alike, named), exact=False)
+                    found.append(distinct(alike[~_among(alike, found[0])]))
+                for concepts, exact in zip(found, (True, False), strict=False):
+                    if len(concepts):
+                        facts, _, beside = network.around(concepts)
+                        yield Phrase(span, text, concepts, exact, facts, beside)
 
     def _link(self, ends: tuple[Phrase, Phrase], edges: list[Link], paths: list[Link]) -> None:
-        if not all(len(end.concepts) for end in ends):
-            return
         rank = (-sum(end.exact for end in ends), -sum(len(end.text.split()) for end in ends))
-        (ours, _, beside_ours), (theirs, _, beside_theirs) = (
-            self._lexicon.network.around(end.concepts) for end in ends
-        )
-        edges += [Link(rank, (fact,), ends) for fact in ours[np.isin(beside_ours, ends[1].concepts)].tolist()]
+        (ours, beside_ours), (theirs, beside_theirs) = ((end.facts, end.beside) for end in ends)
+        edges += [Link(rank, (fact,), ends) for fact in ours[_among(beside_ours, ends[1].concepts)].tolist()]
         if all(self._analyser.words(end.text) for end in ends):
             middles, here, there = np.intersect1d(beside_ours, beside_theirs, return_indices=True)
-            own = np.isin(middles, np.concatenate([end.concepts for end in ends]))
+            own = _among(middles, np.concatenate([end.concepts for end in ends]))
             # Two things that stand in one relation to a third are siblings, which says most.
             unlike = self._lexicon.relation[ours[here]] != self._lexicon.relation[theirs[there]]
             paths += [
@@ -111,14 +112,23 @@ class Swaps:
         return Unit(hits, score, lexicon.network.name_in(last, concept(last, after)))
 
 
+def _among(ids: Ids, few: Ids) -> np.ndarray:
+    """`np.isin`, whose choice of a method takes longer than this does."""
+    return np.asarray((ids == few[:, None]).any(axis=0))
+
+
 def _swapped(pair: Pair) -> Iterator[tuple[list[tuple[int, int]], list[tuple[int, int]]]]:
     """For each run of words that stands in another's place, both runs' offsets."""
-    premise, hypothesis = ([match.span() for match in WORD.finditer(text)] for text in pair)
-    if max(len(premise), len(hypothesis)) > _LONGEST_SIDE:
+    ours, theirs = (list(map(normal, WORD.findall(text))) for text in pair)
+    if max(len(ours), len(theirs)) > _LONGEST_SIDE:
         return
-    forms = ([normal(word) for word in WORD.findall(text)] for text in pair)
-    aligned = SequenceMatcher(None, next(forms), next(forms), autojunk=False)
+    # Most pairs are told from a swap without being aligned.
+    most_alike = min(sum(map(set(one).__contains__, other)) for one, other in ((ours, theirs), (theirs, ours)))
+    if 2 * most_alike < _LEAST_ALIKE * (len(ours) + len(theirs)):
+        return
+    aligned = SequenceMatcher(None, ours, theirs, autojunk=False)
     if aligned.ratio() >= _LEAST_ALIKE:
+        premise, hypothesis = ([match.span() for match in WORD.finditer(text)] for text in pair)
         for change, start, stop, other_start, other_stop in aligned.get_opcodes():
             if change == "replace" and max(stop - start, other_stop - other_start) <= _LONGEST_SWAP:
                 yield premise[start:stop], hypothesis[other_start:other_stop]
