@@ -21,9 +21,11 @@ def augment(
 ) -> None:
     """Add facts to a file of pairs, in one step."""
     from kgnli.inputs import read_pairs
+    from kgnli.io.arrow_pandas import defer_pandas
     from kgnli.pipeline.outputs import check_output
     from kgnli.retrieval.execution.writer import summary
 
+    defer_pandas()
     check_output(output, ".parquet", [pairs, *(each for each in retrieval.kgs if Path(each).exists())])
     read = read_pairs(pairs, **table)
     retriever = retrieval.open(**scale)
@@ -51,8 +53,10 @@ def query(
     retrieval: opt.Retrieval,
 ) -> None:
     """Find facts for text typed now. In a workspace, its KGs are the default."""
+    from kgnli.io.arrow_pandas import defer_pandas
     from kgnli.results import Facts
 
+    defer_pandas()
     retriever = retrieval.open()
     row = retriever.row(premise, hypothesis)
     if as_json:

@@ -1,7 +1,6 @@
 """Opening compressed files and the members of zip and tar archives, recognised by their first bytes."""
 
 import bz2
-import gzip
 import io
 import lzma
 import re
@@ -13,11 +12,22 @@ from contextlib import ExitStack
 from functools import partial
 from typing import IO, Any
 
+from isal import igzip, isal_zlib
+
 Members = dict[str, Callable[[], Any]]
-DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, OSError, NotImplementedError)
+DAMAGE = (
+    EOFError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    OSError,
+    NotImplementedError,
+)
 
 _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
+    b"\x1f\x8b": igzip.open,  # Three times as fast as the standard library's.
     b"BZh[1-9](?:1AY|\x17rE)": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }

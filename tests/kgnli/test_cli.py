@@ -2,12 +2,15 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import kgnli
 from kgnli.kg.store import fact_id
 from tests.helpers import SAMPLE, run, write
 
+KGNLI = Path(sys.executable).with_name("kgnli")
 RULES = ("--method", "heuristic")
 
 
@@ -133,3 +136,20 @@ class TestEditingAWorkspace:
 def test_the_command_line_imports_nothing_heavy():
     probe = "import sys, kgnli.cli.app, kgnli.retrieval.augmented.reader; print(HEAVY & set(sys.modules))"
     assert run(sys.executable, "-c", f"HEAVY = {{'torch', 'pandas', 'pydantic', 'dvc'}}; {probe}").out == "set()\n"
+
+
+@pytest.mark.parametrize("command", ["query dog", "augment pairs.tsv -o out.parquet"])
+def test_retrieving_from_text_files_does_not_wait_for_pandas(command):
+    write("kg.tsv", "dog\tIsA\tanimal\n")
+    write("pairs.tsv", "premise\thypothesis\nA dog.\tAn animal.\n")
+    done = run(sys.executable, "-X", "importtime", KGNLI, *command.split(), "--kg", "kg.tsv", "--method", "bm25")
+    assert done.status == 0, done.err
+    assert "pyarrow.compute" in done.err
+    assert "pandas.core" not in done.err
+
+
+def test_a_command_reads_a_parquets_times_in_nanoseconds():
+    seen = pa.array([1_700_000_000_000_000_001], pa.timestamp("ns"))
+    pq.write_table(pa.table({"head": ["dog"], "relation": ["IsA"], "tail": ["animal"], "seen": seen}), "kg.parquet")
+    (fact,) = run(KGNLI, "query", "dog", "--kg", "kg.parquet", "--method", "bm25", "--json").json["knowledge"]
+    assert fact["attributes"][0]["value"].endswith("20.000000001")

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from kgnli.io import limits
+from kgnli.io.arrow_pandas import require_pandas
 from kgnli.io.errors import InputError
 from kgnli.io.sources import SMALL, Source
 from kgnli.io.tables.layout import Layout, Table
@@ -16,6 +17,8 @@ from kgnli.io.tables.records import bounded, keyed_table
 
 
 def read_parquet(source: Source, layout: Layout) -> Table:
+    require_pandas()
+
     def rows() -> Iterator[dict[str, Any]]:
         with source.open() as stream:
             try:
