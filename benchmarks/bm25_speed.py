@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks import synthetic
 from benchmarks.measures import CONCEPTNET, KGNLI, SCITAIL_DEV, Result, cost
 
@@ -21,15 +23,16 @@ def cold_and_warm(kg: Path, pairs: Path, ours: bool = True) -> tuple[float, floa
             else (sys.executable, SCRIPT, kg, pairs, Path(folder, "index"), output)
         )
         # Away from the repository, which is a workspace whose params would be read.
-        cold, *warm = (cost(*command, cwd=Path(folder), KGNLI_CACHE=folder).seconds for _ in range(4))
+        cold, *warm = (cost(*command, cwd=Path(folder), KGNLI_CACHE=folder).seconds for _ in range(3))
     return cold, min(warm)
 
 
 def run(data: Path) -> Iterator[Result]:
     pairs, states = data / SCITAIL_DEV, ("cold", "warm")
-    ours = cold_and_warm(data / CONCEPTNET, pairs)
     if find_spec("tantivy"):
-        theirs = cold_and_warm(data / CONCEPTNET, pairs, ours=False)
+        # They take turns, so that a slow spell of the machine hits both.
+        rounds = [[cold_and_warm(data / CONCEPTNET, pairs, is_ours) for is_ours in (True, False)] for _ in range(5)]
+        ours, theirs = np.median(rounds, axis=0)
         for state, own, other, target in zip(states, ours, theirs, (1, 2), strict=True):
             yield Result(f"bm25, {state}, over tantivy", own / other, f"{own:.2f} against {other:.2f} s", below=target)
     else:

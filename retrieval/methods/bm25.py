@@ -13,7 +13,6 @@ from kgnli.retrieval.methods.base import RetrievalMethod
 from kgnli.retrieval.ranking import Ranking
 from kgnli.retrieval.text import terms
 from kgnli.retrieval.text.name_index import open_trie
-from kgnli.retrieval.text.reasons import shared_words
 from kgnli.retrieval.text.spans import hits_on_shared_words
 
 
@@ -21,13 +20,8 @@ class BM25Retriever(RetrievalMethod):
     thesis_wording = True  # It has the relation's own words, which English may turn into stop words.
 
     def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
-        found = hits_on_shared_words(
-            self.graphs, self.analyser, pairs, list(map(self._rank, pairs)), thesis_wording=True
-        )
-        return [
-            Ranking([hit._replace(reason=shared_words(pair, hit.spans)) for hit in hits])
-            for pair, hits in zip(pairs, found, strict=True)
-        ]
+        ranked = list(map(self._rank, pairs))
+        return list(map(Ranking, hits_on_shared_words(self.graphs, self.analyser, pairs, ranked, thesis_wording=True)))
 
     @cached_property
     def _index(self) -> Arrays:
@@ -55,22 +49,30 @@ class BM25Retriever(RetrievalMethod):
 
     def _rank(self, pair: Pair) -> list[tuple[int, float]]:
         asked = Counter(term for text in pair for term, places in self.analyser.terms(text).items() for _ in places)
-        starts, sums, k, runs = self._index["starts"], self._sums, self.options.k, []
+        index, sums, k, runs, weights = self._index, self._sums, self.options.k, [], []
         # Sorted, so that the sum's rounding does not depend on the order of the words.
         for term in sorted(asked):
             if (at := self._stems.get(term)) is not None:
-                own = slice(*starts[at : at + 2].tolist())
-                runs.append(facts := self._index["facts"][own].astype(np.intp))
-                sums[facts] += self._index["weights"][own] * asked[term]
+                own = slice(*index["starts"][at : at + 2].tolist())
+                runs.append(index["facts"][own])
+                weights.append(index["weights"][own] * asked[term] if asked[term] > 1 else index["weights"][own])
         if not runs:
             return []
-        facts = np.concatenate(runs)
-        scores = sums[facts]
-        sums[facts] = 0
+        facts = np.concatenate(runs, dtype=np.intp)
+        try:
+            np.add.at(sums, facts, np.concatenate(weights))
+            scores = sums.take(facts)
+            # The best k score no less than the kth among one stem's facts, and a rare stem's tend to score high.
+            if (rare := min((run for run in runs if len(run) >= k), key=len, default=None)) is not None:
+                kept = np.flatnonzero(scores >= np.partition(sums.take(rare), -k)[-k])
+            else:
+                kept = np.arange(len(facts))
+        finally:
+            sums[facts] = 0
+        facts, scores = facts.take(kept), scores.take(kept)
         # A fact stands here once for each stem, so the best k are among this many.
         if (enough := k * len(runs)) < len(facts):
             kept = np.flatnonzero(scores >= np.partition(scores, -enough)[-enough])
-            facts, scores = facts[kept], scores[kept]
-        facts, first = np.unique(facts, return_index=True)
-        best = np.argsort(-scores[first], kind="stable")[:k]
-        return list(zip(facts[best].tolist(), scores[first[best]].tolist(), strict=True))
+            facts, scores = facts.take(kept), scores.take(kept)
+        order = np.lexsort((facts, -scores))[:enough]
+        return list(dict(zip(facts[order].tolist(), scores[order].tolist(), strict=True)).items())[:k]

@@ -9,7 +9,6 @@ from kgnli.kg.store import Ids
 from kgnli.retrieval.facts import Pair, joined
 from kgnli.retrieval.methods.base import MethodOptions, RetrievalMethod
 from kgnli.retrieval.ranking import Hit, Ranking
-from kgnli.retrieval.text.reasons import shared_words
 from kgnli.retrieval.text.spans import hits_on_shared_words
 
 
@@ -54,5 +53,5 @@ class DenseRetriever(RetrievalMethod):
 
     @staticmethod
     def _hit(pair: Pair, hit: Hit) -> Hit:
-        shared = f"; {shared_words(pair, hit.spans)}" if hit.spans else ""
+        shared = f"; {hit.reason}" if hit.spans else ""
         return hit._replace(side="both" if pair[1] else "premise", reason=f"near in meaning to the text{shared}")

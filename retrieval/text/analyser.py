@@ -49,6 +49,7 @@ class Analyser:
         self.stop_words = frozenset(map(normal, stop_words))
         self._lemmas, self._graphs = lemmas, graphs
         self.forms = lru_cache(maxsize=200_000)(self._find_forms)
+        self._stem = lru_cache(maxsize=200_000)(lambda word: self.stems([word])[0])
         self.words = lru_cache(maxsize=8192)(self._find_words)
         self.terms_of_name = lru_cache(maxsize=200_000)(self._find_terms_of_name)
         self.terms = lru_cache(maxsize=8192)(self._find_terms)
@@ -85,7 +86,7 @@ class Analyser:
 
     def terms_of_fact(self, sentence: str) -> list[str]:
         """Stems, with repeats and without lemmas, which only widen the text's side of a match."""
-        return self.stems([word for word in words(sentence) if word not in self.stop_words])
+        return [self._stem(word) for word in words(sentence) if word not in self.stop_words]
 
     @cached_property
     def _whole_names(self) -> set[int]:
@@ -106,8 +107,8 @@ class Analyser:
 
     def _find_terms(self, text: str) -> Words:
         found: Words = {}
-        written = self.words(text)
-        for stem, places in zip(self.stems(list(written)), written.values(), strict=True):
+        for word, places in self.words(text).items():
+            stem = self._stem(word)
             found[stem] = sorted({*found.get(stem, ()), *places})
         return found
 

@@ -33,10 +33,6 @@ def placed(pair: Pair, spans: Sequence[Span], preposition: str) -> str:
     )
 
 
-def shared_words(pair: Pair, spans: Sequence[Span]) -> str:
-    return f"shares {placed(pair, spans, 'with')}"
-
-
 def text_at(pair: Pair, span: Span) -> str:
     return " ".join(pair[SIDES.index(span.side)][span.start : span.end].split())
 

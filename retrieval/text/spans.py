@@ -28,7 +28,7 @@ class SharedWords:
             for stem, places in analyser.terms(text).items():
                 self._places.setdefault(stem, []).extend([(side, *place) for place in places])
         self._ends: dict[str, tuple[frozenset[Place], frozenset[Place]]] = {}
-        self._quoted: dict[frozenset[Place], str] = {}
+        self._quoted: dict[tuple[frozenset[Place], str], str] = {}
 
     def of_stems(self, stems: Iterable[str]) -> frozenset[Place]:
         places = self._places
@@ -54,11 +54,14 @@ class SharedWords:
             )
         return found
 
-    def quoted(self, places: frozenset[Place]) -> str:
-        """The words there, as a reason names them."""
-        if places not in self._quoted:
-            self._quoted[places] = placed(self._pair, self.spans(places, None, None), "in")
-        return self._quoted[places]
+    def quoted(self, places: frozenset[Place], preposition: str = "in") -> str:
+        """The words there, as a reason names them. A pair's facts tend to share the same few."""
+        if (key := (places, preposition)) not in self._quoted:
+            self._quoted[key] = placed(self._pair, self.spans(places, None, None), preposition)
+        return self._quoted[key]
+
+    def reason(self, places: frozenset[Place]) -> str:
+        return f"shares {self.quoted(places, 'with')}"
 
     def _naming(self, terms: Sequence[str]) -> frozenset[Place]:
         """The runs of words that have these stems in order, and the words of an alias."""
@@ -93,7 +96,7 @@ def hits_on_shared_words(
     ranked: Sequence[Sequence[tuple[int, float]]],
     thesis_wording: bool = False,
 ) -> Iterator[list[Hit]]:
-    """From each pair's facts and scores, hits with spans on the stems that they share, and no reasons yet."""
+    """From each pair's facts and scores, hits whose spans and reasons give the stems that they share."""
     ids = np.array(sorted({fact for facts in ranked for fact, _ in facts}), np.int64)
     columns = ids.tolist(), graphs.sentences(ids, thesis_wording), *graphs.ends(ids)
     known = {fact: (analyser.terms_of_fact(text), head, tail) for fact, text, head, tail in zip(*columns, strict=True)}
@@ -105,7 +108,7 @@ def hits_on_shared_words(
             if head is not None:
                 places = places.union(shared.of_end(head)[0], shared.of_end(tail)[0])
             spans = shared.spans(places, head, tail)
-            hits.append(Hit(fact, side_of(spans), score, "", spans))
+            hits.append(Hit(fact, side_of(spans), score, shared.reason(places), spans))
         yield hits
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from kgnli.retrieval.facts import Pair, Span
 from kgnli.retrieval.methods.hybrid.lexicon import Lexicon
 from kgnli.retrieval.text.analyser import Analyser
-from kgnli.retrieval.text.reasons import shared_words, text_at, whole_words
+from kgnli.retrieval.text.reasons import text_at, whole_words
 from kgnli.retrieval.text.spans import SharedWords
 
 if TYPE_CHECKING:
@@ -28,7 +28,8 @@ class Reasons:
         lexicon, shared, pair, head, tail = self._lexicon, self._shared, self._pair, None, None
         first, second = lexicon.head.item(fact), lexicon.tail.item(fact)
         if second == lexicon.nothing:
-            spans = shared.spans(shared.of_stems(lexicon.stems_of(first)), None, None)
+            places = shared.of_stems(lexicon.stems_of(first))
+            spans = shared.spans(places, None, None)
         else:
             ends = lexicon.name(first), lexicon.name(second)
             head, tail = shared.of_end(ends[0])[0], shared.of_end(ends[1])[0]
@@ -43,5 +44,5 @@ class Reasons:
         if head and tail and head != tail:
             return f"joins {shared.quoted(head)} to {shared.quoted(tail)}", spans
         if leads_to >= 0 and not (head and tail):
-            return f'{shared_words(pair, spans)}; its other end also links to "{lexicon.name(leads_to)}"', spans
-        return shared_words(pair, spans), spans
+            return f'{shared.reason(places)}; its other end also links to "{lexicon.name(leads_to)}"', spans
+        return shared.reason(places), spans
