@@ -23,7 +23,7 @@ from kgnli.kg.store import Graph
 from kgnli.nli.pairs import Pairs
 from kgnli.pipeline.outputs import check_output, check_place
 from kgnli.results import Facts, Passage
-from kgnli.retrieval.augmented.choices import queries_of
+from kgnli.retrieval.augmented.choices import has_choices, queries_of
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.evaluation.answers import has_answers
 from kgnli.retrieval.evaluation.report import against_answers, against_gold
@@ -163,10 +163,13 @@ class Retriever:
             return write_augmented(executor, _prepared(executor, read), read.count, scratch).metrics()
 
     def estimate(self, pairs: Any, **options: Any) -> dict[str, Any]:
-        """What `augment` would first have to encode: `facts`, `to_encode`, `seconds`, `cache_bytes`, `index_bytes`."""
+        """What `augment` would cost: `total_seconds`, its parts, and the facts `to_encode` with their bytes."""
+        from kgnli.retrieval.execution.job_estimate import estimate_job
+
         read = read_pairs(pairs, **options)
+        total = sum(map(len, map(queries_of, read.batches(BATCH_ROWS)))) if has_choices(read.schema) else read.count
         with self._executor() as executor:
-            return executor.estimate(map(queries_of, read.batches(BATCH_ROWS)), read.count)._asdict()
+            return estimate_job(executor, map(queries_of, read.batches(BATCH_ROWS)), total).report()
 
     def evaluate(self, pairs: Any, misses: int = 3, **options: Any) -> dict[str, Any]:
         """Recall, MRR and nDCG against a `gold` column, with the worst `misses`.

@@ -13,7 +13,7 @@ def augment(
     pairs: opt.Pairs,
     output: opt.Output,
     *,
-    estimate: Annotated[bool, typer.Option("--estimate", help="Only say what encoding the facts would cost.")] = False,
+    estimate: Annotated[bool, typer.Option("--estimate", help="Only say what time and disk it would take.")] = False,
     as_json: opt.Json = False,
     retrieval: opt.RetrievalBesideTable,
     table: opt.Table,
@@ -30,17 +30,18 @@ def augment(
     read = read_pairs(pairs, **table)
     retriever = retrieval.open(**scale)
     if estimate:
-        from kgnli.retrieval.index.estimate import Estimate
+        from kgnli.retrieval.execution.job_estimate import JobEstimate
 
         report = retriever.estimate(read)
-        text = str(Estimate(**report))
+        lines = str(JobEstimate.of_report(report)).splitlines()
     else:
         metrics = retriever.write(read, output)
-        report, text = {"output": str(output), **metrics}, f"Wrote {output}: {summary(metrics)}"
+        report, lines = {"output": str(output), **metrics}, [f"Wrote {output}: {summary(metrics)}"]
     if as_json:
         print_json(report)
     else:
-        say(text)
+        for line in lines:
+            say(line)
 
 
 def query(

@@ -10,15 +10,16 @@ import zlib
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from isal import igzip, isal_zlib
 
 Members = dict[str, Callable[[], Any]]
+_GZIP_ERROR = cast(type[Exception], isal_zlib.error)  # Its stub calls it an instance.
 DAMAGE = (
     EOFError,
+    _GZIP_ERROR,
     zlib.error,
-    isal_zlib.error,
     lzma.LZMAError,
     zipfile.BadZipFile,
     tarfile.TarError,

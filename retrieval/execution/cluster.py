@@ -9,10 +9,14 @@ import math
 import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
+
+import pyarrow as pa
 
 from kgnli.embeddings.text.hub import pin
 from kgnli.io.atomic import atomic_folder, remove
@@ -21,10 +25,11 @@ from kgnli.io.errors import InputError
 from kgnli.io.extras import needing_extra
 from kgnli.io.prefetch import prefetched
 from kgnli.io.progress import log
-from kgnli.kg.store import Graph
+from kgnli.kg.store import Graph, Ids
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.execution import worker
 from kgnli.retrieval.execution.executor import Executor
+from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.options import RetrievalOptions, ScaleOptions
 
 T = TypeVar("T")
@@ -32,6 +37,7 @@ R = TypeVar("R")
 
 _CONNECT_SECONDS = 5
 _FEWEST_ROWS = 16
+_SHARDS_FOR_A_WORKER = 8  # At least, so that none waits long for the last.
 _LOOPBACK = "127.0.0.1"
 
 
@@ -44,7 +50,11 @@ class ClusterExecutor(Executor):
             uuid.uuid4().hex, worker.code_hash(), stores, _portable(options), index and index.absolute()
         )
         # The workers' hardware settles `auto`, and this machine needs no GPU.
-        encoder = next(self.map(worker.metadata, [None]))["encoder"]
+        with ThreadPoolExecutor(1) as beside:
+            started = beside.submit(list, self.map(worker.metadata, [None] * self.size))
+            if options.needs_encoder:
+                import_module("kgnli.retrieval.index.vectors")  # While the workers import torch too.
+            encoder = started.result()[0]["encoder"]
         settled = {"precision": encoder["precision"]} if encoder else {}
         self._job = replace(self._job, options=self._job.options.model_copy(update=settled))
         super().__init__(Engine(graphs, options.model_copy(update=settled | {"device": "cpu"}), index))
@@ -69,6 +79,14 @@ class ClusterExecutor(Executor):
             remedy = "Check the scheduler and the workers' logs, and run again. The facts encoded so far are kept."
             raise InputError(f"the cluster failed ({str(error).strip().partition(chr(10))[0]})", remedy) from error
 
+    def reach(self, shards: Iterable[Sequence[Pair]]) -> Iterator[tuple[int, Ids]]:
+        for count, facts, work in self.map(worker.reach, shards):
+            self.engine.method.keep(work)  # Another worker may be the one to retrieve for these pairs.
+            yield count, facts
+
+    def columns(self, shards: Iterable[Sequence[Pair]]) -> Iterator[pa.RecordBatch]:
+        return self.map(worker.columns, ((pairs, self.engine.method.kept(pairs)) for pairs in shards))
+
     def metadata(self) -> dict[str, Any]:
         """As one process would write it: the params as given, and not as they were sent."""
         return self.engine.metadata() | {"params": self._params}
@@ -80,7 +98,7 @@ class ClusterExecutor(Executor):
             self._job = replace(self._job, index=self._scratch)
 
     def shard_rows(self, total: int) -> int:
-        return min(super().shard_rows(total), max(_FEWEST_ROWS, math.ceil(total / (2 * self.size))))
+        return min(super().shard_rows(total), max(_FEWEST_ROWS, math.ceil(total / (_SHARDS_FOR_A_WORKER * self.size))))
 
     def close(self) -> None:
         try:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+import pyarrow as pa
 
 from kgnli.io.progress import progress
 from kgnli.kg.store import Ids
@@ -12,7 +13,7 @@ from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.facts import Pair
 
 if TYPE_CHECKING:
-    from kgnli.retrieval.index.estimate import Encoding, Estimate
+    from kgnli.retrieval.index.estimate import Encoding
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -48,33 +49,28 @@ class Executor:
             self.encode(self._reached(batches, total))
 
     def encode(self, facts: Ids) -> None:
-        self.engine.method.vectors.ensure(facts, self._encoding())
+        self.engine.method.vectors.ensure(facts, self.encoding())
 
-    def estimate(self, batches: Iterable[Sequence[Pair]], total: int) -> "Estimate":
-        """What `prepare` would cost."""
-        from kgnli.retrieval.index.estimate import Estimate
+    def encoding(self) -> "Encoding":
+        from kgnli.retrieval.index.estimate import Encoding
 
-        if not self.engine.options.needs_encoder:
-            return Estimate(0, 0, 0, 0, 0)
-        return self.engine.method.vectors.estimate(self._reached(batches, total), self._encoding())
+        return Encoding(partial(self.map, _encode), self.size)
+
+    def reach(self, shards: Iterable[Sequence[Pair]]) -> Iterator[tuple[int, Ids]]:
+        """For each shard, the number of its pairs and the facts that they reach."""
+        return ((len(pairs), self.engine.method.reach(pairs)) for pairs in shards)
+
+    def columns(self, shards: Iterable[Sequence[Pair]]) -> Iterator[pa.RecordBatch]:
+        return map(self.engine.columns, shards)
 
     def _reached(self, batches: Iterable[Sequence[Pair]], total: int) -> Ids:
         reached, size = np.zeros(len(self.engine.graphs), bool), self.shard_rows(total)
         shards = (pairs[start : start + size] for pairs in batches for start in range(0, len(pairs), size))
         with progress("Choosing facts to encode", total, "pairs") as bar:
-            for count, facts in self.map(_reach, shards):
+            for count, facts in self.reach(shards):
                 reached[facts] = True
                 bar.update(count)
         return np.flatnonzero(reached)
-
-    def _encoding(self) -> "Encoding":
-        from kgnli.retrieval.index.estimate import Encoding
-
-        return Encoding(partial(self.map, _encode), self.size)
-
-
-def _reach(engine: Engine, pairs: Sequence[Pair]) -> tuple[int, Ids]:
-    return len(pairs), engine.method.reach(pairs)
 
 
 def _encode(engine: Engine, facts: Ids) -> Any:

@@ -1,18 +1,21 @@
 """What runs on a Dask worker: tasks on an engine that is built once for each job."""
 
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
+
+import pyarrow as pa
 
 from kgnli import kg, retrieval
 from kgnli.embeddings import text
 from kgnli.io.errors import InputError
 from kgnli.io.hashes import hash_path, hash_value
-from kgnli.kg.store import Graph
+from kgnli.kg.store import Graph, Ids
 from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.options import RetrievalOptions
 
 T = TypeVar("T")
@@ -47,9 +50,25 @@ def code_hash() -> str:
 
 def perform(job: Job, task: Callable[[Engine, T], R], item: Opaque[T]) -> R:
     with _one_at_a_time:
-        if job.name not in _engines or _engines[job.name][0] != job:
-            _engines[job.name] = job, _open(job)
-        return task(_engines[job.name][1], item.content)
+        before, engine = _engines.get(job.name, (None, None))
+        if before != job:
+            _check(job)
+        if engine and job.index and before == replace(job, index=None):
+            engine.method.vectors.open(job.index)
+        elif not engine or before != job:
+            engine = Engine([Graph(*store) for store in job.stores], job.options, job.index, _encoders)
+        _engines[job.name] = job, engine
+        return task(engine, item.content)
+
+
+def reach(engine: Engine, pairs: Sequence[Pair]) -> tuple[int, Ids, Mapping[Pair, Any]]:
+    return len(pairs), engine.method.reach(pairs), engine.method.kept(pairs)
+
+
+def columns(engine: Engine, shard: tuple[Sequence[Pair], Mapping[Pair, Any]]) -> pa.RecordBatch:
+    pairs, work = shard
+    engine.method.keep(work)
+    return engine.columns(pairs)
 
 
 def metadata(engine: Engine, _: None) -> dict[str, Any]:
@@ -60,11 +79,10 @@ def forget(name: str) -> None:
     _engines.pop(name, None)
 
 
-def _open(job: Job) -> Engine:
+def _check(job: Job) -> None:
     if job.code != code_hash():
         raise InputError("a worker has another version of kgnli", "Install the same one everywhere, and restart them.")
     for folder in (*(folder for folder, _ in job.stores), job.index):
         if folder and not folder.exists():
             remedy = "Keep the workspace and KGNLI_CACHE on a file system that all workers mount at the same path."
             raise InputError("a worker cannot see this folder", remedy, file=folder)
-    return Engine([Graph(*store) for store in job.stores], job.options, job.index, _encoders)

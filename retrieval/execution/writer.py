@@ -16,7 +16,6 @@ import pyarrow.parquet as pq
 from kgnli.io.progress import progress
 from kgnli.retrieval.augmented.choices import has_choices, queries_of, with_choice_facts
 from kgnli.retrieval.augmented.schema import KNOWLEDGE, METADATA_KEY, NOTE, PAIR_COLUMNS
-from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.facts import SIDES, Pair
 
@@ -96,7 +95,7 @@ def augmented(executor: Executor, batches: Iterable[pa.RecordBatch], total: int)
                 yield queries_of(sent[-1])
 
     with progress("Retrieving", total, "pairs") as bar:
-        for columns in executor.map(Engine.columns, shards()):
+        for columns in executor.columns(shards()):
             batch = sent.popleft()
             found = with_choice_facts(columns, batch)
             for at, (name, column) in enumerate(zip(found.schema, found.columns, strict=True), len(PAIR_COLUMNS)):

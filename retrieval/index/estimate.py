@@ -44,8 +44,8 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} hours"
 
 
-def estimate(reached: int, uncached: Ids, encoding: Encoding, chunk: int) -> Estimate:
-    """From random samples of the facts, which grow until one takes long enough to time."""
+def estimate(reached: int, uncached: Ids, encoding: Encoding, chunk: int, more: int = 0) -> Estimate:
+    """From random samples of the facts, which grow until one takes long enough to time. `more` are like them."""
     rng = np.random.default_rng(0)
 
     def sample(size: int) -> tuple[float, int]:
@@ -56,5 +56,6 @@ def estimate(reached: int, uncached: Ids, encoding: Encoding, chunk: int) -> Est
     size, (_, row) = 128, sample(1)  # The first loads the model.
     while (seconds := sample(size)[0]) < _LONG_ENOUGH_SECONDS and size < min(chunk, len(uncached)):
         size *= 4
-    seconds *= len(uncached) / (size * encoding.at_once)
-    return Estimate(reached, len(uncached), seconds, len(uncached) * (row + ROW_OVERHEAD), reached * row)
+    count = len(uncached) + more
+    seconds *= count / (size * encoding.at_once)
+    return Estimate(reached, count, seconds, count * (row + ROW_OVERHEAD), reached * row)

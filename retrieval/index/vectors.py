@@ -1,5 +1,7 @@
 """The vectors of a set of KGs' facts, encoded as they come to be needed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -21,6 +23,7 @@ from kgnli.retrieval.index.options import EncoderOptions
 _READ_AT_ONCE = 65_536
 _ENCODED_AT_ONCE = 2048  # The same for any number of workers, so that they round as one process does.
 _WORTH_AN_ESTIMATE = 5000
+_STAND_INS = 32_768  # More than a processor's cache holds.
 _ENCODING = ("precision", "pooling", "query_prefix", "passage_prefix")
 
 
@@ -85,16 +88,34 @@ class FactVectors:
                     bar.update(len(chunk))
         self.index.assign(missing, rows[places])
 
-    def estimate(self, facts: Ids, encoding: Encoding) -> Estimate:
-        """What `ensure` would cost."""
-        keys, holders, _ = self._sentences(facts)
-        uncached, row = np.ones(len(keys), bool), 0
+    def estimate(self, facts: Ids, encoding: Encoding, unseen: int, like: Ids) -> Estimate:
+        """What `ensure` would cost for these facts and for `unseen` more, which are cached as often as `like` are."""
+        keys, holders, _ = self._sentences(self.index.missing(facts))
+        uncached, reached = np.ones(len(keys), bool), len(facts) + unseen
         with self._cache.open() as cache:
-            for found, vectors in cache.read(keys):
-                uncached[found], row = False, vectors[0].nbytes
-        if uncached.any():
-            return estimate(len(facts), holders[uncached], encoding, _ENCODED_AT_ONCE)
-        return Estimate(len(facts), 0, 0, 0, len(facts) * row)
+            for found, _ in cache.read(keys):
+                uncached[found] = False
+        if not uncached.any():
+            return Estimate(reached, 0, 0, 0, reached and reached * self.encode(facts[:1]).nbytes)
+        more = round(unseen * np.isin(like, holders[uncached]).mean()) if unseen else 0
+        return estimate(reached, holders[uncached], encoding, _ENCODED_AT_ONCE, more)
+
+    @contextmanager
+    def standing_in(self) -> Iterator[None]:
+        """Within it every fact has a random vector, so that retrieval can be timed before any is encoded."""
+        own, every = (self.index, self._searches), np.arange(len(self._graphs))
+        shape = min(len(every), _STAND_INS), self.encode(every[:1]).shape[1]
+        self.index, self._searches = FactIndex(len(every)), {}
+        try:
+            self.index.add(np.random.default_rng(0).standard_normal(shape, np.float32) / shape[1] ** 0.5)
+            self.index.assign(every, every % shape[0])
+            yield
+        finally:
+            self.index, self._searches = own
+
+    def open(self, saved: Path) -> None:
+        """From now on, use the index that another process has saved for the same graphs and options."""
+        self.index, self._saved, self._searches = FactIndex.open(saved)[0], saved, {}
 
     def search(self, queries: torch.Tensor, count: int, exact: bool) -> tuple[Ids, Vectors]:
         """The nearest of all facts, which must have been encoded."""

@@ -1,7 +1,7 @@
 """What a retrieval method declares, is given, and provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -71,6 +71,13 @@ class RetrievalMethod(ABC):
     def job(self, pairs: int) -> AbstractContextManager[None]:
         """Within it, this many pairs are given to `reach` and then to `retrieve`, so work may be kept between them."""
         return nullcontext()
+
+    def kept(self, pairs: Sequence[Pair]) -> Mapping[Pair, Any]:
+        """What `reach` has worked out for these pairs that `retrieve` needs again, for `keep` in another process."""
+        return {}
+
+    def keep(self, work: Mapping[Pair, Any]) -> None:  # noqa: B027
+        """Take over what another process has `kept`."""
 
     def forget(self) -> None:  # noqa: B027
         """Drop what was kept of earlier pairs, so that they can be timed."""

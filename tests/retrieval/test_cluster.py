@@ -5,6 +5,7 @@ import signal
 import socket
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import psutil
@@ -22,7 +23,7 @@ from kgnli.retrieval.execution.factory import open_executor
 from kgnli.retrieval.index import vectors as vectors_module
 from kgnli.retrieval.methods.registry import METHODS
 from kgnli.retrieval.options import RetrievalOptions, ScaleOptions
-from tests.helpers import SAMPLE, edit, facts_in
+from tests.helpers import SAMPLE, edit, facts_in, sample_pairs
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -51,6 +52,24 @@ def test_workers_give_one_processs_facts(method, running, tiny_encoder, tmp_path
         Retriever(KGS, method, **options, **scale).write(PAIRS, f"{name}.parquet")
     assert_same("one.parquet", "many.parquet")
     assert not list(tmp_path.glob("many/vectors/*.index"))
+
+
+def test_a_worker_is_sent_the_shortlists_that_another_made(running, tiny_encoder):
+    options, pairs = RetrievalOptions(encoder=tiny_encoder, encode_all_up_to=0), sample_pairs()[:40]
+    graphs = [source.open() for source in locate(KGS)]
+    with open_executor(graphs, options, ScaleOptions(scheduler=running.scheduler_address)) as executor:
+        executor.prepare([pairs], len(pairs))
+        work = executor.engine.method.kept(pairs)
+    other = Engine(graphs, options)
+    with patch.object(other.method._shortlists, "_make", side_effect=AssertionError):
+        assert worker.columns(other, (pairs, work)).equals(Engine(graphs, options).columns(pairs))
+
+
+def test_workers_estimate_as_one_process_does(running, tiny_encoder, fresh_cache):
+    scales = {}, {"scheduler": running.scheduler_address}
+    one, many = (Retriever(KGS, "contextual", encoder=tiny_encoder, **each).estimate(PAIRS) for each in scales)
+    assert (many["to_encode"], many["cache_bytes"]) == (one["to_encode"], one["cache_bytes"])
+    assert many["retrieving_seconds"] > 0
 
 
 def test_a_local_cluster_listens_on_the_loopback_address_alone(running):

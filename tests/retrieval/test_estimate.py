@@ -1,4 +1,5 @@
 import logging
+import re
 import time
 from pathlib import Path
 
@@ -6,8 +7,13 @@ import numpy as np
 import pytest
 
 from kgnli import Retriever
+from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.execution import job_estimate
+from kgnli.retrieval.execution.job_estimate import JobEstimate, projected_facts
 from kgnli.retrieval.index.estimate import Encoding, duration, estimate
-from tests.helpers import write
+from kgnli.retrieval.methods.contextual import ContextualRetriever
+from kgnli.retrieval.methods.registry import METHODS
+from tests.helpers import SAMPLE, facts_in, sample_pairs, write
 
 
 @pytest.fixture
@@ -32,8 +38,58 @@ def test_it_counts_what_is_reached_and_not_cached_and_writes_nothing(cli, hub, t
     assert sum(path.stat().st_size for path in fresh_cache.glob("vectors/*")) == pytest.approx(
         told["cache_bytes"], rel=0.3
     )
-    assert run("--estimate").out == "No facts to encode: the 6,001 that the pairs reach are cached\n"
-    assert run("--estimate", "--method", "heuristic").out == "No facts to encode\n"
+    in_all = r"In all, about \d+ s for 1 pair\n"
+    assert re.fullmatch(
+        f"No facts to encode: the 6,001 that the pairs reach are cached\n{in_all}", run("--estimate").out
+    )
+    assert re.fullmatch(f"No facts to encode\n{in_all}", run("--estimate", "--method", "heuristic").out)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_estimating_leaves_no_trace_in_the_facts_or_the_cache(method, tiny_encoder, fresh_cache):
+    def retriever():
+        return Retriever(SAMPLE / "everyday.csv", method, encoder=tiny_encoder, precision="float32")
+
+    pairs, used = sample_pairs()[:8], retriever()
+    told = used.estimate(pairs)
+    assert told["total_seconds"] == told["choosing_seconds"] + told["seconds"] + told["retrieving_seconds"]
+    assert told["retrieving_seconds"] > 0
+    assert retriever().estimate(pairs)["to_encode"] == told["to_encode"]
+    assert facts_in(used.augment(pairs)) == facts_in(retriever().augment(pairs))
+
+
+def test_the_whole_jobs_time_follows_the_time_for_a_pair(hub, tiny_encoder, monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr(time, "perf_counter", lambda: clock[0])
+
+    def taking(seconds, work):
+        def timed(self, pairs):
+            clock[0] += seconds * len(pairs)
+            return work(self, pairs)
+
+        return timed
+
+    monkeypatch.setattr(job_estimate, "_RUN_PAIRS", 2)
+    monkeypatch.setattr(ContextualRetriever, "reach", taking(0.1, ContextualRetriever.reach))
+    monkeypatch.setattr(Engine, "_encode_for", lambda *_: None)
+    monkeypatch.setattr(Engine, "columns", taking(0.5, Engine.columns))
+    rows = [{"question": f"Cat {n}?", "choices": ["a frog", "a fly"]} for n in range(400)]
+    told = Retriever(hub, "contextual", encoder=tiny_encoder).estimate(rows)
+    assert (told["pairs"], told["sampled"], told["facts"]) == (1200, 128, 2)
+    assert (told["choosing_seconds"], told["retrieving_seconds"]) == pytest.approx((120, 600))
+    assert str(JobEstimate.of_report(told)).endswith(
+        "In all, about 12 min for 1,200 pairs: 2 min to choose facts, 10 min to retrieve (projected from 128 of them)"
+    )
+
+
+@pytest.mark.parametrize("skew", [0.8, 1.1, 1.5])
+def test_facts_are_projected_from_a_sample(skew):
+    shares = np.arange(1, 200_001) ** -skew
+    runs = np.random.default_rng(0).choice(len(shares), (20 * 64, 500), p=shares / shares.sum())
+    reached_by = np.bincount(np.concatenate([np.unique(run) for run in runs[:64]]))
+    counts = np.bincount(reached_by[reached_by > 0], minlength=65)
+    assert projected_facts(counts, 1) == len(np.unique(runs[:64]))
+    assert min(projected_facts(counts, 20), len(shares)) == pytest.approx(len(np.unique(runs)), rel=1 / 3)
 
 
 def test_a_little_work_is_not_announced(hub, tiny_encoder, fresh_cache, caplog):

@@ -1,6 +1,6 @@
 """Words, the graph's shape and meaning, in one weighted sum. `docs/retrieval.md` explains it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from itertools import chain
@@ -94,7 +94,14 @@ class HybridRetriever(RetrievalMethod):
         return distinct(*(self._shortlists.of(pair).facts for pair in pairs))
 
     def forget(self) -> None:
-        self._shortlists.of.cache_clear()
+        self._shortlists.forget()
+
+    def kept(self, pairs: Sequence[Pair]) -> dict[Pair, Candidates]:
+        return {pair: found for pair in pairs if (found := self._shortlists.kept(pair))}
+
+    def keep(self, work: Mapping[Pair, Candidates]) -> None:
+        for pair, found in work.items():
+            self._shortlists.keep(pair, found)
 
     def job(self, pairs: int) -> AbstractContextManager[None]:
         return nullcontext() if self._is_small or pairs <= IN_MEMORY else self._shortlists.on_disk()

@@ -1,9 +1,9 @@
 """A pair's shortlist is needed twice: to learn what to encode, and to rank. It is made once."""
 
 import tempfile
+from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -27,7 +27,7 @@ class Candidates(NamedTuple):
 
 class Shortlists:
     def __init__(self, make: Callable[[Pair], Candidates]) -> None:
-        self._make, self.of = make, lru_cache(maxsize=IN_MEMORY)(self._read_or_make)
+        self._make, self._recent = make, OrderedDict[Pair, Candidates]()
         self._file: IO[bytes] | None = None
         self._places: dict[int, tuple[int, int]] = {}
 
@@ -41,14 +41,29 @@ class Shortlists:
         finally:
             self._file, self._places = None, {}
 
-    def _read_or_make(self, pair: Pair) -> Candidates:
-        if self._file is None:
-            return self._make(pair)
-        if place := self._places.get(key := xxhash.xxh3_128_intdigest(repr(pair).encode())):
-            self._file.seek(place[0])
-            rows = np.frombuffer(self._file.read(place[1]), _ROW)
-            return Candidates(rows["facts"].astype(np.int64), rows["signals"].copy(), rows["leads_to"].copy())
-        found = self._make(pair)
-        rows = np.rec.fromarrays(found, _ROW)
-        self._places[key] = self._file.seek(0, 2), self._file.write(rows.tobytes())
+    def of(self, pair: Pair) -> Candidates:
+        found = self.kept(pair) or self._make(pair)
+        self.keep(pair, found)
         return found
+
+    def kept(self, pair: Pair) -> Candidates | None:
+        if pair in self._recent or self._file is None or not (place := self._places.get(_key(pair))):
+            return self._recent.get(pair)
+        self._file.seek(place[0])
+        rows = np.frombuffer(self._file.read(place[1]), _ROW)
+        return Candidates(rows["facts"].astype(np.int64), rows["signals"].copy(), rows["leads_to"].copy())
+
+    def keep(self, pair: Pair, found: Candidates) -> None:
+        self._recent[pair] = found
+        self._recent.move_to_end(pair)
+        if len(self._recent) > IN_MEMORY:
+            self._recent.popitem(last=False)
+        if self._file and (key := _key(pair)) not in self._places:
+            self._places[key] = self._file.seek(0, 2), self._file.write(np.rec.fromarrays(found, _ROW).tobytes())
+
+    def forget(self) -> None:
+        self._recent.clear()
+
+
+def _key(pair: Pair) -> int:
+    return xxhash.xxh3_128_intdigest(repr(pair).encode())
