@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from itertools import chain, islice
+from statistics import median_low
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,8 +21,8 @@ from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.index.estimate import Estimate, duration
 
 # Neighbouring pairs share sentences, which saves work, so the sample is made of runs of them.
-_RUNS, _RUN_PAIRS, _TIMED_RUN_PAIRS = 64, 160, 16
-_LONG_ENOUGH_SECONDS = 2
+_RUNS, _RUN_PAIRS, _TIMED_RUN_PAIRS = 64, 160, 32
+_TIMED_BATCHES, _FEWEST_BATCHES, _LONG_ENOUGH_SECONDS = 8, 3, 5
 
 
 class JobEstimate(NamedTuple):
@@ -56,7 +57,7 @@ class JobEstimate(NamedTuple):
 
 
 def estimate_job(executor: Executor, batches: Iterable[Sequence[Pair]], total: int) -> JobEstimate:
-    """`batches` hold `total` pairs. Nothing is written to the cache of vectors."""
+    """`batches` hold `total` pairs. Starting up is left out, and nothing is written to the cache of vectors."""
     began = time.perf_counter()
     runs = _sample(chain.from_iterable(batches), total)
     reading, sampled = time.perf_counter() - began, sum(map(len, runs))
@@ -98,14 +99,9 @@ def _sample(pairs: Iterable[Pair], total: int) -> list[list[Pair]]:
 
 
 def _seconds_for_a_pair(executor: Executor, runs: list[list[Pair]]) -> float:
-    """From more and more runs, until they take long enough to time."""
-    order, count = np.random.default_rng(0).permutation(len(runs)).tolist(), 4
-    while True:
-        pairs = [pair for at in order[:count] for pair in runs[at][:_TIMED_RUN_PAIRS]]
-        seconds = float(np.mean(list(executor.map(_time_retrieval, [pairs] * executor.size))))
-        if seconds >= _LONG_ENOUGH_SECONDS or count >= len(runs):
-            return seconds / len(pairs) / executor.size
-        count *= 4
+    count = min(_TIMED_BATCHES, len(runs))
+    batches = [[pair for run in runs[at::count] for pair in run[:_TIMED_RUN_PAIRS]] for at in range(count)]
+    return float(np.mean(list(executor.map(_time_retrieval, [batches] * executor.size)))) / executor.size
 
 
 def _time_reach(engine: Engine, pairs: Sequence[Pair]) -> tuple[Ids, float]:
@@ -114,10 +110,17 @@ def _time_reach(engine: Engine, pairs: Sequence[Pair]) -> tuple[Ids, float]:
     return engine.method.reach(pairs), time.perf_counter() - began
 
 
-def _time_retrieval(engine: Engine, pairs: Sequence[Pair]) -> float:
+def _time_retrieval(engine: Engine, batches: list[list[Pair]]) -> float:
+    """The median for a pair, because any batch may be the first to need a model or an index."""
+    seconds, times = 0.0, list[float]()
     with engine.method.vectors.standing_in() if engine.options.needs_encoder else nullcontext():
-        engine.columns(pairs[:1])  # Loads the models and the indexes.
-        engine.method.reach(pairs)
-        began = time.perf_counter()
-        pq.write_table(pa.table(engine.columns(pairs)), pa.MockOutputStream(), compression="zstd")
-        return time.perf_counter() - began
+        engine.columns(batches[0][:_TIMED_RUN_PAIRS])
+        for pairs in reversed(batches):
+            engine.method.reach(pairs)
+            began = time.perf_counter()
+            pq.write_table(pa.table(engine.columns(pairs)), pa.MockOutputStream(), compression="zstd")
+            seconds += (taken := time.perf_counter() - began)
+            times.append(taken / len(pairs))
+            if len(times) >= _FEWEST_BATCHES and seconds >= _LONG_ENOUGH_SECONDS:
+                break
+    return median_low(times)

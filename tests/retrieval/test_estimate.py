@@ -63,8 +63,10 @@ def test_the_whole_jobs_time_follows_the_time_for_a_pair(hub, tiny_encoder, monk
     monkeypatch.setattr(time, "perf_counter", lambda: clock[0])
 
     def taking(seconds, work):
+        loading = [60, 60]  # Some of it is first needed by a later pair.
+
         def timed(self, pairs):
-            clock[0] += seconds * len(pairs)
+            clock[0] += seconds * len(pairs) + (loading.pop() if loading else 0)
             return work(self, pairs)
 
         return timed
