@@ -9,6 +9,7 @@ from unittest.mock import patch
 from benchmarks.encoding import library_model, random_facts
 from benchmarks.measures import CONCEPTNET, KGNLI, SCITAIL_DEV, Result, best_seconds, cost, graph
 from kgnli import Retriever
+from kgnli.embeddings.hardware import resolve_precision
 from kgnli.inputs import read_pairs
 from kgnli.retrieval.engine import pairs_of
 
@@ -28,7 +29,8 @@ def run(data: Path) -> Iterator[Result]:
         cold, *warm = ([seconds("hybrid"), seconds("contextual")] for _ in range(3))
         times = {"Cold": cold, "Warm": list(map(min, *warm))}
         detail = f"{times['Cold'][1]:.0f} s against {all_facts:,.0f} s for all facts"
-        yield Result("Cold contextual, speed-up", all_facts / times["Cold"][1], detail, at_least=10)
+        target = 20 if (precision := resolve_precision("auto", "cpu")) == "bfloat16" else None
+        yield Result(f"Cold contextual in {precision}, speed-up", all_facts / times["Cold"][1], detail, target)
         for state, (hybrid, contextual) in times.items():
             detail = f"{hybrid:.1f} against {contextual:.1f} s"
             yield Result(f"{state}, hybrid's time over contextual's", hybrid / contextual, detail, below=1.5)

@@ -14,8 +14,7 @@ from kgnli.embeddings.text.encoder import Encoder
 from kgnli.embeddings.text.hub import DEFAULT_ENCODER, loading, pin
 
 SAMPLES = {DEFAULT_ENCODER: 4000, "google-bert/bert-base-uncased": 800}
-TARGETS = {"float32": 1.5, "bfloat16": 2.5}
-FASTEST_TARGET = 4
+TARGETS = {"float32": dict.fromkeys(SAMPLES, 1.5), "bfloat16": dict(zip(SAMPLES, (5, 4), strict=True))}
 
 
 def run(data: Path) -> Iterator[Result]:
@@ -45,12 +44,11 @@ def _compare(name: str, sentences: list[str]) -> Iterator[Result]:
     for precision, seconds in zip(encoders, times, strict=True):
         label, peak = f"{name.partition('/')[2]}, {precision}", _peak(getattr(torch, precision))
         rates = f"{len(sentences) / seconds:,.0f} against {len(sentences) / baseline:,.0f} facts/s"
-        yield Result(f"{label}, speed-up", baseline / seconds, rates, at_least=TARGETS[precision])
+        yield Result(f"{label}, speed-up", baseline / seconds, rates, at_least=TARGETS[precision][name])
         most = f"{peak / 1e9:.0f} GFLOP/s, which would be a speed-up of {baseline * peak / operations:.2f}"
         yield Result(f"{label}, share of the matrix-multiply peak", operations / seconds / peak, most)
         found = cosines[precision]
         yield Result(f"{label}, least cosine to float32", found.min(), f"mean {found.mean():.5f}", at_least=0.99)
-    yield Result(f"{name.partition('/')[2]}, auto, speed-up", baseline / times[-1], fastest, at_least=FASTEST_TARGET)
 
 
 def _peak(dtype: torch.dtype) -> float:

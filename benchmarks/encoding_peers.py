@@ -1,4 +1,4 @@
-"""Encoding facts, against ONNX Runtime and OpenVINO in batches of one length. fastembed runs on the former."""
+"""Encoding facts, against ONNX Runtime and OpenVINO in batches of one length, and fastembed in order of length."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from huggingface_hub import hf_hub_download
+from huggingface_hub import hf_hub_download, snapshot_download
 from tokenizers import Tokenizer
 
 from benchmarks.encoding import random_facts
@@ -50,6 +50,16 @@ def encode(session: Session, tokenizer: Tokenizer, sentences: list[str]) -> np.n
     return found / np.linalg.norm(found, axis=1, keepdims=True)
 
 
+def fastembed(file: str, sentences: list[str]) -> Callable[[], np.ndarray]:
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    TextEmbedding.add_custom_model(name := f"{EXPORT}/{file}", PoolingType.MEAN, True, ModelSource(EXPORT), 384, file)
+    folder = snapshot_download(EXPORT, allow_patterns=["*.json", file])
+    model, order = TextEmbedding(name, specific_model_path=folder), np.argsort(list(map(len, sentences)))
+    return lambda: np.stack(list(model.embed([sentences[at] for at in order], BATCH)))[np.argsort(order)]
+
+
 def top_ten(vectors: np.ndarray) -> list[set[int]]:
     return list(map(set, np.argsort(-vectors[:QUERIES] @ vectors[QUERIES:].T)[:, :10].tolist()))
 
@@ -59,12 +69,18 @@ def run(data: Path) -> Iterator[Result]:
     ours, tokenizer = Encoder(model, device="cpu"), Tokenizer.from_file(str(model.file("tokenizer.json")))
     tokenizer.no_padding()
     exact = Encoder(model, "float32", "cpu").encode(sentences, 64)
-    for package, opened in {"onnxruntime": onnx_runtime, "openvino": openvino}.items():
+
+    def through(opened: Callable[[str], Session], file: str, sentences: list[str]) -> Callable[[], np.ndarray]:
+        return partial(encode, opened(hf_hub_download(EXPORT, file)), tokenizer, sentences)
+
+    peers = {"onnxruntime": partial(through, onnx_runtime), "openvino": partial(through, openvino)}
+    for package, opened in (peers | {"fastembed": fastembed}).items():
         if not find_spec(package):
-            print(f"Skipped a peer: pip install --no-deps {package}")  # OpenVINO would bring its telemetry.
+            bare = "--no-deps " * (package == "openvino")  # It would bring its telemetry.
+            print(f"Skipped a peer: pip install {bare}{package}")
             continue
         for file in FILES:
-            theirs = partial(encode, opened(hf_hub_download(EXPORT, file)), tokenizer, sentences)
+            theirs = opened(file, sentences)
             vectors, (own, other) = theirs(), best_seconds(partial(ours.encode, sentences, 64), theirs)
             cosine = (vectors * exact).sum(axis=1).mean()
             kept = np.mean([len(a & b) / 10 for a, b in zip(top_ten(exact), top_ten(vectors), strict=True)])

@@ -7,9 +7,13 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
+import torch
+
 from benchmarks import synthetic
+from benchmarks.encoding import random_facts
 from benchmarks.measures import CONCEPTNET, KGNLI, SCITAIL_DEV, Result, best_seconds, cost
 from kgnli.embeddings.text.encoder import Encoder
 from kgnli.embeddings.text.hub import DEFAULT_ENCODER, pin
@@ -62,7 +66,20 @@ def of_workers(data: Path, pairs: str) -> Iterator[Result]:
     yield Result(f"Two workers over one, a core each, {pairs}", one / two, f"{two:.0f} against {one:.0f} s", 1.7)
 
 
+def of_cores(data: Path) -> Iterator[Result]:
+    """Two workers can gain no more than this, as a core may slow down while the other works."""
+    encode = partial(Encoder(pin(DEFAULT_ENCODER)).encode, random_facts(data, 4000), 64)
+
+    def on(cores: int) -> None:
+        torch.set_num_threads(cores)
+        encode()
+
+    one, two = best_seconds(partial(on, 1), partial(on, 2))
+    yield Result("Two cores over one, encoding alone", one / two, f"{two:.1f} against {one:.1f} s")
+
+
 def run(data: Path) -> Iterator[Result]:
     yield from of_pairs(data)
+    yield from of_cores(data)
     for pairs in (SCITAIL_DEV, "scitail/train-partial.tsv.gz"):
         yield from of_workers(data, pairs)
