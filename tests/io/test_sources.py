@@ -41,6 +41,23 @@ def test_a_truncated_file_is_an_error(codec):
         list(Source(write("file", packed[:-30])).lines())
 
 
+def test_a_gzip_is_read_whole_or_refused():
+    text = "".join(f"{n * n}\n" for n in range(300)).encode()
+    first, second = gzip.compress(text[:700]), gzip.compress(text[700:])
+
+    def read(packed):
+        with Source(write("file", bytes(packed))).open() as stream:
+            return stream.read()
+
+    assert read(first + second) == read(first + second + bytes(100)) == text
+    for at in [*range(10, len(first)), *range(len(first) + 10, len(first + second))][::7]:
+        changed = bytearray(first + second)
+        changed[at] ^= 1
+        for damaged in (changed, changed[:at]):
+            with pytest.raises(InputError, match="cut short or damaged"):
+                read(damaged)
+
+
 @pytest.mark.parametrize("kind", ["zip", "tar"])
 def test_members(kind):
     files = {"v4/kb.tsv": b"kb\n", "v4/more.tsv.gz": gzip.compress(b"more\n"), "__MACOSX/v4/._kb.tsv": b"\0"}
