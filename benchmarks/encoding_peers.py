@@ -81,7 +81,7 @@ def run(data: Path) -> Iterator[Result]:
             continue
         for file in FILES:
             theirs = opened(file, sentences)
-            vectors, (own, other) = theirs(), best_seconds(partial(ours.encode, sentences, 64), theirs)
+            vectors, (own, other) = theirs(), best_seconds(partial(ours.encode, sentences, 64), theirs, rounds=5)
             cosine = (vectors * exact).sum(axis=1).mean()
             kept = np.mean([len(a & b) / 10 for a, b in zip(top_ten(exact), top_ten(vectors), strict=True)])
             detail = f"{FACTS / own:,.0f} against {FACTS / other:,.0f} facts/s"

@@ -82,7 +82,7 @@ def write_arrays(batches: Iterable[pa.RecordBatch], entities: Mapping[str, Entit
             more |= zip(names, numbers, strict=True)
     identity = [head, relation, tail, *(more[name] for name in DETAILS["entities"] if name in more)]
     # Of duplicates the heaviest stays, and of those the first by spelling, so the file's order changes nothing.
-    order = np.lexsort((*more.values(), spelled[1], spelled[0], -weight, *reversed(identity)))
+    order = _in_order(*identity, -weight, *spelled, *reversed(more.values()))
     kept = order[np.diff(np.stack(identity)[:, order], prepend=-2).any(axis=0)]
     head, relation, tail = head[kept], relation[kept], tail[kept]
     spellings, (head_spelling, tail_spelling) = _used(spellings, spelled[0][kept], spelled[1][kept])
@@ -131,6 +131,19 @@ def _write_entities(folder: Path, entities: list[Entity], numbers: list[Ids], en
     aliases = [sorted(set(map(spelled_name, each.aliases)) - {"", spelled_name(each.name)}) for each in entities]
     columns |= {"aliases": pa.array(aliases, pa.list_(pa.string())), "concept": pa.array(concept[:-1])}
     write_table(folder / "entities.arrow", pa.record_batch(columns))
+
+
+def _in_order(head: Ids, relation: Ids, tail: Ids, *more: NDArray[Any]) -> Ids:
+    """As `np.lexsort`, with the main key first. As much of a triple as fits in one number sorts most rows at once."""
+    high = head.astype(np.int64) * (int(relation.max(initial=0)) + 2) + relation + 1
+    bits = int(high.max(initial=0)).bit_length()
+    packed = high << (63 - bits) | ((tail.astype(np.int64) + 1) << 32) >> bits
+    order = np.argsort(packed)
+    is_repeat = np.diff(packed[order], prepend=-1) == 0
+    places = np.flatnonzero(is_repeat | np.roll(is_repeat, -1))
+    tied = np.sort(order[places])
+    order[places] = tied[np.lexsort([column[tied] for column in reversed((head, relation, tail, *more))])]
+    return order
 
 
 def _renumbered(numbers: Ids, columns: Iterable[Ids]) -> list[Ids]:
