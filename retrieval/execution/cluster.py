@@ -9,10 +9,8 @@ import math
 import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -50,11 +48,7 @@ class ClusterExecutor(Executor):
             uuid.uuid4().hex, worker.code_hash(), stores, _portable(options), index and index.absolute()
         )
         # The workers' hardware settles `auto`, and this machine needs no GPU.
-        with ThreadPoolExecutor(1) as beside:
-            started = beside.submit(list, self.map(worker.metadata, [None] * self.size))
-            if options.needs_encoder:
-                import_module("kgnli.retrieval.index.vectors")  # While the workers import torch too.
-            encoder = started.result()[0]["encoder"]
+        encoder = next(self.map(worker.metadata, [None]))["encoder"]
         settled = {"precision": encoder["precision"]} if encoder else {}
         self._job = replace(self._job, options=self._job.options.model_copy(update=settled))
         super().__init__(Engine(graphs, options.model_copy(update=settled | {"device": "cpu"}), index))

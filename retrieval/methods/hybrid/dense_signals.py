@@ -18,7 +18,7 @@ class DenseSignals:
 
     def __init__(self, pair: Pair, pieces: Pieces, calibration: Calibration) -> None:
         self._pair, self._offsets, self._calibration = pair, pieces.offsets, calibration
-        # NumPy takes a tenth of torch's time over arrays as small as these.
+        # Over arrays as small as these, NumPy's calls cost less than torch's.
         vectors, self.windows = pieces.vectors.cpu().numpy(), pieces.windows.cpu()
         self._cut = bisect_left(pieces.offsets, (len(pair[0]), 0))
         # An empty side takes the other's vector, so that a single text is weighed as a whole pair is.

@@ -77,17 +77,15 @@ class Lexicon:
         The facts in `exactly` are scored in full, however far down the terms' lists they are.
         """
         # A posting is its fact with its term's place in the low bits, so that one sort groups them.
-        bits = len(terms).bit_length()
-        postings = _tagged(*_postings(self._facts_with, terms), bits)
+        bits, (listed, lengths) = len(terms).bit_length(), _postings(self._facts_with, terms)
+        postings: Ids = listed << bits | np.arange(len(terms)).repeat(lengths)
         if exactly is not None and len(exactly):
             postings = np.append(postings, self._postings_of(exactly, terms, bits))
         postings = distinct(postings)
         holders, weights = postings >> bits, self.idf[terms].astype(float)
         is_new = np.append(True, holders[1:] != holders[:-1])
-        facts, matched = (
-            holders.compress(is_new),
-            np.bincount(np.cumsum(is_new), weights.take(postings & 2**bits - 1))[1:],
-        )
+        facts = holders.compress(is_new)
+        matched = np.bincount(np.cumsum(is_new), weights.take(postings & 2**bits - 1))[1:]
         relations, lengths = _postings(self._relations_with, terms)
         if len(relations):
             matched += np.bincount(relations, weights.repeat(lengths), self._relations).take(self.relation.take(facts))
@@ -126,10 +124,6 @@ def _postings(columns: Lists, terms: Ids) -> tuple[Ids, Ids]:
         room = (_MOST_POSTINGS - (np.cumsum(ordered) - ordered)) // np.arange(len(ordered), 0, -1)
         lengths = np.minimum(lengths, max(room[ordered > room][0], _FEWEST_POSTINGS))
     return slices(columns.indices, starts, starts + lengths), lengths
-
-
-def _tagged(holders: Ids, lengths: Ids, bits: int) -> Ids:
-    return holders << bits | np.arange(len(lengths)).repeat(lengths)
 
 
 def _shortest_first(matrix: Any, lengths: np.ndarray) -> Lists:

@@ -122,12 +122,8 @@ def _swapped(pair: Pair) -> Iterator[tuple[list[tuple[int, int]], list[tuple[int
     ours, theirs = (list(map(normal, WORD.findall(text))) for text in pair)
     if max(len(ours), len(theirs)) > _LONGEST_SIDE:
         return
-    # Most pairs are told from a swap without being aligned.
-    most_alike = min(sum(map(set(one).__contains__, other)) for one, other in ((ours, theirs), (theirs, ours)))
-    if 2 * most_alike < _LEAST_ALIKE * (len(ours) + len(theirs)):
-        return
     aligned = SequenceMatcher(None, ours, theirs, autojunk=False)
-    if aligned.ratio() >= _LEAST_ALIKE:
+    if aligned.quick_ratio() >= _LEAST_ALIKE and aligned.ratio() >= _LEAST_ALIKE:
         premise, hypothesis = ([match.span() for match in WORD.finditer(text)] for text in pair)
         for change, start, stop, other_start, other_stop in aligned.get_opcodes():
             if change == "replace" and max(stop - start, other_stop - other_start) <= _LONGEST_SWAP:
