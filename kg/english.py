@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from kgnli.kg.lexicon import look_up
 from kgnli.kg.text import relation_key, relation_words
 
 # Those of ConceptNet and WordNet that no rule below would word well.
@@ -15,6 +16,7 @@ _KNOWN = {
     "nothasproperty": "is not", "notisa": "is not a", "receivesaction": "can be", "synonym": "means the same as",
     "type": "is a", "subclassof": "is a kind of", "broader": "comes under", "narrower": "includes",
     "related": "is related to", "sameas": "is the same as", "seealso": "is related to", "born": "was born",
+    "alsosee": "is related to",
 }  # fmt: skip
 
 
@@ -37,21 +39,30 @@ _IRREGULAR_PASTS = _listed(
 # Before a preposition these are past tenses, as in `died in`, and not passives.
 _INTRANSITIVE = _listed(
     "acted appeared arrived belonged collaborated competed contributed died emigrated graduated happened lived "
-    "occurred originated participated performed played resided retired served starred studied worked"
+    "occurred originated participated performed played resided retired served starred studied worked "
+    "fought invested moved reported traveled travelled voted"
 )
 _EVENTS = _listed(
     "acquired born built composed created designed developed directed discovered educated established founded invented "
     "launched nominated painted published released written"
 )
-# Bare verbs, which a one-word relation may be as well as a noun.
+# As a relation, these are verbs, though a dictionary may list a noun too.
 _VERBS = _listed(
     "absorb affect allow attack attract become belong bind block bring build carry catch cause come consist consume "
     "contain convert cover create depend destroy develop do drink eat emit employ enter feed find fly follow get give "
     "go grow help hold hunt include increase inhibit involve keep kill know lay lead leave like live lose love make "
     "mean move need occur own play possess prevent produce protect provide reach receive reduce reflect remove require "
     "resemble see sell send surround take teach treat use visit want wear "
-    "deliver mention offer represent trigger"
+    "deliver mention offer represent trigger "
+    "beat control defeat desire entail fear fund hate hire influence supply support trust watch"
 )
+# And these are nouns, though it lists a verb too.
+_NOUNS = _listed(
+    "address alias author award class color colour comment condition date editing effect flavor flavour format "
+    "function headquarter image label language layer name neighbor neighbour note number part partner peer position "
+    "price sport starring subject tag title type"
+)
+# For words that the dictionary lacks.
 _NOUN_ENDINGS = (
     "or",
     "er",
@@ -122,26 +133,69 @@ def _verb_phrase(words: list[str], is_verb: bool) -> str | None:
         return " ".join(["has", *["the"] * bool(is_noun), *rest])
     if first in _PREPOSITIONS:
         return f"is {text}" if is_open else f"is {first} the {' '.join(rest)}"
+    if rest and _is_adverb(first) and (phrase := _verb_phrase(rest, is_verb)):
+        verb, _, more = phrase.partition(" ")
+        return f"{verb} {first} {more}".strip() if verb in _AUXILIARIES else f"{first} {phrase}"
+    if len(rest) > 1 and rest[0] in _PREPOSITIONS and not is_open and (_is_past(first) or _is_third_person(first)):
+        return f"{_verb_phrase(words[:2], is_verb)} the {' '.join(rest[1:])}"
     if _is_past(first) and (not is_open or first in _INTRANSITIVE or first in _IRREGULAR_PASTS):
         return text if is_open or not rest else f"{first} the {' '.join([*rest[:-1], _singular(rest[-1])])}"
-    if is_verb or (first in _VERBS and (is_open or not rest)) or first.endswith(("ize", "ify")):
+    if is_verb or ((is_open or not rest) and _is_bare_verb(first)):
         return " ".join(["is" if first == "be" else _third_person(first), *rest])
-    if not rest and _bare(first) not in _VERBS and _bare(first).endswith(_NOUN_ENDINGS):
-        return None
-    if first.endswith("s") and not first.endswith(_SINGULAR_ENDINGS) and not (is_open and rest == ["of"]):
+    if not rest and _is_present_participle(first):
+        return f"is {first}"
+    # `languages spoken` and `parents of` start with nouns.
+    if _is_third_person(first) and rest != ["of"] and not (len(rest) == 1 and _is_past(rest[0])):
         return text if is_open or not rest else f"{first} the {' '.join(rest)}"
     if not is_open:
         return None
-    if _bare(first) in _VERBS:
+    if _bare(first) in _VERBS or (_is_plural(first) and words[-1] != "of"):
         return text
     if words[-1] != "of" or first == "part" or any(map(_is_past, words)) or first.endswith(("able", "ive", "ful")):
         return f"was {text}" if first in _EVENTS else f"is {text}"
     return f"is {'a' if first in _KINDS_OF else 'the'} {text}"
 
 
+def _is_adverb(word: str) -> bool:
+    if word in ("also", "always", "co", "never", "often"):
+        return True
+    return word.endswith("ly") and look_up(word).is_adverb and not look_up(word).is_adjective
+
+
+def _is_bare_verb(word: str) -> bool:
+    if word in _VERBS:
+        return True
+    if word.endswith(("s", "ed")) and not word.endswith(("ss", "eed")):
+        return False
+    entry = look_up(word)
+    return entry.is_only_verb and word in entry.verbs if entry.is_known else word.endswith(("ize", "ify", "gulate"))
+
+
+def _is_third_person(word: str) -> bool:
+    """Where it may as well be a plural noun, the verb is likelier: `Ann mentors Bo`."""
+    if not word.endswith("s") or word.endswith(_SINGULAR_ENDINGS) or _bare(word) in _NOUNS:
+        return False
+    if _bare(word) in _VERBS:
+        return True
+    entry = look_up(word)
+    return bool(entry.verbs) if entry.is_known else not _bare(word).endswith(_NOUN_ENDINGS)
+
+
+def _is_present_participle(word: str) -> bool:
+    if not word.endswith("ing") or word in _NOUNS:
+        return False
+    return word == "following" or (bool(look_up(word).verbs) and not look_up(word).is_noun)
+
+
 def _is_past(word: str) -> bool:
-    is_regular = word.endswith("ed") and not word.endswith("eed") and len(word) > 3
-    return is_regular or word in _IRREGULAR_PARTICIPLES or word in _IRREGULAR_PASTS
+    if word in _IRREGULAR_PARTICIPLES or word in _IRREGULAR_PASTS:
+        return True
+    if word.endswith("ed"):
+        return not word.endswith("eed") and len(word) > 3
+    if word in _VERBS or word.endswith(("s", "ing")):
+        return False
+    entry = look_up(word)
+    return entry.is_only_verb and word not in entry.verbs
 
 
 def _is_plural(name: str) -> bool:
@@ -157,9 +211,9 @@ def _is_plural(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _for_plural(template: str) -> str:
-    if not (found := re.match(r"\{head\} (\w+s)\b", template)):
+    if not (found := re.match(r"(\{head\} (?:\w+ly |also |always |never |often )?)(\w+s)\b", template)):
         return template
-    return f"{{head}} {_PLURAL_VERBS.get(found[1]) or _bare(found[1])}{template[found.end() :]}"
+    return f"{found[1]}{_PLURAL_VERBS.get(found[2]) or _bare(found[2])}{template[found.end() :]}"
 
 
 def _bare(verb: str) -> str:

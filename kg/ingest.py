@@ -15,6 +15,7 @@ from kgnli.io.checksums import write_checksums
 from kgnli.io.errors import InputError, suggest
 from kgnli.io.hashes import hash_path, hash_value
 from kgnli.io.progress import log
+from kgnli.io.stamps import Watch, files_under, read_unchanged
 from kgnli.kg.builder import write_arrays
 from kgnli.kg.formats.registry import ENTRY_POINTS
 from kgnli.kg.options import GraphOptions
@@ -25,25 +26,36 @@ from kgnli.kg.text import relation_key
 
 def ingest(path: Path, options: GraphOptions, folder: Path) -> dict[str, Any]:
     """Build the store of a source in `folder`, and return its manifest."""
-    edges = Edges.of_file(path, options)
-    with atomic_folder(folder) as scratch:
-        return _write_store(edges, scratch, _source_key(path, options))
+
+    def build(watch: Watch) -> dict[str, Any]:
+        edges = Edges.of_file(path, options)
+        with atomic_folder(folder) as scratch:
+            manifest = _write_store(edges, scratch, _source_key(path, options))
+            watch.check()
+        return manifest
+
+    return read_unchanged(_paths(path, options), build)
 
 
 def load(name: str, path: Path, options: GraphOptions, built: Path | None = None) -> Graph:
     """The graph of a source: the store `built` if it is current, else one in the cache, which is made on first use."""
     if built and (built / MANIFEST).exists() and not path.exists():
         return Graph(built, name)
-    edges = Edges.of_file(path, options)  # A fault at the start of a large file should not wait for its hash.
-    key = _source_key(path, options)
-    if built and (built / MANIFEST).exists() and read_manifest(built)["source_key"] == key:
-        return _warning_again(Graph(built, name), edges)
-    folder = cache_root() / "graphs" / key[:32]
-    _remove_if_damaged(folder, name)
-    if not folder.exists():
-        with atomic_folder(folder, replace=False) as scratch:
-            log.info("%s: %s", name, summary(_write_store(edges, scratch, key)))
-    return _warning_again(Graph(folder, name), edges)
+
+    def open_store(watch: Watch) -> Graph:
+        edges = Edges.of_file(path, options)  # A fault at the start of a large file should not wait for its hash.
+        key = _source_key(path, options)
+        if built and (built / MANIFEST).exists() and read_manifest(built)["source_key"] == key:
+            return _warning_again(Graph(built, name), edges)
+        folder = cache_root() / "graphs" / key[:32]
+        _remove_if_damaged(folder, name)
+        if not folder.exists():
+            with atomic_folder(folder, replace=False) as scratch:
+                _write_store(edges, scratch, key)
+                watch.check()  # The key is that of the bytes that were read only if they stayed the same throughout.
+        return _warning_again(Graph(folder, name), edges)
+
+    return read_unchanged(_paths(path, options), open_store)
 
 
 def from_memory(name: str, edges: Edges) -> Graph:
@@ -62,7 +74,8 @@ def summary(manifest: Mapping[str, Any]) -> str:
     kept = f"kept {manifest['facts']:,} of {manifest['facts'] + sum(manifest['dropped'].values()):,} facts"
     if manifest["relations"]:
         kept += f" ({manifest['concepts']:,} concepts, {len(manifest['relations']):,} relations)"
-    return f"{kept}; dropped: {describe_dropped(manifest['dropped']) or 'none'}"
+    unread = describe_dropped(manifest.get("unread", {}))
+    return f"{kept}; dropped: {describe_dropped(manifest['dropped']) or 'none'}{unread and f'; not read: {unread}'}"
 
 
 def _warning_again(graph: Graph, edges: Edges) -> Graph:
@@ -78,11 +91,21 @@ def _remove_if_damaged(folder: Path, name: str) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def _paths(path: Path, options: GraphOptions) -> list[Path]:
+    return [path, *(source.path for source in options.name_sources())]
+
+
+def _hash_source(path: Path) -> object:
+    if not path.is_dir():
+        return hash_path(path)
+    return {file.relative_to(path).as_posix(): hash_path(file) for file in files_under(path)}
+
+
 def _source_key(path: Path, options: GraphOptions) -> str:
     code = [hash_path(Path(package.__path__[0]), "*.py") for package in (kg, io)]
-    names = [(hash_path(source.path), source.member) for source in options.name_sources()]
+    names = [(_hash_source(source.path), source.path.name, source.member) for source in options.name_sources()]
     plugins = sorted((entry.value, entry.dist and entry.dist.version) for entry in entry_points(group=ENTRY_POINTS))
-    return hash_value([hash_path(path), path.name, options.model_dump(exclude={"names"}), names, code, plugins])
+    return hash_value([_hash_source(path), path.name, options.model_dump(exclude={"names"}), names, code, plugins])
 
 
 def _write_store(edges: Edges, folder: Path, source_key: str | None) -> dict[str, Any]:
@@ -105,6 +128,7 @@ def _write_store(edges: Edges, folder: Path, source_key: str | None) -> dict[str
         "warnings": edges.reading.warnings,
         "notes": edges.notes[:20],
         "dropped": dict(sorted((+dropped).items())),
+        "unread": edges.unread,
         **counts,
     }
     write_json(folder / MANIFEST, manifest)

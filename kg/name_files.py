@@ -14,15 +14,15 @@ from kgnli.kg.edges import AnnotatedEdge, Edge, Entity, annotated
 from kgnli.kg.english import template_for
 from kgnli.kg.formats import nodes, obo, obographs, rdf
 from kgnli.kg.formats.base import Reading
-from kgnli.kg.formats.cells import plain
+from kgnli.kg.formats.cells import cells_of, plain
 from kgnli.kg.formats.columns import NUMBER
-from kgnli.kg.formats.name_tables import IDS, is_named_for_names, name_rows
+from kgnli.kg.formats.name_tables import IDS, OF_RELATIONS, is_named_for_names, name_rows
+from kgnli.kg.formats.naming import is_shared, naming_by_contents
 from kgnli.kg.formats.ontology import Ontology
 from kgnli.kg.identifiers import is_bare_id, literal_in, short_id
 from kgnli.kg.text import words
 
 _SAMPLE = 20_000
-_OF_RELATIONS = re.compile(r"rel|propert|predicate|edge")
 _METAEDGE = re.compile(
     r"[A-Z][\w ]* [-<>] ([a-z][\w ]*) [-<>] [A-Z][\w ]*"
 )  # Hetionet's `Compound - treats - Disease`.
@@ -82,7 +82,7 @@ class _Names:
         # Where ends and relations are both numbered from 0, each file can be for only one of them.
         if any(key.isdecimal() for key in relations):
             usable = [file for file in files if file.entities]
-            self._of_relations = [file for file in usable if _OF_RELATIONS.search(file.source.name.name)]
+            self._of_relations = [file for file in usable if OF_RELATIONS.search(file.source.name.name)]
             if not self._of_relations and len(usable) > 1:
                 self._of_relations = [min(usable, key=lambda file: len(file.entities))]
             self._of_ends = [file for file in usable if not any(file is other for other in self._of_relations)]
@@ -102,12 +102,11 @@ class _Names:
 
     def report(self) -> None:
         for source in sorted(self._unused, key=str):
+            self._reading.pass_over("file with neither facts nor their names", source.name)
             if source in self._given or not is_named_for_names(source):
                 self._reading.warn(
                     f"{source.name} names none of the graph's ids, and is not used. It needs ids and names."
                 )
-            else:
-                self._reading.notes.append(f"{source.name} is not used, as it holds neither facts nor their names")
         if self._unnamed and len(self._unnamed) < len(self._ends):
             self._reading.warn(f"Ids with no name: {len(self._unnamed):,}, such as {min(self._unnamed)}. {_ADVICE}")
 
@@ -211,7 +210,9 @@ def _of_rows(rows: list[dict[str, Any]], source: Source, ids: set[str], reading:
     if len(columns) < 2:
         return
     key = max(columns, key=fit)
-    is_chosen = fold(str(reading.options.columns.get("name"))) in map(fold, columns)
+    if len(columns) == 2 and source not in reading.options.name_sources() and _joins_ends(rows, columns, ids):
+        return
+    is_chosen = nodes.property_key(str(reading.options.columns.get("name"))) in map(nodes.property_key, columns)
     roles = None if is_chosen else _unnamed_roles(rows, [column for column in columns if column != key], key, source)
     # An id may have a row for each of its names. The first rows of all ids are read together, and so on.
     rounds: defaultdict[int, dict[str, Any]] = defaultdict(dict)
@@ -225,18 +226,33 @@ def _of_rows(rows: list[dict[str, Any]], source: Source, ids: set[str], reading:
             yield entity._replace(name="" if entity.name == entity.id else literal_in(entity.name)[0])
 
 
+def _joins_ends(rows: list[dict[str, Any]], columns: list[str], ids: set[str]) -> bool:
+    """Whether two columns are a list of edges, which would give each end the name of another."""
+    pairs = [[short_id(plain(row.get(column))) for column in columns] for row in rows[:2000]]
+    named = [pair for pair in pairs if not any(map(str.isdecimal, pair))]
+    return 2 * sum(one != other and {one, other} <= ids for one, other in named) > len(pairs)
+
+
 def _unnamed_roles(rows: list[dict[str, Any]], columns: list[str], key: str, source: Source) -> dict[str, str] | None:
     """The role of each column, by its cells. None if the header gives them."""
-    has = {role for role, names in nodes.NAMES.items() for column in (key, *columns) if fold(column) in names}
-    if "name" in has or any(fold(column).endswith(("name", "title", "name:string")) for column in columns):
+    folded = {column: nodes.property_key(column) for column in (key, *columns)}
+    has_name = any(name in nodes.NAMES["name"] for name in folded.values())
+    if has_name or any(folded[column].endswith(("name", "title")) for column in columns):
         return None
+    sample = {column: cells_of(rows[:2000], column) for column in columns}
     roles: dict[str, str] = {}
-    for column in columns:
-        cells = [cell for row in rows[:2000] if (cell := plain(row.get(column)))]
-        if usual := next((role for role, names in nodes.NAMES.items() if fold(column) in names), None):
+    if len(columns) > 1 and not any(column.startswith("column ") for column in columns):
+        name, codes = naming_by_contents(sample, len(rows[:2000]))
+        roles = {name: "name"} | dict.fromkeys(codes, "aliases") if name else {}
+    for column, cells in sample.items():
+        if column in roles:
+            continue
+        if usual := next((role for role, names in nodes.NAMES.items() if folded[column] in names), None):
             roles[column] = usual
         elif not cells or 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) > len(cells):
             continue
+        elif is_shared(cells) and len(cells) == len(rows[:2000]):
+            roles[column] = "type"
         elif "name" not in roles.values() and "name with gloss" not in roles.values():
             glosses = [len(cell.partition(", ")[2].split()) for cell in cells]
             if re.search("long|desc", source.name.name) or (_is_prose(cells)):
@@ -248,8 +264,8 @@ def _unnamed_roles(rows: list[dict[str, Any]], columns: list[str], key: str, sou
         elif median(len(cell.split()) for cell in cells) > 4 and "\t" not in "".join(cells):
             roles[column] = "description"
         else:
-            is_shared = len(cells) == len(rows[:2000]) and 3 * len(set(cells)) <= 2 * len(cells)
-            roles[column] = "type" if is_shared else "aliases"
+            recurs = len(cells) == len(rows[:2000]) and 3 * len(set(cells)) <= 2 * len(cells)
+            roles[column] = "type" if recurs else "aliases"
     return roles
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgnli.kg.edges import CLEAN_EDGES, AnnotatedEdge, CleanEdge, Edge
+from kgnli.kg.file_paths import without_folders
 from kgnli.kg.text import concept_name, spelled_name, tidy
 
 _GATHERED_AT_ONCE = 16_384
@@ -63,7 +64,8 @@ def _name(text: str, concept: str) -> str | None:
 
 def _annotation(edge: AnnotatedEdge) -> str:
     sentence = edge.sentence and tidy(edge.sentence)
-    return json.dumps({"attributes": edge.attributes, "sentence": sentence}, ensure_ascii=False, sort_keys=True)
+    attributes = without_folders(edge.attributes)
+    return json.dumps({"attributes": attributes, "sentence": sentence}, ensure_ascii=False, sort_keys=True)
 
 
 def _clean_columns(batch: pa.RecordBatch, dropped: Counter[str]) -> pa.RecordBatch:

@@ -13,6 +13,7 @@ from kgnli.io.errors import InputError
 from kgnli.io.tables.records import read_frame
 from kgnli.kg.edges import CleanEdge, Edge
 from kgnli.kg.formats.base import Reading
+from kgnli.kg.formats.directions import with_neutral_sentences
 from kgnli.kg.formats.networks import network_edges
 from kgnli.kg.formats.registry import files_by_format
 from kgnli.kg.formats.table import table_edges
@@ -29,6 +30,7 @@ class Preview:
     format: str
     notes: list[str]
     facts: list[dict[str, str | None]]
+    unread: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -67,23 +69,33 @@ class Edges:
     def notes(self) -> list[str]:
         return list(dict.fromkeys(self.reading.notes))
 
+    @property
+    def unread(self) -> dict[str, int]:
+        """Each cause with its first example."""
+        examples = self.reading.first_unread
+        return {
+            f"{cause} ({examples[cause]}{', …' * (count > 1)})": count for cause, count in self.reading.unread.items()
+        }
+
     def wording(self, relations: Sequence[str]) -> dict[str, Any]:
         """The format's templates are known only as far as the edges have been read."""
         return wording_of(relations, self.reading.options, self.reading.templates, self.format)
 
     def cleaned(self) -> Iterator[CleanEdge]:
-        return self._not_empty(clean(named(self.stream, self.reading), self.reading.dropped, self.reading.entities))
+        return self._not_empty(clean(self._worded(), self.reading.dropped, self.reading.entities))
 
     def cleaned_batches(self) -> Iterator[pa.RecordBatch]:
-        return self._not_empty(
-            clean_batches(named(self.stream, self.reading), self.reading.dropped, self.reading.entities)
-        )
+        return self._not_empty(clean_batches(self._worded(), self.reading.dropped, self.reading.entities))
+
+    def _worded(self) -> Iterator[Edge]:
+        return with_neutral_sentences(named(self.stream, self.reading), self.reading.options)
 
     def _not_empty(self, edges: Iterator[T]) -> Iterator[T]:
         first = next(edges, None)
         if first is None:
             dropped = describe_dropped(+self.reading.dropped)
-            remedy = "Check the file, and the `language` option (--language)." if dropped else "Check the file."
+            is_foreign = self.reading.dropped["other language"]
+            remedy = "Check the file, and the `language` option (--language)." if is_foreign else "Check the file."
             raise InputError(f"no facts were found{dropped and f' (dropped: {dropped})'}", remedy, file=self.origin)
         yield first
         yield from edges
@@ -106,7 +118,7 @@ def preview(path: Path, options: GraphOptions, count: int = 5) -> Preview:
         {"head": edge.relation and edge.head, "relation": edge.relation, "tail": edge.tail, "sentence": sentence(edge)}
         for edge in first
     ]
-    return Preview(edges.format, edges.notes, facts)
+    return Preview(edges.format, edges.notes, facts, edges.unread)
 
 
 def describe_dropped(dropped: dict[str, int]) -> str:

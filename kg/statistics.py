@@ -17,6 +17,7 @@ def describe(graph: Graph, top: int) -> dict[str, Any]:
     return {
         "name": graph.name,
         **{key: graph.manifest[key] for key in keys},
+        "unread": graph.manifest.get("unread", {}),
         "relations": {graph.relations[at]: int(per_relation[at]) for at in np.argsort(-per_relation, kind="stable")},
         "best_connected": {graph.concepts[at].as_py(): int(degree[at]) for at in hubs},
     }

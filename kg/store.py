@@ -18,6 +18,7 @@ from kgnli.io.checksums import verify_checksums
 from kgnli.io.errors import InputError
 from kgnli.io.hashes import hash_path, hash_value
 from kgnli.kg.edges import Entity
+from kgnli.kg.file_paths import without_folders
 from kgnli.kg.text import relation_key
 from kgnli.kg.wording import Wording
 
@@ -195,7 +196,10 @@ class Graph:
             pc.coalesce(self._detail("entities", f"{end}_entity", rows), own).to_pylist()
             for end, own in (("head", self.concepts.take(self.head[rows]).cast(pa.string())), ("tail", tail))
         ]
-        attributes = [list(each["attributes"].items()) if each else [] for each in self._annotations(rows)]
+        # A store from release 0.1 has the folders still.
+        attributes = [
+            list(without_folders(each["attributes"]).items()) if each else [] for each in self._annotations(rows)
+        ]
         return pa.table(
             {
                 "kg": pa.repeat(self.name, len(rows)),

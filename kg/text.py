@@ -7,6 +7,7 @@ import regex
 
 WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 WHOLE_NAME = "="  # Starts the term for a name that its words do not tell from others, such as `C++` or `Up`.
+UNDIRECTED = {"directed": "false"}  # The attribute of a fact whose head and tail could change places.
 _CAMEL = regex.compile(r"(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
 # The accents of Latin, Greek and Cyrillic. In other scripts, marks are letters of a word.

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
+from kgnli.kg.text import UNDIRECTED
+
 SIDES = ("premise", "hypothesis")
 ENDS = ("head", "tail")
 
@@ -13,6 +15,11 @@ Pair = tuple[str, str]
 def joined(pair: Pair) -> str:
     """Both sides as one query."""
     return " ".join(pair).rstrip()
+
+
+def is_undirected(fact: Mapping[str, Any]) -> bool:
+    """Of a fact as the parquet holds it."""
+    return any((each["name"], each["value"]) in UNDIRECTED.items() for each in fact.get("attributes", ()))
 
 
 class _Offsets(NamedTuple):

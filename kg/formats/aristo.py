@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from kgnli.io.sources import Source
-from kgnli.io.tables.layout import Layout, Table
+from kgnli.io.tables.layout import NO_COLUMN, Layout, Table
 from kgnli.io.tables.readers import leading_lines, open_table
 from kgnli.kg.edges import Edge
 from kgnli.kg.formats.base import Format, Reading
@@ -19,6 +19,9 @@ def _recognises(source: Source) -> bool:
 
 def _open(source: Source, layout: Layout, options: GraphOptions) -> Table:
     """`QStrength` is the share of the heads that the fact holds for. `Score` is only how sure the extractor was."""
+    # The papers word each fact from its triple, so `Sentence` stays an attribute.
+    if "head" in layout.names:
+        options = options.model_copy(update={"columns": {"sentence": NO_COLUMN} | options.columns})
     return open_table(source, replace(layout, names={**layout.names, "weight": ("qstrength",)}), options)
 
 

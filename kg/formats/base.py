@@ -23,6 +23,8 @@ class Reading:
     options: GraphOptions
     preview: bool = False
     dropped: Counter[str] = field(default_factory=Counter)
+    unread: Counter[str] = field(default_factory=Counter)  # What is no fact, such as a file or a weight, by cause.
+    first_unread: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     templates: dict[str, str] = field(default_factory=dict)  # By relation. The user's own come first.
     entities: dict[str, Entity] = field(default_factory=dict)  # By id. Whole once the edges have been read.
@@ -34,6 +36,10 @@ class Reading:
         if message not in self.warnings and not self.is_first_pass:
             self.warnings.append(message)
             log.warning("%s", message)
+
+    def pass_over(self, cause: str, example: object) -> None:
+        self.unread[cause] += 1
+        self.first_unread.setdefault(cause, str(example))
 
     def add(self, entity: Entity) -> str:
         """The id that it is kept under: its own, unless a thing of another name has that, as `n0` in two files."""

@@ -1,7 +1,7 @@
 """What one cell of a KG's table holds: a weight, plain text, or a term as SPARQL or Cypher writes it."""
 
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -9,28 +9,55 @@ from kgnli.io.errors import InputError, excerpt
 from kgnli.io.tables.layout import Table
 from kgnli.io.tables.records import as_text
 from kgnli.io.tables.workbook import ERROR_CELLS
+from kgnli.kg.formats.base import Reading
 from kgnli.kg.formats.columns import NUMBER
 from kgnli.kg.identifiers import iri_in, iri_name, language_rank, literal_in, node_name
+from kgnli.kg.text import relation_words
+
+Rows = Sequence[Mapping[str, Any]]
 
 _CYPHER_NODE = re.compile(r"\((?::[^{]*)?\{(.*)\}\)|\{(.*)\}", re.DOTALL)
 _CYPHER_NAME = r"""(?:^|,)\s*"?%s"?\s*:\s*("(?:[^"\\]|\\.)*"|'[^']*'|.*?(?=,\s*\w+:|$))"""
 _CYPHER_TYPE = re.compile(r"\[:`?([^`{\]]+?)`?\s*(\{.*\})?\]", re.DOTALL)
+_CYPHER_PROPERTY = re.compile(r"""[{,]\s*["`]?(\w+)["`]?\s*:\s*("(?:[^"\\]|\\.)*"|'[^']*'|\[[^\]]*\]|[^,}]*)""")
 _TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "positive", "pos"), True)
 _TRUTHS |= dict.fromkeys(("false", "f", "no", "n", "negative", "neg"), False)
+_RELATION_WORDS = re.compile(
+    r"(is|are|was|has|have|can|not) .+|.+ (of|by|in|to|for|at|on|with|from|as)|synonym|antonym|causes|desires|contains"
+)
+_RELATION_SHAPE = re.compile(r"_[a-z_]+|/r/.+|(/[a-z_.]{2,}){3,}|P\d+|[a-z]{2,}([A-Z][a-z]+)+")
 TERM = re.compile(r'<\S+>|".*"(@[\w-]+|\^\^\S+)|\(:.*\{.*\}\)|\[:.+\]', re.DOTALL)
 
 
-def parse_weight(cell: object, file: object, line: int | None, decimal_comma: bool = False) -> float:
-    text = "" if cell is None else str(cell).strip().replace("\N{MINUS SIGN}", "-")
+def cells_of(rows: Rows, column: str) -> list[str]:
+    """Those that are not empty."""
+    return [cell for row in rows if (cell := as_text(row.get(column)).strip())]
+
+
+def looks_like_relation(cell: str) -> bool:
+    return bool(_RELATION_SHAPE.fullmatch(cell) or _RELATION_WORDS.fullmatch(relation_words(cell)))
+
+
+def parse_weight(text: str, decimal_comma: bool = False) -> float | None:
+    """None if it is no usable number, or if its comma could mark decimals or thousands."""
+    text = text.strip().replace("\N{MINUS SIGN}", "-")
     if not text:
         return 1.0
-    if not decimal_comma and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
-        cause = f"the comma in the weight {text!r} could mark decimals or thousands"
-    elif not NUMBER.fullmatch(text) or abs(weight := float(text.replace(",", "."))) > 3e38:
-        cause = f"the weight {excerpt(text)} is not a usable number"
-    else:
+    if not NUMBER.fullmatch(text) or (not decimal_comma and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text)):
+        return None
+    weight = float(text.replace(",", "."))
+    return weight if abs(weight) <= 3e38 else None
+
+
+def weight_of(cell: Any, attributes: dict[str, str], reading: Reading, decimal_comma: bool = False) -> float:
+    """One that cannot be read counts as an empty one, and is added to the fact's `attributes` as it was written."""
+    text = as_text(cell).strip()
+    weight = parse_weight(text, decimal_comma)
+    if weight is not None:
         return weight
-    raise InputError(cause, "Write it as 1234.5, or leave the cell empty.", file=file, line=line)
+    reading.pass_over("weight that is no plain number and counts as 1", excerpt(text))
+    attributes["weight"] = text
+    return 1.0
 
 
 @lru_cache(maxsize=256)
@@ -76,3 +103,10 @@ def term_name(cell: str, language: str) -> tuple[str | None, str | None]:
 
 def relation_term(cell: str) -> str:
     return found[1] if (found := _CYPHER_TYPE.fullmatch(cell)) else literal_in(cell)[0]
+
+
+def relation_properties(cell: str) -> dict[str, str]:
+    """Those that Cypher prints with a relationship, as in `[:TREATS {negated: true}]`."""
+    found = _CYPHER_TYPE.fullmatch(cell)
+    pairs = _CYPHER_PROPERTY.findall(found[2] or "") if found else []
+    return {key: value.strip().strip("\"'") for key, value in pairs}

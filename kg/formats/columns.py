@@ -30,7 +30,8 @@ NAMES = {
     "tail": ("tail", "object", "arg2", "node2", "tailentity", "taillabel", "entity2", "concept2", "obj", "target",
              "dst", "destination", "to", "end", "t", "o"),
     "weight": ("weight", "score", "confidence"),
-    **dict.fromkeys(("head_id", "tail_id", "relation_id", "head_type", "tail_type", "truth", "description"), ()),
+    **dict.fromkeys(("head_id", "tail_id", "relation_id", "head_type", "tail_type", "truth", "sentence",
+                     "description"), ()),
 }  # fmt: skip
 
 

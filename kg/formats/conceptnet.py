@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import islice
 
 import pyarrow as pa
@@ -11,9 +10,9 @@ import pyarrow as pa
 from kgnli.io.errors import InputError, excerpt
 from kgnli.io.sources import Source
 from kgnli.io.tables.readers import leading_lines
-from kgnli.kg.edges import Edge
+from kgnli.kg.edges import Edge, annotated
 from kgnli.kg.formats.base import Format, Reading
-from kgnli.kg.formats.cells import parse_weight
+from kgnli.kg.formats.cells import parse_weight, weight_of
 from kgnli.kg.formats.conceptnet_columns import read_regular
 from kgnli.kg.identifiers import conceptnet_term as term
 
@@ -29,7 +28,7 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge | pa.Recor
     for source in files:
         done: int | None = 0
         if not (reading.preview or reading.options.names or reading.name_files):
-            done = yield from read_regular(source, prefix, partial(_weight, source=source, line=0), reading.dropped)
+            done = yield from read_regular(source, prefix, _regular_weight, reading.dropped)
         if done is None:
             continue
         started = done > 0
@@ -47,7 +46,9 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge | pa.Recor
             if relation == "/r/ExternalURL":
                 reading.dropped["ExternalURL"] += 1
             elif head.startswith(prefix) and tail.startswith(prefix):
-                yield Edge(term(head), relation[3:], term(tail), _weight(info, source, number), head, tail)
+                attributes: dict[str, str] = {}
+                weight = weight_of(_weight_cell(info, source, number), attributes, reading)
+                yield annotated(Edge(term(head), relation[3:], term(tail), weight, head, tail), attributes)
             else:
                 reading.dropped["other language"] += 1
 
@@ -62,9 +63,16 @@ def _check(cells: list[str], source: Source, line: int) -> None:
     raise InputError(cause, "Use the assertions file as published, or correct this line.", file=source, line=line)
 
 
-def _weight(info: str, source: Source, line: int) -> float:
+def _regular_weight(info: str) -> float:
+    weight = parse_weight(_weight_cell(info))
+    if weight is None:
+        raise InputError("the weight is no number")  # So the line is read alone.
+    return weight
+
+
+def _weight_cell(info: str, source: Source | None = None, line: int | None = None) -> str:
     if last := _WEIGHT.search(info):  # Where the dump puts it; this spares parsing the sources before it.
-        return parse_weight(last[1], source, line)
+        return last[1]
     if info.startswith('"'):  # Quoted by a spreadsheet.
         info = info[1:-1].replace('""', '"')
     try:
@@ -72,7 +80,7 @@ def _weight(info: str, source: Source, line: int) -> float:
     except (ValueError, AttributeError, RecursionError):
         cause = f"the fifth column is no JSON object: {excerpt(info)}"
         raise InputError(cause, "Write {} where nothing is known.", file=source, line=line) from None
-    return parse_weight(None if weight is None else str(weight), source, line)
+    return "" if weight is None else str(weight)
 
 
 FORMAT = Format("conceptnet", _recognises, _read, licence="CC BY-SA 4.0 (ConceptNet 5)")

@@ -10,6 +10,7 @@ from kgnli.io.tables.layout import fold
 from kgnli.kg.edges import Edge
 from kgnli.kg.formats.base import Format, Reading
 from kgnli.kg.formats.columns import NAMES
+from kgnli.kg.formats.directions import is_directed
 from kgnli.kg.formats.networks import Link, are_names, link_edges
 from kgnli.kg.formats.xml_text import root_element, xml_chunks
 
@@ -46,17 +47,21 @@ def _tidy_extracted(root: Element) -> None:
 
 
 def _links(graph: Element, keys: dict[str, Element], source: Source) -> Iterator[Link]:
-    edges = [(edge, _properties(edge, "edge", keys)) for edge in graph.iterfind(".//{*}edge")]
-    has_relation = any(fold(name) in NAMES["relation"] for _, properties in edges for name in properties)
-    is_keyed = not has_relation and are_names(edge.get("id") for edge, _ in edges)
-    usually = "false" if graph.get("edgedefault") == "undirected" else "true"
-    for edge, properties in edges:
+    edges = [(edge, usually, _properties(edge, "edge", keys)) for edge, usually in _edges(graph)]
+    has_relation = any(fold(name) in NAMES["relation"] for *_, properties in edges for name in properties)
+    is_keyed = not has_relation and are_names(edge.get("id") for edge, *_ in edges)
+    for edge, usually, properties in edges:
         start, end = edge.get("source"), edge.get("target")
         if start is None or end is None:
             raise InputError("not valid GraphML (an edge lacks its source or target)", "Export it again.", file=source)
-        yield Link(
-            start, end, properties, edge.get("id") if is_keyed else None, edge.get("directed", usually) == "true"
-        )
+        yield Link(start, end, properties, edge.get("id") if is_keyed else None, is_directed(edge.attrib, usually))
+
+
+def _edges(graph: Element) -> Iterator[tuple[Element, bool]]:
+    """Each with whether its graph is directed. A node may hold a graph that differs."""
+    for inner in (graph, *graph.iterfind(".//{*}graph")):
+        usually = is_directed({"direction": inner.get("edgedefault")})
+        yield from ((edge, usually) for edge in inner.iterfind("{*}edge"))
 
 
 def _properties(element: Element, kind: str, keys: dict[str, Element]) -> dict[str, str]:

@@ -12,8 +12,9 @@ from kgnli.io.tables.readers import leading_lines, open_table
 from kgnli.kg import identifiers
 from kgnli.kg.edges import Edge, Entity, annotated
 from kgnli.kg.formats.base import Format, Reading
-from kgnli.kg.formats.cells import attributes_of, parse_weight, plain, text_cell
+from kgnli.kg.formats.cells import attributes_of, plain, text_cell, weight_of
 from kgnli.kg.formats.columns import ENDS, TRIPLES
+from kgnli.kg.formats.denials import is_denied
 from kgnli.kg.identifiers import Labels, is_opaque, language_rank, node_name, relation_name
 
 _LIFTED = {
@@ -139,17 +140,22 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
                 cause = "qualifier" if head_id in qualifiers else "label" if relation_id == "alias" else relation_id
                 reading.dropped[cause] += 1
                 continue
+            attributes = {name: _literal(cell)[0] for name, cell in attributes_of(record, used).items()}
+            attributes |= qualifiers.get(plain(record.get(table.roles.get("id", ""))), {})
+            truth = table.roles.get("truth", "")
+            if is_denied(relation_id, attributes | {truth: record.get(truth)}, reading, table.origin, line, truth):
+                continue
+            if tail_id in ("novalue", "somevalue"):  # Wikidata's ways to say that there is none, or none known.
+                reading.dropped["no value"] += 1
+                continue
             lifted = [record.get(table.roles.get(role, "")) or "" for role in _LIFTED]
             (head, head_id), (tail, tail_id) = nodes.end(head_id, lifted[0]), nodes.end(tail_id, lifted[2])
             if head is None or tail is None:
                 reading.dropped["other language"] += 1
                 continue
-            weight = parse_weight(record.get(table.roles.get("weight", "")), table.origin, line, table.decimal_comma)
-            attributes = {name: _literal(cell)[0] for name, cell in attributes_of(record, used).items()}
-            attributes |= qualifiers.get(plain(record.get(table.roles.get("id", ""))), {})
-            yield annotated(
-                Edge(head, nodes.relation(relation_id, lifted[1]), tail, weight, head_id, tail_id), attributes
-            )
+            weight = weight_of(record.get(table.roles.get("weight", "")), attributes, reading, table.decimal_comma)
+            edge = Edge(head, nodes.relation(relation_id, lifted[1]), tail, weight, head_id, tail_id)
+            yield annotated(edge, attributes)
 
 
 FORMAT = Format("kgtk", _recognises, _read)

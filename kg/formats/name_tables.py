@@ -12,13 +12,16 @@ from kgnli.io.tables.json_tables import is_json, json_values
 from kgnli.io.tables.layout import Layout, Table, TableOptions, fold
 from kgnli.io.tables.readers import leading_lines, open_table
 from kgnli.kg.formats import nodes
+from kgnli.kg.formats.cells import cells_of, looks_like_relation
 from kgnli.kg.formats.columns import ENDS, SENTENCES, TRIPLES
 
 IDS = ("id", "nodeid", "entityid", "identifier", "key", "uri", "iri", "curie", "qid", "mid", "code", "nodeindex",
        "index", "abbreviation", "relationid", "propertyid", "pid")  # fmt: skip
 _PLACES = tuple(f"column {at}" for at in range(1, 9))
+OF_RELATIONS = re.compile(r"rel|propert|predicate|edge")
 _FILE_NAME = re.compile(
-    r"(?<![a-z])(entit|ent2|rel2|nodes?(?![a-z])|vert|names|labels|mid2|id2|vocab|metaedge|relation(s?\.|2))"
+    r"(?<![a-z])(entit(y|ies)|ent2|rel2|nodes?(?![a-z])|vert(ex|ices)|names(?![a-z])|labels|mid2|id2|vocab|metaedge"
+    r"|relation(s?\.|2))"
 )
 
 
@@ -85,6 +88,13 @@ def is_named_for_names(source: Source) -> bool:
     return bool(_FILE_NAME.search(source.name.name))
 
 
+def lists_names(source: Source) -> bool:
+    """Whether a text file that stands beside others has a name on each line, and no fact."""
+    lines = [line.strip() for line in leading_lines(source, 100)]
+    sentences = sum(len(line.split()) > 4 or (line.endswith(".") and len(line.split()) > 1) for line in lines)
+    return is_named_for_names(source) and 2 * sentences <= len(lines)
+
+
 def gives_names(source: Source, given: Mapping[str, str | int]) -> bool:
     """Whether a table that stands beside others lists nodes or names, and not facts."""
     try:
@@ -106,5 +116,8 @@ def gives_names(source: Source, given: Mapping[str, str | int]) -> bool:
     are_distinct = [len({str(row.get(column)) for row in rows}) == len(rows) for column in _PLACES[:2]]
     if width < 3:
         return (width == 2 and any(are_distinct)) or is_named_for_names(source)
+    middle = set(cells_of(rows, _PLACES[1]))
+    if 2 * sum(map(looks_like_relation, middle)) > len(middle) and not OF_RELATIONS.search(source.name.name):
+        return False
     # `relations.tsv` may hold the edges.
     return is_named_for_names(source) and are_distinct[0] and (width > 3 or "relation" not in source.name.name)

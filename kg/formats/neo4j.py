@@ -18,6 +18,7 @@ from kgnli.kg.formats.networks import Link, link_edges
 # As `personId:ID(Person)`, `:START_ID` and `born:int`.
 _FIELD = re.compile(r"([^:]*):(\w+)(?:\[\])?(?:\((.*?)\))?(?:\{.*\})?")
 _KEYWORDS = {"ID": "id", "START_ID": "start", "END_ID": "end", "TYPE": "type", "LABEL": "labels", "IGNORE": "ignore"}
+_ID_PARTS = "+"
 _APOC = {"_id": "id", "_start": "start", "_end": "end", "_type": "type", "_labels": "labels"}
 _HEADER = re.compile(
     r'(^|[,;|\t])\s*"?(?:[\w.]*:(ID|START_ID)(\([^)]*\))?(\{.*\})?|_start|_labels)"?\s*([,;|\t]|$)', re.IGNORECASE
@@ -33,7 +34,7 @@ def _together(header: Sequence[str]) -> dict[str, int]:
     return next(({"first": at} for at, column in enumerate(header) if _role(column) in ("id", "start")), {})
 
 
-_LAYOUT = Layout({"first": ()}, required=("first",), positional=lambda _: None, together=_together)
+_LAYOUT = Layout({"first": ()}, required=("first",), positional=lambda _: None, together=_together, may_repeat=True)
 
 
 def _has_header(source: Source) -> bool:
@@ -61,6 +62,7 @@ def _tables(files: Sequence[Source], reading: Reading) -> Iterator[tuple[str, Ta
         elif headers := _parts(source, list(headed)):
             yield _stem(source), _under(headed[headers[0]], source, reading)
         else:
+            reading.pass_over("file with no header of Neo4j's", source.name)
             reading.warn(f"{source.name} is not read, as it has no header with :ID or :START_ID.")
 
 
@@ -72,18 +74,22 @@ def _under(header: Table, source: Source, reading: Reading) -> Table:
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
         return ((line, dict(zip(roles, record.values(), strict=False))) for line, record in table.records())
 
-    return replace(table, columns=roles, records=records)
+    return replace(table, columns=roles, records=records, header=header.header)
 
 
 def _rows(table: Table) -> Iterator[tuple[dict[str, str], dict[str, Any]]]:
     """Each row's ids, type and labels, and its properties. An id is unique only within its group."""
-    fields = [(column, _role(column), _FIELD.fullmatch(column)) for column in table.columns]
+    names = zip(table.columns, table.header or table.columns, strict=True)
+    fields = [(column, _role(name), _FIELD.fullmatch(name)) for column, name in names]
     for _, record in table.records():
-        own, properties = {}, {}
+        own: dict[str, str] = {}
+        properties = {}
         for column, role, field in fields:
             if not (cell := plain(record.get(column))) or role == "ignore":
                 continue
-            if role:
+            if role in own:  # An id of several columns, or labels in several.
+                own[role] += f"{';' if role == 'labels' else _ID_PARTS}{cell}"
+            elif role:
                 own[role] = f"{field[3]}:{cell}" if field and field[3] else cell
             if role is None or (role == "id" and field and field[1]):
                 properties[field[1] if field else column] = cell
@@ -105,6 +111,12 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
     if not of_edges:
         raise InputError("there are nodes, but no relationships", "Give the folder that holds both.", file=origin)
 
+    # One column may also hold the parts of such an id, with nothing between them.
+    joined = {node.replace(_ID_PARTS, ""): node for node in nodes if _ID_PARTS in node}
+
+    def node_of(end: str) -> str:
+        return end if end in nodes else joined.get(end, end)
+
     def links() -> Iterator[Link]:
         for stem, table in of_edges:
             # Without :TYPE, the type is given on the command line of the import, and usually names the file.
@@ -112,7 +124,7 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
             for own, properties in _rows(table):
                 if "start" in own or "end" in own:
                     relation = own.get("type") or (None if is_typed else stem)
-                    yield Link(own.get("start", ""), own.get("end", ""), properties, relation)
+                    yield Link(node_of(own.get("start", "")), node_of(own.get("end", "")), properties, relation)
 
     return link_edges(nodes, links(), origin, reading)
 

@@ -11,13 +11,17 @@ from kgnli.io.settings import one_of
 from kgnli.io.tables.layout import NO_COLUMN, fold
 from kgnli.kg.edges import Edge, Entity, annotated
 from kgnli.kg.formats.base import Reading
-from kgnli.kg.formats.cells import attributes_of, parse_weight, plain
-from kgnli.kg.formats.columns import NAMES
+from kgnli.kg.formats.cells import attributes_of, plain, weight_of
+from kgnli.kg.formats.columns import NAMES, paired_ends
+from kgnli.kg.formats.denials import is_denied
+from kgnli.kg.formats.directions import is_directed
 from kgnli.kg.formats.nodes import ROLES, Nodes, entities_of
-from kgnli.kg.formats.roles import UNNAMED, is_bookkeeping, relation_column, says_direction
+from kgnli.kg.formats.roles import UNNAMED, relation_column, sentence_column, unused_columns
 from kgnli.kg.identifiers import is_bare_id
+from kgnli.kg.text import UNDIRECTED
 
 _SAMPLE = 5000
+_EDGE_ROLES = ("relation", "weight", "sentence", "description", "truth")
 
 
 class Link(NamedTuple):
@@ -28,10 +32,22 @@ class Link(NamedTuple):
     is_directed: bool = True
 
 
+class _Roles(NamedTuple):
+    """The properties of edges that are no plain attributes."""
+
+    relation: str | None
+    weight: str | None
+    sentence: str | None
+    description: str | None  # The sentence of an edge that has no relation.
+    truth: str | None
+    ends: tuple[str, str] | None  # Where an undirected graph keeps each edge's first direction.
+    unused: set[Any]
+
+
 def link_edges(nodes: Nodes, links: Iterable[Link], origin: str, reading: Reading) -> Iterator[Edge]:
     entities, links = entities_of(nodes, origin, reading), iter(links)
     sample = list(islice(links, _SAMPLE))
-    relation, weight, description, unused = _roles(sample, origin, reading)
+    roles = _roles(sample, origin, reading)
     ids: dict[str, str | None] = {}
 
     def end(node: str) -> tuple[str, str | None]:
@@ -42,43 +58,71 @@ def link_edges(nodes: Nodes, links: Iterable[Link], origin: str, reading: Readin
             ids[node] = node if entity == Entity(node, node) else reading.add(entity)
         return entity.name, ids[node]
 
-    for link in chain(sample, links):
-        (head, head_id), (tail, tail_id), properties = end(link.start), end(link.end), link.properties
-        kind = plain(properties.get(relation or "")) or link.relation
-        sentence = None if kind else plain(properties.get(description or "")) or None
-        strength = parse_weight(plain(properties.get(weight or "")), origin, None)
-        attributes = attributes_of(properties, {*unused, description or ""} if sentence else unused)
-        yield annotated(Edge(head, kind or UNNAMED, tail, strength, head_id, tail_id), attributes, sentence)
-        if not link.is_directed and not sentence:
-            reading.warn("The graph is undirected, so every edge is read in both directions.")
-            yield annotated(Edge(tail, kind or UNNAMED, head, strength, tail_id, head_id), attributes)
+    for listed in chain(sample, links):
+        link = _oriented(listed, roles)
+        properties = link.properties
+        relation = plain(properties.get(roles.relation or "")) or link.relation
+        if is_denied(relation or "", properties, reading, origin, truth=roles.truth):
+            continue
+        worded_by = roles.sentence or (None if relation else roles.description)
+        sentence = plain(properties.get(worded_by or "")) or None
+        attributes = attributes_of(properties, {*roles.unused, worded_by or ""})
+        weight = weight_of(plain(properties.get(roles.weight or "")), attributes, reading)
+        has_direction = link.is_directed or sentence
+        if not has_direction:
+            attributes |= UNDIRECTED
+        head, head_id = end(link.start)
+        tail, tail_id = end(link.end)
+        yield annotated(Edge(head, relation or UNNAMED, tail, weight, head_id, tail_id), attributes, sentence)
+        if not has_direction:
+            reading.warn("An undirected edge is read in both directions, with a sentence that claims neither.")
+            yield annotated(Edge(tail, relation or UNNAMED, head, weight, tail_id, head_id), attributes)
     if nodes and (unknown := sorted(filter(is_bare_id, ids.keys() - nodes.keys()))) and not reading.options.names:
         reading.warn(f"Ends that are not among the nodes, and so have no name: {len(unknown):,}, such as {unknown[0]}.")
 
 
-def _roles(sample: list[Link], origin: str, reading: Reading) -> tuple[str | None, str | None, str | None, set[Any]]:
-    """The properties that hold the relation, the weight and a description, and all that are no attributes."""
+def _oriented(link: Link, roles: _Roles) -> Link:
+    """As its own properties say, which come before the graph's."""
+    if roles.ends and not link.is_directed:
+        start, end = (plain(link.properties.get(key)) for key in roles.ends)
+        if {start, end} == {link.start, link.end}:
+            return link._replace(start=start, end=end, is_directed=True)
+    return link._replace(is_directed=is_directed(link.properties, link.is_directed))
+
+
+def _roles(sample: list[Link], origin: str, reading: Reading) -> _Roles:
     rows = [link.properties for link in sample]
     keys = sorted({key for row in rows for key in row if isinstance(key, str)})
     present, given = {fold(key): key for key in keys}, dict[str, str | None]()
     for role, name in reading.options.columns.items():
-        if one_of(role, ("relation", "weight", "description", *ROLES), "column role") not in ROLES:
+        if one_of(role, (*_EDGE_ROLES, *ROLES), "column role") in _EDGE_ROLES:
             if name != NO_COLUMN and fold(str(name)) not in present:
                 raise InputError(f"there is no attribute '{name}'", suggest(str(name), keys), file=origin)
             given[role] = present.get(fold(str(name)))
     weight = given.get("weight", next((present[name] for name in NAMES["weight"] if name in present), None))
     description = given.get("description", present.get("description"))
+    sentence = given.get("sentence", sentence_column([key for key in keys if key != given.get("relation")], rows))
+    ends = _kept_ends(sample, keys)
     if "relation" in given or all(link.relation for link in sample):
         relation = given.get("relation")
     else:
-        relation = relation_column(
-            [key for key in keys if key not in (weight, description)], rows, origin, ("title", "name")
-        )
+        free = [key for key in keys if key not in (weight, description, sentence, *(ends or ()))]
+        relation = relation_column(free, rows, origin, ("title", "name"))
     kind = relation or ("the edge's type" if any(link.relation for link in sample) else UNNAMED)
-    worded = f", sentence = {description}" if description and kind == UNNAMED else ""
+    worded_by = sentence or (description if kind == UNNAMED else None)
+    worded = f", sentence = {worded_by}" if worded_by else ""
     reading.notes.append(f"edges: relation = {kind}{f', weight = {weight}' if weight else ''}{worded}")
-    unused = {key for key in keys if is_bookkeeping(key) or (fold(key) == "type" and says_direction(rows, key))}
-    return relation, weight, description, {*unused, relation, weight}
+    unused = {*unused_columns(keys, rows, reading), relation, weight, given.get("truth"), *(ends or ())}
+    return _Roles(relation, weight, sentence, description, given.get("truth"), ends, unused)
+
+
+def _kept_ends(sample: list[Link], keys: list[str]) -> tuple[str, str] | None:
+    for pair in paired_ends(keys):
+        start, end = keys[pair["head"]], keys[pair["tail"]]
+        for link in sample:
+            if {plain(link.properties.get(start)), plain(link.properties.get(end))} == {link.start, link.end}:
+                return start, end
+    return None
 
 
 def network_edges(graph: Any, origin: str, reading: Reading) -> Iterator[Edge]:

@@ -12,6 +12,7 @@ from kgnli.kg.edges import Edge
 from kgnli.kg.formats.base import Format, Reading
 from kgnli.kg.formats.cells import plain
 from kgnli.kg.formats.columns import NAMES, paired_ends
+from kgnli.kg.formats.directions import is_directed
 from kgnli.kg.formats.networks import Link, are_names, link_edges
 from kgnli.kg.formats.table import read_tables
 
@@ -74,13 +75,15 @@ class Graph:
         elif not isinstance(value, dict) or (value.keys() & _LISTS and _ends(value)):  # Or a row of a table.
             return
         elif any(isinstance(value.get(key), list | dict) for key in _LISTS):
-            self._is_directed &= value.get("directed") is not False
+            options = value.get("options")  # graphology's.
+            self._is_directed &= is_directed(value) and is_directed(options if isinstance(options, dict) else {})
             for key in _NODES:
                 self.nodes += _listed_nodes(value.get(key))
             found = [list(each.values()) if isinstance(each, dict) else each for each in map(value.get, _EDGES)]
             lists = [each for each in found if each and isinstance(each, list)]
             # kg-gen has the edges in `relations`, and only their names in `edges`.
-            self.edges += max(lists, key=lambda each: not isinstance(each[0], str)) if lists else []
+            for edges in [each for each in lists if not isinstance(each[0], str)] or lists:
+                self.edges += edges
         elif _is_edge(value):
             self.edges.append(value)
         elif value.get("type") in ("node", "entity") or (
@@ -120,7 +123,8 @@ class Graph:
 
     def _link(self, edge: Any, add: Any, source: Source) -> Link:
         if isinstance(edge, list) and len(edge) in (2, 3):
-            return Link(plain(edge[0]), plain(edge[-1]), {}, plain(edge[1]) if len(edge) == 3 else None)
+            relation = plain(edge[1]) if len(edge) == 3 else None
+            return Link(plain(edge[0]), plain(edge[-1]), {}, relation, self._is_directed)
         outer = dict(edge) if isinstance(edge, dict) else {}
         inner = {
             key: value

@@ -10,6 +10,7 @@ from kgnli.io.errors import InputError, excerpt
 from kgnli.io.sources import Source
 from kgnli.kg.formats import vocabulary as words
 from kgnli.kg.formats.base import Format, Reading
+from kgnli.kg.formats.denials import is_denied
 from kgnli.kg.formats.ontology import Statement, read_ontology
 from kgnli.kg.identifiers import OBO
 
@@ -18,6 +19,8 @@ _REMARK = re.compile(r"(?:is_a:|relationship:\s*\w+\s)\s*([\w-]+:[\w.-]+)\s+(?:\
 _USED = {"id", "name", "is_a", "is_obsolete", "relationship", "intersection_of", "disjoint_from", "equivalent_to"}
 _USED |= {"is_metadata_tag", "instance_of", "def", "synonym"}
 _LINKS = {"is_a": words.SUBCLASS, "disjoint_from": f"{words.OWL}disjointWith", "equivalent_to": words.EQUIVALENT}
+_QUALIFIED = ("relationship", "intersection_of", "is_a")
+_QUALIFIER = re.compile(r'([\w:]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,}]+))')
 _FRAMES_AT_ONCE = 500
 
 
@@ -55,6 +58,8 @@ def _stanzas(
             kept.append((number, line.replace("instance_of:", f"relationship: {words.TYPE} ", 1)))
         elif tag == "name":  # Chemical names hold braces, which would start a qualifier.
             kept.append((number, re.sub(r'(?<!\\)[{}](?![^{}]*=\s*")(?<!"})', r"\\\g<0>", line)))
+        elif tag in _QUALIFIED and not _holds(line, source, number, reading):
+            continue
         elif (tag in _USED and (kind != "Typedef" or tag in ("id", "is_metadata_tag"))) or tag == line:
             kept.append((number, re.sub(r"\s+[{!].*", "", line)))
             if remark := _REMARK.fullmatch(line):
@@ -62,6 +67,21 @@ def _stanzas(
         else:
             reading.dropped["bookkeeping"] += 1
     yield kept
+
+
+def _holds(line: str, source: Source, number: int, reading: Reading) -> bool:
+    """Whether a link is asserted, given the qualifiers that follow it in braces."""
+    braced = re.match(r"[^{!]*\{(.*)\}", line)
+    if not braced:
+        return True
+    qualifiers = {key: in_quotes or bare for key, in_quotes, bare in _QUALIFIER.findall(braced[1])}
+    if is_denied("", qualifiers, reading, source, number):
+        return False
+    # In OWL, these become restrictions that do not say that the link exists.
+    if qualifiers.get("minCardinality") == "0" or qualifiers.get("all_only") == "true" or "gci_relation" in qualifiers:
+        reading.dropped["optional or conditional"] += 1
+        return False
+    return True
 
 
 def statements(source: Source, reading: Reading) -> Iterator[Statement]:

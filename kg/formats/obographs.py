@@ -10,6 +10,7 @@ from kgnli.io.sources import Source
 from kgnli.io.tables.json_tables import json_values
 from kgnli.kg.formats import vocabulary as words
 from kgnli.kg.formats.base import Format, Reading
+from kgnli.kg.formats.denials import is_denied
 from kgnli.kg.formats.ontology import Statement, read_ontology
 from kgnli.kg.identifiers import OBO, iri_in
 
@@ -33,7 +34,7 @@ def statements(source: Source, reading: Reading) -> Iterator[Statement]:
             for graph in document["graphs"]:
                 for node in graph.get("nodes", ()):
                     yield from _of_node(node, reading)
-                yield from _of_axioms(graph)
+                yield from _of_axioms(graph, source, reading)
     except (KeyError, TypeError, AttributeError) as error:
         cause = f"not valid OBO Graphs JSON ({f'{error} is missing' if isinstance(error, KeyError) else error})"
         raise InputError(cause, "Use the file as published.", file=source) from None
@@ -59,8 +60,11 @@ def _of_node(node: dict[str, Any], reading: Reading) -> Iterator[Statement]:
     yield from (Statement(subject, predicate, str(text), True) for predicate, text in texts if text)
 
 
-def _of_axioms(graph: dict[str, Any]) -> Iterator[Statement]:
+def _of_axioms(graph: dict[str, Any], source: Source, reading: Reading) -> Iterator[Statement]:
     for edge in graph.get("edges", ()):
+        values = (edge.get("meta") or {}).get("basicPropertyValues", ())
+        if is_denied("", edge | {each["pred"]: each.get("val") for each in values}, reading, source):
+            continue
         yield Statement(_iri(edge["sub"]), _PREDICATES.get(edge["pred"]) or _iri(edge["pred"]), _iri(edge["obj"]))
     for axiom in graph.get("logicalDefinitionAxioms", ()):
         subject = _iri(axiom["definedClassId"])

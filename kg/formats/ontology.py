@@ -8,9 +8,11 @@ from itertools import chain
 from typing import NamedTuple
 
 from kgnli.io.sources import Source
+from kgnli.io.tables.layout import NO_COLUMN
 from kgnli.kg.edges import Edge, Entity
 from kgnli.kg.formats import vocabulary as words
 from kgnli.kg.formats.base import Reading
+from kgnli.kg.formats.denials import MARKED_FALSE, why_denied
 from kgnli.kg.identifiers import OBO, Labels, iri_name, language_rank, local_name
 
 
@@ -20,6 +22,12 @@ class Statement(NamedTuple):
     value: str
     is_literal: bool = False
     language: str | None = None
+    denial: str | None = None  # Why it does not hold, where its own syntax says so.
+
+
+def quoted(subject: str, predicate: str, value: str) -> str:
+    """A statement as the value of another. Like a blank node, it names nothing."""
+    return f"_:<<{subject} {predicate} {value}>>"
 
 
 Parser = Callable[[Source, Reading], Iterator[Statement]]
@@ -42,6 +50,8 @@ class Ontology:
         self._annotations, self._object_properties = set[str](), set[str]()
         self._relations: dict[str, str] = {}
         self._ends: dict[str, tuple[str, str]] = {}
+        self._reified: dict[str, list[str]] = {}  # By the node that stands for a statement: it, or its three parts.
+        self._denials: dict[str, str] = {}  # The cause, by such a node.
         forms, labelled = dict[str, list[Statement]](), list[Statement]()
         for each in statements:
             if each.predicate == words.LITERAL_FORM:
@@ -51,6 +61,7 @@ class Ontology:
             else:
                 self._learn(each)
         self._records.update(forms)
+        self._denied = self._denied_statements()
         for each in labelled:  # In SKOS-XL a label is a node, which holds the text.
             for form in forms.get(each.value, ()):
                 self._learn(form._replace(subject=each.subject, predicate=each.predicate))
@@ -73,7 +84,8 @@ class Ontology:
                     yield Edge(head[0], self._relation(each.predicate), tail[0], 1.0, head[1], tail[1])
 
     def _learn(self, statement: Statement) -> None:
-        subject, predicate, value, is_literal, tag = statement
+        subject, predicate, value, is_literal, tag, _ = statement
+        self._learn_denial(statement)
         if predicate in words.CLASS_EXPRESSIONS:
             self._parts.setdefault(subject, {})[predicate] = statement
         elif not is_literal:
@@ -96,6 +108,26 @@ class Ontology:
         elif predicate in words.DESCRIPTIONS and not (predicate == words.COMMENT and subject.startswith(OBO)):
             self._descriptions.offer(subject, value, words.DESCRIPTIONS[predicate] + rank)
 
+    def _learn_denial(self, statement: Statement) -> None:
+        subject, predicate, value, *_ = statement
+        if predicate == words.REIFIES:
+            self._reified[subject] = [value]
+        elif predicate in words.STATEMENT_PARTS:
+            parts = self._reified.setdefault(subject, ["", "", ""])
+            if len(parts) > 1:
+                parts[words.STATEMENT_PARTS[predicate]] = value
+        elif cause := why_denied(predicate, value):
+            self._denials[subject] = cause
+
+    def _denied_statements(self) -> dict[str, str]:
+        """The cause by the quoted statement, as in `:a :treats :b {| :negated true |}`."""
+        reified, self._reified = self._reified, {}
+        if self._reading.options.columns.get("truth") == NO_COLUMN:
+            return {}
+        causes = dict.fromkeys(self._obsolete, "deprecated rank") | self._denials
+        denied = ((reified[node], cause) for node, cause in causes.items() if node in reified)
+        return {quoted(*parts) if len(parts) > 1 else parts[0]: cause for parts, cause in denied}
+
     def _learn_type(self, subject: str, kind: str) -> None:
         if kind in words.RECORDS:
             self._records.add(subject)
@@ -112,8 +144,12 @@ class Ontology:
 
     def _implied(self, stated: Statement) -> list[Statement]:
         """A kettle that is a subclass of `has_part some spout` has the part spout."""
-        subject, predicate, value, is_literal, _ = stated
-        if is_literal:
+        subject, predicate, value, is_literal, *_ = stated
+        if self._denied and (cause := self._denied.get(quoted(subject, predicate, value))):
+            return [stated._replace(denial=cause)]
+        if value == words.NEGATIVE_ASSERTION:
+            return [stated._replace(denial=MARKED_FALSE)]
+        if is_literal or stated.denial:
             return [stated]
         if predicate in words.INVERSES:
             return [Statement(value, words.INVERSES[predicate], subject)]
@@ -128,7 +164,9 @@ class Ontology:
         waiting, seen = [expression], {expression}
         while waiting:
             parts = self._parts.get(waiting.pop(), {})
-            if words.ON_PROPERTY in parts:
+            if any(not parts[key].value.strip("0 ") for key in words.AT_MOST & parts.keys()):
+                yield Statement(subject, plain, expression, denial="cardinality 0")
+            elif words.ON_PROPERTY in parts:
                 is_needed = any(parts[key].value.strip("0 ") for key in words.AT_LEAST & parts.keys())
                 for key in parts.keys() & ({f"{words.OWL}onClass"} if is_needed else words.FILLERS):
                     yield parts[key]._replace(subject=subject, predicate=parts[words.ON_PROPERTY].value)
@@ -141,7 +179,11 @@ class Ontology:
                         yield Statement(subject, plain, node)
 
     def _why_not(self, statement: Statement) -> str | None:
-        subject, predicate, value, is_literal, tag = statement
+        subject, predicate, value, is_literal, tag, denial = statement
+        if denial:
+            return denial
+        if predicate == words.REIFIES:
+            return "bookkeeping"
         if tag and language_rank(tag, self._language) is None:
             return "other language"
         if subject in self._obsolete or (not is_literal and value in self._obsolete):

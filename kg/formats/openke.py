@@ -8,6 +8,7 @@ from kgnli.io.errors import InputError, excerpt
 from kgnli.io.sources import Source
 from kgnli.kg.edges import Edge
 from kgnli.kg.formats.base import Format, Reading
+from kgnli.kg.formats.denials import MARKED_FALSE
 
 _NAMES = ("entity2id.txt", "relation2id.txt")
 
@@ -41,7 +42,7 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
                 source, r"(\d+)\s+(\d+)\s+(\d+)\s*(-?1|0|)", "three numbers"
             ):
                 if truth in ("-1", "0"):
-                    reading.dropped["marked false"] += 1
+                    reading.dropped[MARKED_FALSE] += 1
                     continue
                 try:
                     yield Edge(entities[head], relations[relation], entities[tail])

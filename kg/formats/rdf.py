@@ -13,7 +13,7 @@ from kgnli.io.sources import Source
 from kgnli.io.tables.json_tables import is_json, json_values
 from kgnli.io.tables.readers import is_binary_table
 from kgnli.kg.formats.base import Format, Reading
-from kgnli.kg.formats.ontology import Statement, read_ontology
+from kgnli.kg.formats.ontology import Statement, quoted, read_ontology
 from kgnli.kg.formats.xml_text import root_element, xml_chunks
 
 _QUAD_SUFFIXES = (".nq", ".tql", ".nquads")
@@ -64,6 +64,9 @@ def statements(source: Source, reading: Reading) -> Iterator[Statement]:
     file = f"{hash(source):x}"
 
     def identifier(node: Any) -> str:
+        if type(node) is ox.Triple:
+            value = node.object.value if type(node.object) is ox.Literal else identifier(node.object)
+            return quoted(identifier(node.subject), node.predicate.value, value)
         # The parser names `[]` at random, so blank nodes are numbered to be the same in both passes.
         return node.value if type(node) is ox.NamedNode else f"_:{file}.{blanks.setdefault(node, len(blanks))}"
 

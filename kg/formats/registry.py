@@ -10,10 +10,13 @@ from kgnli.io.sources import Source
 from kgnli.kg.formats import (
     aristo,
     conceptnet,
+    cytoscape,
+    entity_table,
     gexf,
     graphml,
     graphrag,
     kgtk,
+    kuzu,
     lightrag,
     llamaindex,
     neo4j,
@@ -29,13 +32,16 @@ from kgnli.kg.formats import (
     wordnet,
 )
 from kgnli.kg.formats.base import Format, Reading
-from kgnli.kg.formats.name_tables import gives_names, is_named_for_names
+from kgnli.kg.formats.name_tables import gives_names, is_named_for_names, lists_names
 
 ENTRY_POINTS = "kgnli.formats"
-_FOLDERS = (wordnet, pykeen_folder, openke, graphrag, lightrag, llamaindex, neo4j)
-_FILES = (graphml, gexf, sparql, obo, obographs, rdf, node_link, conceptnet, aristo, kgtk, sentences, table)
-BUILT_IN = tuple(module.FORMAT for module in (*_FOLDERS, *_FILES))
-_FALSE_TRIPLES = re.compile(r"(?<![a-z])neg(atives?)?(?![a-z])")
+_FOLDERS = (wordnet, pykeen_folder, openke, graphrag, lightrag, llamaindex, kuzu, neo4j)
+_GRAPHS = (graphml, gexf, sparql, obo, obographs, rdf, node_link)
+_TABLES = (conceptnet, aristo, kgtk, cytoscape, entity_table, sentences, table)
+BUILT_IN = tuple(module.FORMAT for module in (*_FOLDERS, *_GRAPHS, *_TABLES))
+_NEGATIVE = {"neg", "negative", "negatives"}
+_SPLITS = {"train", "valid", "val", "dev", "test"}
+_OF_BENCHMARKS = {*_NEGATIVE, *_SPLITS, "hard", "examples", "sample", "samples", "triples", "triplets", "edges"}
 
 
 @cache
@@ -46,7 +52,10 @@ def formats() -> dict[str, Format]:
 
 
 def files_by_format(source: Source, reading: Reading) -> dict[Format, list[Source]]:
-    options, files = reading.options, source.files()
+    options = reading.options
+    files, paperwork = source.contents()
+    for file in paperwork:
+        reading.pass_over("file of documentation", file.name)
     given = {_place(file) for names in options.name_sources() for file in names.files()}
     files = [file for file in files if _place(file) not in given] or files
     candidates = list(formats().values())
@@ -57,8 +66,8 @@ def files_by_format(source: Source, reading: Reading) -> dict[Format, list[Sourc
     for known in candidates:
         if known.exclusive and any(map(known.recognises, files)):
             own = [file for file in files if known.needs(file) or known.recognises(file)]
-            if len(own) < len(files):
-                reading.notes.append(f"{len(files) - len(own)} other files are not read")
+            for file in (file for file in files if file not in own):
+                reading.pass_over(f"file that is no part of the format {known.name}", file.name)
             return {known: own}
     found = {
         file: candidates[0] if options.format else next(known for known in candidates if known.recognises(file))
@@ -80,17 +89,33 @@ def _of_facts(files: dict[Source, Format], reading: Reading) -> list[Source]:
     names = [
         file
         for file in tables
-        if (gives_names(file, reading.options.columns) if files[file] is table.FORMAT else is_named_for_names(file))
+        if (gives_names(file, reading.options.columns) if files[file] is table.FORMAT else lists_names(file))
     ]
     if len(names) == len(files):  # One must hold the edges, under column names that are not known.
         names = list(filter(is_named_for_names, names))
-    false = [file for file in tables if file not in names and _FALSE_TRIPLES.search(file.name.name)]
+    false = [file for file in tables if file not in names and _holds_negatives(file, tables)]
     if len(names) + len(false) == len(files):
         return list(files)
     reading.name_files += names
     for file in false:
-        reading.warn(f"{file.name} is not read, as its name says that it holds false triples. If not, rename it.")
+        reading.pass_over("file of a benchmark's false triples", file.name)
     return [file for file in files if file not in names and file not in false]
+
+
+def _holds_negatives(file: Source, others: list[Source]) -> bool:
+    """As `test_negatives.txt` beside `test.txt`. A name with other words, as `gram_negative.csv`, is any data's."""
+    words = _name_words(file)
+    if not words & _NEGATIVE or not words <= _OF_BENCHMARKS:
+        return False
+    splits = words & _SPLITS
+    if any(splits and splits <= _name_words(other) <= {*splits, "pos", "positive", "positives"} for other in others):
+        return True
+    remedy = "If it does, take it out of the folder. If they are facts, rename it."
+    raise InputError("its name suggests that it holds triples that were made to be false", remedy, file=file)
+
+
+def _name_words(file: Source) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", file.name.stem))
 
 
 def _load(entry: EntryPoint) -> Format:

@@ -8,30 +8,34 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from kgnli.io.errors import InputError, excerpt
+from kgnli.io.errors import InputError
 from kgnli.io.sources import Source
 from kgnli.io.tables.layout import NO_COLUMN, Layout, Table, fold
 from kgnli.io.tables.readers import leading_lines, open_table
-from kgnli.io.tables.records import as_text
 from kgnli.io.tables.workbook import ERROR_CELLS
 from kgnli.kg.edges import Edge, Entity, annotated
 from kgnli.kg.formats.base import Format, Reading
 from kgnli.kg.formats.cells import (
     TERM,
+    Rows,
     attributes_of,
-    parse_weight,
+    cells_of,
     plain,
+    relation_properties,
     relation_term,
     term_name,
     text_cell,
-    truth_in,
+    weight_of,
 )
 from kgnli.kg.formats.columns import ENDS, LINKS, NUMBER, SENTENCES, TRIPLES, paired_ends
+from kgnli.kg.formats.denials import is_denied
+from kgnli.kg.formats.directions import is_directed
 from kgnli.kg.formats.nodes import ROLES as NODE_ROLES
 from kgnli.kg.formats.ontology import Ontology, Statement
-from kgnli.kg.formats.roles import NEGATIONS, UNNAMED, cells_of, is_bookkeeping, says_direction, settled
+from kgnli.kg.formats.roles import UNNAMED, settled, unused_columns
 from kgnli.kg.identifiers import iri_in, is_bare_id, literal_in, names_things_by_id, relation_name
 from kgnli.kg.options import GraphOptions
+from kgnli.kg.text import UNDIRECTED
 
 Opener = Callable[[Layout, GraphOptions], Table]
 
@@ -70,11 +74,11 @@ def table_edges(openers: Sequence[Opener], reading: Reading) -> Iterator[Edge]:
         yield from ontology.edges(chain.from_iterable(map(_statements, tables)))
         return
     for table in tables:
-        yield from (_sentences if "sentence" in table.roles else _triples)(table, reading)
+        yield from (_triples if "head" in table.roles else _sentences)(table, reading)
 
 
 def _opened(opener: Opener, options: GraphOptions) -> Table:
-    if "sentence" in options.columns:
+    if _has_only_sentences(opener, options):
         return opener(SENTENCES, options)
     if options.columns.get("relation") == NO_COLUMN:
         return opener(LINKS, options)
@@ -92,6 +96,15 @@ def _opened(opener: Opener, options: GraphOptions) -> Table:
             with suppress(InputError):
                 return opener(replace(TRIPLES, together=_in_order), options)
         raise
+
+
+def _has_only_sentences(opener: Opener, options: GraphOptions) -> bool:
+    """Whether the user has named a column of sentences, and no triple stands beside it."""
+    if options.columns.get("sentence", NO_COLUMN) == NO_COLUMN or not options.columns.keys() <= SENTENCES.names.keys():
+        return False
+    table = opener(SENTENCES, options)
+    others = [column for column in table.columns if column not in table.roles.values()]
+    return not TRIPLES.find(others).keys() >= set(ENDS)
 
 
 def _in_order(header: Sequence[str]) -> dict[str, int]:
@@ -116,35 +129,45 @@ def _statements(table: Table) -> Iterator[Statement]:
         yield Statement(iri_in(head) or head, iri_in(relation) or relation, node or text, node is None, language)
 
 
-def _unused(table: Table, rows: Sequence[dict[str, Any]]) -> set[str]:
+def _unused(table: Table, rows: Rows, reading: Reading) -> set[str]:
     """The columns that are no attributes."""
-    unused = {*table.roles.values(), "weight", *filter(is_bookkeeping, table.columns)}
+    unused = {*table.roles.values(), "weight", *unused_columns(table.columns, rows, reading)}
     if table.header_line:
         unused.add("column 1")  # An index that pandas or R wrote.
-    return unused | {column for column in table.columns if fold(column) == "type" and says_direction(rows, column)}
+    return unused
 
 
-def _weight(record: dict[str, Any], table: Table, line: int) -> float:
-    return parse_weight(record.get(table.roles.get("weight", "weight")), table.origin, line, table.decimal_comma)
+def _weight(record: dict[str, Any], attributes: dict[str, str], table: Table, reading: Reading) -> float:
+    return weight_of(record.get(table.roles.get("weight", "weight")), attributes, reading, table.decimal_comma)
+
+
+def _properties(record: dict[str, Any], table: Table) -> dict[str, Any]:
+    """The cells that say something of a fact, and are no part of it."""
+    parts = [column for role, column in table.roles.items() if role != "truth"]
+    return {column: cell for column, cell in record.items() if column not in parts}
 
 
 def _sentences(table: Table, reading: Reading) -> Iterator[Edge]:
-    unused = _unused(table, table.sample(100))
+    unused = _unused(table, table.sample(100), reading)
     for line, record in table.records():
-        if (text := text_cell(record, table.roles["sentence"], table, line)).strip() in ERROR_CELLS:
-            reading.dropped["spreadsheet error"] += 1
-        else:
-            yield annotated(Edge(text, weight=_weight(record, table, line)), attributes_of(record, unused))
+        text = text_cell(record, table.roles["sentence"], table, line).strip()
+        if not text or text in ERROR_CELLS:
+            reading.dropped["spreadsheet error" if text else "empty cell"] += 1
+        elif not is_denied("", _properties(record, table), reading, table.origin, line):
+            attributes = attributes_of(record, unused)
+            yield annotated(Edge(text, weight=_weight(record, attributes, table, reading)), attributes)
 
 
 def _triples(table: Table, reading: Reading) -> Iterator[Edge]:
     roles, rows = table.roles, table.sample(100)
-    unused, stand_in = _unused(table, rows), _stand_in_relation(table)
+    unused = _unused(table, rows, reading)
+    stand_in = _stand_in_relation(table)
     has_terms = _has_terms(table, rows)
     # Gephi's edges, which have their direction in `Type`, need no label.
     if_empty = UNNAMED if any(fold(column) == "type" for column in unused - set(roles.values())) else ""
     has_entities = any(role.endswith(("_id", "_type")) for role in roles)
     head_column, relation_column, tail_column = (roles.get(role, "") for role in ENDS)
+    sentence_column = roles.get("sentence") or roles.get("description", "")
     for line, record in table.records():
         head = text_cell(record, head_column, table, line)
         relation = text_cell(record, relation_column, table, line).strip() if relation_column else stand_in
@@ -152,12 +175,20 @@ def _triples(table: Table, reading: Reading) -> Iterator[Edge]:
         if "#" in head + relation + tail and not ERROR_CELLS.isdisjoint((head.strip(), relation, tail.strip())):
             reading.dropped["spreadsheet error"] += 1
             continue
-        if "truth" in roles and not _is_true(record, table, line):
-            reading.dropped["marked false"] += 1
+        is_wide = len(record) > 3 or not relation_column
+        properties = _properties(record, table) if is_wide else {}
+        if relation.startswith("[:"):
+            properties |= relation_properties(relation)
+        if is_denied(relation, properties, reading, table.origin, line, roles.get("truth")):
             continue
         relation = relation or plain(record.get(roles.get("relation_id", ""))) or if_empty
-        edge = Edge(head, relation, tail, _weight(record, table, line))
-        is_coded = has_terms or names_things_by_id(relation)  # A SPARQL result, or a cut of ConceptNet's columns.
+        attributes = attributes_of(properties, unused) if properties else {}
+        if properties and not is_directed(properties):
+            attributes |= UNDIRECTED
+        weight = _weight(record, attributes, table, reading) if is_wide else 1.0
+        edge = Edge(head, relation, tail, weight)
+        # A SPARQL or Cypher result, or a cut of ConceptNet's columns.
+        is_coded = has_terms or names_things_by_id(relation)
         if is_coded or has_entities:
             ends = [_end(end, record, table, reading, is_coded) for end in ("head", "tail")]
             if ends[0] is None or ends[1] is None:
@@ -165,11 +196,8 @@ def _triples(table: Table, reading: Reading) -> Iterator[Edge]:
                 continue
             relation = relation_name(relation_term(relation)) if is_coded else relation
             edge = Edge(ends[0][0], relation, ends[1][0], edge.weight, ends[0][1], ends[1][1])
-        if len(record) > 3 or not relation_column:
-            edge = annotated(
-                edge, attributes_of(record, unused), plain(record.get(roles.get("description", ""))) or None
-            )
-        yield edge
+        sentence = plain(record.get(sentence_column)) if sentence_column else ""
+        yield annotated(edge, attributes, sentence or None)
 
 
 def _has_terms(table: Table, rows: Sequence[dict[str, Any]]) -> bool:
@@ -186,18 +214,6 @@ def _stand_in_relation(table: Table) -> str:
     """`?filmLabel ?directorLabel` says what the tail is to the head."""
     found = re.fullmatch(r"\??(\w+)Label", table.roles["tail"])
     return found[1] if found and not any(paired_ends(table.columns)) else UNNAMED
-
-
-def _is_true(record: dict[str, Any], table: Table, line: int) -> bool:
-    column = table.roles["truth"]
-    if not (cell := as_text(record.get(column)).strip()):
-        return True
-    if (truth := truth_in(cell)) is None:
-        remedy = f"Write 1 or true, and 0, -1 or false. If the column means otherwise, give --column truth={NO_COLUMN}."
-        raise InputError(
-            f"{excerpt(cell)} in '{column}' is neither true nor false", remedy, file=table.origin, line=line
-        )
-    return truth != (fold(column) in NEGATIONS)
 
 
 def _end(

@@ -49,8 +49,19 @@ DESCRIPTIONS = _ranked(
 
 # An OWL restriction with one of these says that the relation holds. `allValuesFrom` only says what it is limited to.
 FILLERS = set(_in(OWL, "someValuesFrom hasValue"))
+AT_MOST = set(_in(OWL, "maxQualifiedCardinality qualifiedCardinality maxCardinality cardinality"))
 AT_LEAST = set(_in(OWL, "minQualifiedCardinality qualifiedCardinality"))
-CLASS_EXPRESSIONS = {*FILLERS, *AT_LEAST, f"{OWL}onClass", ON_PROPERTY, INTERSECTION, FIRST, REST}
+CLASS_EXPRESSIONS = {*FILLERS, *AT_LEAST, *AT_MOST, f"{OWL}onClass", ON_PROPERTY, INTERSECTION, FIRST, REST}
+NEGATIVE_ASSERTION = f"{OWL}NegativePropertyAssertion"
+
+# A node that stands for a statement names it whole, as in RDF 1.2, or by its three parts.
+REIFIES = f"{RDF}reifies"
+STATEMENT_PARTS = {
+    part: at % 3
+    for at, part in enumerate(
+        (*_in(RDF, "subject predicate object"), *_in(OWL, "annotatedSource annotatedProperty annotatedTarget"))
+    )
+}
 
 # Properties that only mirror another.
 INVERSES = {f"{SKOS}narrower": f"{SKOS}broader", f"{SKOS}narrowerTransitive": f"{SKOS}broaderTransitive"}

@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from kgnli.io.errors import excerpt
-from kgnli.retrieval.facts import ENDS, SIDES
+from kgnli.retrieval.facts import ENDS, SIDES, is_undirected
 
 if TYPE_CHECKING:
     from kgnli.kg.store import Graph
@@ -48,10 +48,11 @@ def read_as(format_name: str, notes: Sequence[str]) -> str:
 
 
 def report_reading(graph: "Graph") -> None:
-    """One line of the log, from which a misread can be seen."""
+    """Lines of the log, from which a misread or a loss can be seen."""
     import numpy as np
 
     from kgnli.io.progress import log
+    from kgnli.kg.ingest import summary
 
     # Facts are sorted, and the first are often only digits or signs.
     (fact,) = graph.facts(np.array([len(graph) // 2])).to_pylist()
@@ -59,6 +60,8 @@ def report_reading(graph: "Graph") -> None:
     example = f"({', '.join(map(excerpt, ends))})" if fact["relation"] else excerpt(fact["sentence"], 100)
     how = read_as(graph.manifest["format"], graph.manifest["notes"])
     log.info("%s", printable(f"{graph.name}: {how} Facts: {len(graph):,}, such as {example}."))
+    if graph.manifest["dropped"] or graph.manifest.get("unread"):
+        log.info("%s", printable(f"{graph.name}: {summary(graph.manifest)}"))
 
 
 def print_json(value: object) -> None:
@@ -123,7 +126,10 @@ def _walk(facts: Sequence[Mapping[str, Any]]) -> str:
     text, reached = facts[0][f"{start}_name"], facts[0][start]
     for fact in facts:
         end = "tail" if fact["head"] == reached else "head"
-        text += f" -{fact['relation']}-> " if end == "tail" else f" <-{fact['relation']}- "
+        if is_undirected(fact):
+            text += f" -{fact['relation']}- "
+        else:
+            text += f" -{fact['relation']}-> " if end == "tail" else f" <-{fact['relation']}- "
         text, reached = text + fact[f"{end}_name"], fact[end]
     return str(text)
 

@@ -32,7 +32,7 @@ def add_kg(
     reading: opt.Reading,
 ) -> None:
     """Check a KG's source, preview it, and add it."""
-    from kgnli.kg.reader import preview
+    from kgnli.kg.reader import describe_dropped, preview
     from kgnli.pipeline.edits import check_free, with_location, with_source
     from kgnli.pipeline.params import GraphParams
 
@@ -48,6 +48,8 @@ def add_kg(
         say(f"{read_as(seen.format, seen.notes)} The first facts:")
         for fact in seen.facts:
             say(f"  {fact['sentence']}")
+        if seen.unread:
+            say(f"Not read: {describe_dropped(seen.unread)}.")
     _save(workspace, with_source(file, "kgs", name, entry, retrievals), as_json, vars(seen))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from kgnli.inspection.graph import ADDED, Row, core, to_networkx, triples_of
 from kgnli.io.atomic import atomic_file
 from kgnli.io.errors import InputError
+from kgnli.retrieval.facts import is_undirected
 
 MOST_DRAWN = 40
 COLOURS = {"premise": "#a9d1f5", "hypothesis": "#fbc98e", "both": "#b4e3b0", ADDED: "#eeeeee"}
@@ -69,9 +70,11 @@ def _picture(row: Row) -> Any:
         name: axes.text(*places[name], name, bbox={"boxstyle": "round", "fc": COLOURS[side], "ec": "#888"}, **plain)
         for name, side in graph.nodes(data="side")
     }
+    directed = {(fact["head"], fact["tail"]) for fact in triples_of(row) if not is_undirected(fact)}
     for head, tail in dict.fromkeys(graph.edges()):
+        style = "->" if (head, tail) in directed else "-"
         ends = {"patchA": boxes[head].get_bbox_patch(), "patchB": boxes[tail].get_bbox_patch()}
-        axes.annotate("", places[tail], places[head], arrowprops={"arrowstyle": "->", "color": "#999", **ends})
+        axes.annotate("", places[tail], places[head], arrowprops={"arrowstyle": style, "color": "#999", **ends})
         x, y = np.average([places[head], places[tail]], 0, [2 if graph.has_edge(tail, head) else 1, 1])
         backing = {"fc": "white", "ec": "none", "pad": 0.5}
         axes.text(x, y, "\n".join(graph[head][tail]), size=7, color="#555", bbox=backing, **plain)

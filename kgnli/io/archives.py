@@ -84,8 +84,24 @@ def members(stream: IO[bytes], stack: ExitStack) -> Members | None:
             return None
         if any(entry.flag_bits & 1 for entry in zipped.infolist()):
             raise zipfile.BadZipFile("it is protected by a password")
-        return {name: partial(zipped.open, name) for name in zipped.namelist() if not name.endswith("/")}
+        return {
+            name.removeprefix("./"): partial(zipped.open, name) for name in zipped.namelist() if not name.endswith("/")
+        }
     if start[257:263] in (b"ustar\0", b"ustar "):
         tar = stack.enter_context(tarfile.open(fileobj=stream, mode="r:"))  # noqa: SIM115
-        return {entry.name.removeprefix("./"): partial(tar.extractfile, entry) for entry in tar if entry.isfile()}
+        found = {entry.name.removeprefix("./"): partial(tar.extractfile, entry) for entry in tar if entry.isfile()}
+        _check_end(stream, tar.offset)
+        return dict(found)
     return None
+
+
+def _check_end(stream: IO[bytes], offset: int) -> None:
+    """tarfile takes a missing or damaged header for the archive's end, which is blocks of zeros and nothing more."""
+    stream.seek(offset)
+    size = 0
+    while block := stream.read(1 << 16):
+        if any(block):
+            raise tarfile.ReadError("something that is no member follows the last one")
+        size += len(block)
+    if size < tarfile.BLOCKSIZE:
+        raise tarfile.ReadError("the archive has no end")

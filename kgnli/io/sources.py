@@ -14,9 +14,13 @@ from typing import IO
 from kgnli.io import archives, limits
 from kgnli.io.errors import InputError, suggest
 from kgnli.io.progress import progress
+from kgnli.io.stamps import files_under
 
 SMALL = 4_000_000  # Bytes that may be unpacked at any ratio.
-_PAPERWORK = re.compile(r"(readme|licen[cs]e|copying|citation|changelog)\b", re.IGNORECASE)
+_PAPERWORK = re.compile(
+    r"(readme|licen[cs]e|copying|citation|changelog)([-.][\w.-]*)??(\.(md|markdown|rst|txt|html?|pdf|cff|bib|docx?))"
+    r"|(readme|licen[cs]e|copying|citation|changelog)(-[\w-]+(\.\d)?|\.lesser)?"
+)
 
 
 @dataclass(frozen=True)
@@ -35,13 +39,16 @@ class Source:
 
     def files(self) -> list["Source"]:
         """The data files that this names: itself, or those of a folder, an archive or a folder in an archive."""
-        if self.path.is_dir():
-            names = [path.relative_to(self.path).as_posix() for path in self.path.rglob("*") if path.is_file()]
-            return [
-                file for name in self._chosen(names) for file in Source(self.path / name, None, self.encoding).files()
-            ]
-        with self._outermost() as (_, members, _):
-            return [self] if members is None else [replace(self, member=name) for name in self._chosen(members)]
+        return self.contents()[0]
+
+    def contents(self) -> tuple[list["Source"], list["Source"]]:
+        """The data files, and those beside them that only document them."""
+        listed = self._listed()
+        is_named = listed == [self] or (self.member and len(listed) == 1)
+        paperwork = [] if is_named else [file for file in listed if file._is_paperwork()]
+        if len(paperwork) == len(listed):
+            raise InputError("holds no data files", "Check the path.", file=self)
+        return [file for file in listed if file not in paperwork], paperwork
 
     def file(self) -> "Source":
         """The one file that this names."""
@@ -118,6 +125,22 @@ class Source:
         remedy = "Save it as UTF-8, or give the `encoding` option (--encoding), such as cp1252 or utf-16."
         return InputError(f"this is not {self.encoding} text", remedy, file=self, line=line)
 
+    def _listed(self) -> list["Source"]:
+        if self.path.is_dir():
+            names = self._chosen(path.relative_to(self.path).as_posix() for path in files_under(self.path))
+            return [file for name in names for file in Source(self.path / name, None, self.encoding)._listed()]
+        with self._outermost() as (_, members, _):
+            return [self] if members is None else [replace(self, member=name) for name in self._chosen(members)]
+
+    def _is_paperwork(self) -> bool:
+        """A README, a licence or the like. `citation.csv` is data, and so is a `citation.txt` that has columns."""
+        if not _PAPERWORK.fullmatch(self.name.name):
+            return False
+        lines = [line for line in self.head().splitlines()[:20] if line.strip()]
+        counts = ({line.count(mark) for line in lines} for mark in ("\t,;| " if len(lines) > 1 else "\t"))
+        has_columns = any(len(each) == 1 and each != {0} for each in counts)
+        return not (has_columns and self.name.suffix in (".txt", ""))
+
     def _chosen(self, names: Iterable[str]) -> list[str]:
         """Members match by the end of their path, so that an archive's top folder need not be known."""
         visible = sorted(name for name in names if not re.search(r"(^|/)(\.|__MACOSX)", name))
@@ -127,9 +150,7 @@ class Source:
         chosen = [name for name in visible if wanted and f"/{name}".endswith(wanted)]
         if len(chosen) > 1:
             raise InputError(f"several members match: {', '.join(chosen)}", "Give the whole path.", file=self)
-        chosen = chosen or [
-            name for name in visible if f"{wanted}/" in f"/{name}" and not _PAPERWORK.match(PurePosixPath(name).name)
-        ]
+        chosen = chosen or [name for name in visible if f"{wanted}/" in f"/{name}"]
         if chosen:
             return chosen
         if self.member:

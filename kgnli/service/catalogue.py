@@ -13,11 +13,12 @@ from kgnli.embeddings.hardware import Device
 from kgnli.embeddings.vectors import read_kg_vectors
 from kgnli.inspection.pages import Examples
 from kgnli.io.errors import InputError
+from kgnli.io.stamps import stamp_of
 from kgnli.kg.store import Graph
 from kgnli.pipeline.params import NOUNS, SPLITS, Params
 from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.options import RetrievalOptions
-from kgnli.service.files import OpenFiles, stamp_of
+from kgnli.service.files import OpenFiles
 from kgnli.service.refusals import Refusal, not_found
 from kgnli.service.served import Recipe, Retrieval, Run, Served
 

@@ -1,41 +1,15 @@
 """Files that change while they are served."""
 
-import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from kgnli.io.errors import InputError
 from kgnli.io.progress import log
+from kgnli.io.stamps import Stamp, stamp_of
 
 T = TypeVar("T")
-
-
-class Status(NamedTuple):
-    inode: int
-    size: int
-    modified: int
-    changed: int  # Moves even where a tool puts the time of modification back.
-
-
-Stamp = dict[str, Status]
-
-
-def stamp_of(paths: Iterable[str | Path]) -> Stamp:
-    """Of each of these files that exists, and of those under each folder. Any write changes it."""
-    found: Stamp = {}
-    for path in map(str, paths):
-        try:
-            if os.path.isdir(path):  # noqa: PTH112 (each request asks, and pathlib would double the time)
-                with os.scandir(path) as entries:
-                    found |= stamp_of([entry.path for entry in entries if not entry.name.startswith(".")])
-            else:
-                status = os.stat(path)  # noqa: PTH116
-                found[path] = Status(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        except OSError:
-            continue
-    return found
 
 
 def is_overwritten(before: Stamp, now: Stamp) -> bool:

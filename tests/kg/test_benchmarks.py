@@ -142,8 +142,6 @@ TABLES = {
     "comments": "# My graph\n" + lines(FACTS) + "# The end\n",
     "spaces": lines(FACTS, " "),
     "pandas' index": lines([("", 0, 1, 2), *((at, *row) for at, row in enumerate(FACTS))], ","),
-    "false rows, last of many": lines([*((*row, 1) for row in FACTS * 800), (*FALSE, -1)]),
-    "relation first, and false rows": lines([*((r, h, t, 1) for h, r, t in FACTS), ("has_part", "canoe", "wheel", 0)]),
     "true and false": lines([*((*row, "True") for row in FACTS), (*FALSE, "False")]),
     "a label": lines([("s", "p", "o", "label"), *((*row, "yes") for row in FACTS), (*FALSE, "no")]),
     "negated": lines([("s", "p", "o", "negated"), *((*row, "") for row in FACTS), (*FALSE, "true")]),
@@ -179,18 +177,28 @@ def test_facts_about_one_or_two_things_keep_their_order():
     assert read(write("kg.tsv", lines(rows + rows[:1]))).facts == sorted(rows)
 
 
-def test_ones_and_zeros_are_weights_if_the_user_says_so():
-    path = write("kg.tsv", lines([(*FACTS[0], 1), (*FACTS[1], 0)]))
-    seen = read(path)
-    assert seen.dropped == {"marked false": 1}
-    assert [edge.weight for edge in read(path, columns=advised(seen.warnings)[0]).edges] == [1, 0]
-    assert read(path, columns={"head": 1, "relation": 2, "tail": 3}).facts == FACTS[:1]
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [*((*row, 1) for row in FACTS * 800), (*FALSE, -1)],
+        [*((r, h, t, 1) for h, r, t in FACTS), ("has_part", "canoe", "wheel", 0)],
+    ],
+)
+def test_ones_and_zeros_are_truths_or_weights_as_the_user_says(rows):
+    path = write("kg.tsv", lines(rows))
+    with pytest.raises(InputError, match="may mark a row as false") as refusal:
+        read(path)
+    as_truth, as_weight = (read(path, columns=columns) for columns in advised(str(refusal.value)))
+    assert (as_truth.facts, as_truth.dropped) == (FACTS, {"marked false": 1})
+    assert [edge.weight for edge in as_weight.edges] == [row[3] for row in rows]
 
 
 def test_one_odd_mark_does_not_let_the_false_rows_in():
     rows = [("s", "p", "o", "label"), *((*row, 1) for row in FACTS * 2), (*FALSE, 0), (*FALSE, "n/a")]
-    with pytest.raises(InputError, match="line 9: 'n/a' in 'label' is neither true nor false"):
+    with pytest.raises(InputError, match="--column truth=label"):
         read(write("kg.tsv", lines(rows)))
+    with pytest.raises(InputError, match="line 9: 'n/a' in 'label' is neither true nor false"):
+        read("kg.tsv", columns={"truth": "label"})
 
 
 def test_a_first_row_that_may_be_a_header():

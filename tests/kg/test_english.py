@@ -1,5 +1,6 @@
 import pytest
 
+from kgnli import Retriever
 from tests.helpers import graph_of, read_graph, rows_of, write
 
 
@@ -23,6 +24,18 @@ from tests.helpers import graph_of, read_graph, rows_of, write
         ("GATA3 participates growth", "GATA3 participates in growth"),
         ("Ann dbo:birthPlace Oslo", "the birth place of Ann is Oslo"),
         ("aspirin treats pain", "aspirin treats pain"),
+        ("Ann manages Bo", "Ann manages Bo"),
+        ("Ann mentors Bo", "Ann mentors Bo"),
+        ("Ann MANAGE Bo", "Ann manages Bo"),
+        ("Ann following Bo", "Ann is following Bo"),
+        ("Ann struck Bo", "Ann struck Bo"),
+        ("Ann friends Bo", "the friends of Ann include Bo"),
+        ("Acme sales_manager Bo", "the sales manager of Acme is Bo"),
+        ("Tofu units_in_stock 35", "the units in stock of Tofu is 35"),
+        ("Tofu size 35", "the size of Tofu is 35"),
+        ("genes positively_regulates growth", "genes positively regulate growth"),
+        ("Acme formerly_owned_by Bo", "Acme is formerly owned by Bo"),
+        ("Ann works_in_department Sales", "Ann works in the department Sales"),
         ("{tail} part_of {head}", "{tail} is part of {head}"),
     ],
 )
@@ -35,3 +48,21 @@ def test_the_thesiss_wording_and_a_users_template_stand_as_they_are():
     assert rows_of(read_graph(kg, sentences="thesis"), "sentence") == [("birds has a wings",), ("birds is a animal",)]
     own = read_graph(kg, templates={"is_a": "{head} is a {tail}"})
     assert rows_of(own, "sentence")[1] == ("Birds is a animal",)
+
+
+@pytest.mark.parametrize(
+    ("relation", "verb"),
+    [("manages", "manage"), ("mentors", "mentor"), ("SPONSORS", "sponsor"), ("supervise", "supervise")],
+)
+def test_a_verb_is_answered_from_the_right_end(relation, verb):
+    retriever = Retriever(write("kg.csv", f"head,relation,tail\nAnn,{relation},Bo\nBo,{relation},Cy\n"))
+    assert retriever.query(f"Who {verb}s Bo?").chains[0].end == "Ann"
+    assert retriever.query(f"Whom does Bo {verb}?").chains[0].end == "Cy"
+    assert retriever.query(f"By whom is Bo {verb.removesuffix('e')}ed?").chains[0].end == "Ann"
+    assert not retriever.query(f"Who {verb}s Ann?").chains
+
+
+def test_a_verb_that_holds_both_ways_is_answered_from_either_end():
+    assert (
+        Retriever(write("kg.csv", "s,p,o\nPeru,borders,Chile\n")).query("What borders Peru?").chains[0].end == "Chile"
+    )

@@ -203,11 +203,15 @@ def test_nodes_named_by_a_property_of_the_users_choosing():
     path = write(
         "kg.json",
         json.dumps(
-            {"nodes": [{"id": 1, "sku": "nut"}, {"id": 2, "sku": "bolt"}], "links": [{"source": 1, "target": 2}]}
+            {
+                "nodes": [{"id": 1, "sku": "nut", "bin": 7}, {"id": 2, "sku": "bolt", "bin": 8}],
+                "links": [{"source": 1, "target": 2}],
+            }
         ),
     )
-    assert "--column name=" in read(path).warnings
-    assert read(path, columns={"name": "sku"}).facts == [("nut", "RelatedTo", "bolt")]
+    assert read(path).facts == [("nut", "RelatedTo", "bolt")]
+    assert read(path, columns={"name": "bin"}).facts == [("7", "RelatedTo", "8")]
+    assert "--column name=" in read(path, columns={"name": "none"}).warnings
 
 
 def test_an_edge_to_a_missing_node_is_reported():

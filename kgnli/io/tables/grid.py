@@ -14,6 +14,7 @@ class Shape:
     columns: list[str]
     roles: Mapping[str, str]
     header_line: int | None
+    header: Sequence[str] = ()
 
 
 def trimmed(cells: list[str]) -> list[str]:
@@ -105,7 +106,9 @@ def grid_table(
 
     where = f"header on line {shape.header_line}" if shape.header_line else "no header"
     given = layout.given or {}
-    return Table(origin, f"{kind}, {where}", columns, shape.roles, records, decimal_comma, shape.header_line, given)
+    return Table(
+        origin, f"{kind}, {where}", columns, shape.roles, records, decimal_comma, shape.header_line, given, shape.header
+    )
 
 
 def _headed(header: list[str], line: int, layout: Layout, origin: str) -> Shape:
@@ -115,7 +118,7 @@ def _headed(header: list[str], line: int, layout: Layout, origin: str) -> Shape:
         for position, name in enumerate(header)
     ]
     found = layout.find(header)
-    return Shape(columns, {role: columns[found[role]] for role in layout.names if role in found}, line)
+    return Shape(columns, {role: columns[found[role]] for role in layout.names if role in found}, line, header)
 
 
 def _positions(layout: Layout) -> list[str]:

@@ -61,6 +61,7 @@ class Layout:
     # From the columns and a row's cells, the row as it should be; no cells if it is to be skipped.
     mend: Callable[[Sequence[str], list[str]], list[str]] | None = None
     has_comments: bool = False  # Whether a row that starts with `# `, and is too short to be data, is skipped.
+    may_repeat: bool = False  # Whether a role's name may head several columns.
 
     @property
     def chosen(self) -> dict[str, str | int]:
@@ -108,7 +109,8 @@ class Layout:
                 remedy = f"Name one '{role}', or give the `columns` option (--column {role}=NAME)."
                 raise InputError(cause, remedy, file=file, line=line)
         for role, position in found.items():
-            if role not in given and [fold(name) for name in header].count(fold(header[position])) > 1:
+            is_repeated = [fold(name) for name in header].count(fold(header[position])) > 1
+            if is_repeated and role not in given and not self.may_repeat:
                 raise InputError(f"two columns are named '{header[position]}'", "Rename one.", file=file, line=line)
         if len(set(found.values())) < len(found):
             raise InputError("one column is given two roles", "Correct the `columns` option.", file=file)
@@ -125,6 +127,7 @@ class Table:
     decimal_comma: bool = False
     header_line: int | None = None
     given: Mapping[str, str | int] = field(default_factory=dict)  # The user's `columns`.
+    header: Sequence[str] = ()  # As it was written. In `columns`, a name that is empty or repeated is a number.
 
     def sample(self, count: int = 1000) -> list[dict[str, Any]]:
         return [record for _, record in islice(self.records(), count)]

@@ -27,10 +27,23 @@ def read_parquet(source: Source, layout: Layout) -> Table:
                     for start in range(0, len(batch), 256):
                         for row in batch.slice(start, 256).to_pylist():
                             yield row | {name: names.get(row[name]) for name, names in classes.items()}
-            except pa.ArrowException as error:
-                raise InputError(f"the parquet file is damaged ({error})", "Write it again.", file=source) from None
+            except (pa.ArrowException, OSError) as error:
+                raise _unreadable(source, error) from None
 
     return keyed_table(str(source), "parquet", layout, lambda: bounded(rows(), source))
+
+
+def count_rows(source: Source) -> int:
+    with source.open() as stream:
+        try:
+            return int(pq.read_metadata(stream).num_rows)
+        except (pa.ArrowException, OSError) as error:
+            raise _unreadable(source, error) from None
+
+
+def _unreadable(source: Source, error: Exception) -> InputError:
+    cause = f"the parquet file is damaged, or has a type that pyarrow cannot read ({error})"
+    return InputError(cause, "Write it again, or as CSV.", file=source)
 
 
 def _batches(stream: IO[bytes], source: Source) -> Iterator[pa.RecordBatch]:

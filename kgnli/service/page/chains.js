@@ -1,5 +1,6 @@
 // Each chain as a row, from what the text names to where the chain leads.
 import { h, link, note, number } from "./dom.js";
+import { isUndirected } from "./facts.js";
 
 const LISTED = 20;
 
@@ -11,7 +12,7 @@ export function chainsOf({ row, kgs }, column) {
   const items = chains.slice(0, LISTED).map((chain) => {
     const facts = chain.facts.map((at) => row.knowledge[at]);
     const { start, hops } = walk(facts, chain.end);
-    const onward = hops.map(({ fact, to }) => h("span", {}, h("span", { class: "second" }, to.end === "tail" ? `${fact.relation} →` : `← ${fact.relation}`), thing(to, "added")));
+    const onward = hops.map(({ fact, to }) => h("span", {}, h("span", { class: "second" }, step(fact, to)), thing(to, "added")));
     return h(
       "li",
       { tabindex: 0, "data-facts": chain.facts.map((at) => `${column}.${at}`).join(" "), title: facts.map((fact) => fact.sentence).join("; ") },
@@ -26,6 +27,11 @@ export function chainsOf({ row, kgs }, column) {
     h("ol", { class: "chains" }, items),
     chains.length > LISTED && note(`These are the best ${LISTED} of ${number(chains.length)} chains.`),
   ];
+}
+
+function step(fact, to) {
+  if (isUndirected(fact)) return `— ${fact.relation} —`;
+  return to.end === "tail" ? `${fact.relation} →` : `← ${fact.relation}`;
 }
 
 // From the end backwards, since a chain names only that.

@@ -80,3 +80,5 @@ function factList({ retrieval, row }, column, others) {
     facts.length > LISTED && note(`These are the first ${LISTED} of ${number(facts.length)} facts.`),
   );
 }
+
+export const isUndirected = (fact) => (fact.attributes ?? []).some(({ name, value }) => name === "directed" && value === "false");

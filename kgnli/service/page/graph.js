@@ -1,5 +1,6 @@
 // An example's graph, at the places that the service has chosen.
 import { h, note, number, url } from "./dom.js";
+import { isUndirected } from "./facts.js";
 
 const [HALF_HEIGHT, LETTER, BOW] = [11, 3.5, 22];
 const SIDES = { premise: "premise", hypothesis: "hypothesis", both: "both", added: "from the KG" };
@@ -41,7 +42,7 @@ export function graph({ row, graph: { nodes, edges }, kgs }, column) {
       "g",
       { class: "edge", "data-facts": keys(places) },
       h("path", { d, class: "reach" }),
-      h("path", { d, "marker-end": `url(#arrow-${column})` }),
+      h("path", { d, "marker-end": !places.every((at) => isUndirected(row.knowledge[at])) && `url(#arrow-${column})` }),
       h("text", { x, y, class: !isClear && "crowded" }, text),
     );
   });

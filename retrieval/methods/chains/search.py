@@ -10,9 +10,10 @@ from kgnli.kg.store import NO_ID, Ids
 from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.methods.chains.adjacency import Adjacency, Exits, Walks
 from kgnli.retrieval.methods.chains.features import FEATURES, PathFeatures, Paths
-from kgnli.retrieval.methods.chains.question import MENTION_FEATURES, Named, Question
+from kgnli.retrieval.methods.chains.question import MENTION_FEATURES, Named, Question, is_question
 from kgnli.retrieval.methods.chains.ranker import Ranker
 from kgnli.retrieval.methods.chains.steps import Steps
+from kgnli.retrieval.methods.chains.verbs import verbs_beside
 from kgnli.retrieval.text.analyser import Analyser
 
 if TYPE_CHECKING:
@@ -79,7 +80,12 @@ class ChainSearch:
             paths = Paths(paths.start[parent], stops - 1, np.column_stack((paths.steps[parent], step)))
             values, words = features.of(paths)
             scores = self.ranker.scores(values, paths, learnt)
-            kept = np.argsort(-scores, kind="stable")[: self._beam]
+            kept = np.argsort(-scores, kind="stable")
+            if not levels:
+                kept = kept[self._follow_the_verbs(paths, question, names)[kept]]
+            if not len(kept):
+                break
+            kept = kept[: self._beam]
             place = np.full(len(keys), NO_ID)
             place[kept] = np.arange(len(kept))
             walks = self._followed(walks, exits, place[path], edge)
@@ -88,6 +94,16 @@ class ChainSearch:
             levels.append(Level(paths := paths.take(kept), scores[kept], values[kept], words[kept], walks))
             walks = walks.take(np.flatnonzero(paths.stop[walks.path] == NO_ID))
         return Found(question, names, levels)
+
+    def _follow_the_verbs(self, paths: Paths, question: Question, names: Sequence[Named]) -> np.ndarray:
+        """Which first steps give their name the role that a question gives it."""
+        allowed = np.ones((len(names), len(self.steps.names)), bool)
+        texts = [token.text for token in question.tokens]
+        for at, name in enumerate(names if is_question(question.pair[0]) else ()):
+            if name.tokens:
+                allowed[at, self.steps.against(verbs_beside(texts, name.tokens))] = False
+        follows: np.ndarray = allowed[paths.start, paths.steps[:, 0]]
+        return follows
 
     def _nodes(self, name: Named) -> list[int]:
         return [node for concept in name.concepts for node in self.adjacency.nodes_of(concept)]

@@ -1,7 +1,7 @@
 """What each step means: the words of its relation, and the kind of thing that it leads to."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from kgnli.kg.network import Network
 from kgnli.kg.store import Graph, Ids
 from kgnli.kg.text import relation_key, relation_words, words
 from kgnli.retrieval.methods.chains.adjacency import Adjacency
+from kgnli.retrieval.methods.chains.verbs import Role, Verb, verb_of
 from kgnli.retrieval.text.analyser import Analyser
 
 if TYPE_CHECKING:
@@ -51,6 +52,20 @@ class Steps:
         # +1 where a step leads to the one whom the relation names or who acts: a father, an owner, a director.
         self.agency = np.array([sign * _tail_acts(*each) for each in relations for sign in (1, -1)], np.float32)
         self._known: dict[str, np.ndarray] = {}
+        # By a verb's stem and the role of the name that a path starts at, the steps that start at the other end.
+        self._reversed: dict[tuple[str, Role], list[int]] = {}
+        for at, verb in enumerate(verb_of(_template(*each)) for each in relations):
+            if verb is None:
+                continue
+            (stem,) = analyser.stems([verb.text])
+            for role in get_args(Role):
+                self._reversed.setdefault((stem, role), []).append(2 * at + (role == verb.role))
+
+    def against(self, verbs: Sequence[Verb]) -> list[int]:
+        """The first steps that would give a name the other role than a question's verbs do."""
+        stems = self._analyser.stems([verb.text for verb in verbs])
+        keys = [(stem, verb.role) for stem, verb in zip(stems, verbs, strict=True)]
+        return [step for key in keys for step in self._reversed.get(key, ())]
 
     def affinities(self, asked: Sequence[str]) -> Affinity:
         """Each is (words, steps). Words are encoded alone, so each is encoded once."""
@@ -114,7 +129,8 @@ def _doers(verb: str) -> list[str]:
 
 def _phrase(graph: Graph, relation: str) -> str:
     """A template that the user or the format gave says more than the name, which may be a code."""
-    if _template(graph, relation) != template_for(relation) and graph.wording().phrase(relation):
+    is_given = relation_key(relation) in graph.manifest.get("thesis", graph.manifest["templates"])
+    if is_given and _template(graph, relation) != template_for(relation) and graph.wording().phrase(relation):
         return graph.wording().phrase(relation)
     return relation_words(relation.rstrip("/").rpartition("/")[2]) or relation
 

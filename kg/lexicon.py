@@ -1,0 +1,28 @@
+"""The parts of speech that an English word can be, from LemmInflect's dictionary. It takes 0.2 s to load."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+
+class Word(NamedTuple):
+    verbs: tuple[str, ...]  # The verbs that it is a form of.
+    is_noun: bool
+    is_adjective: bool
+    is_adverb: bool
+
+    @property
+    def is_known(self) -> bool:
+        return any(self)
+
+    @property
+    def is_only_verb(self) -> bool:
+        return bool(self.verbs) and not (self.is_noun or self.is_adjective or self.is_adverb)
+
+
+@lru_cache(maxsize=4096)
+def look_up(word: str) -> Word:
+    """Of a word in lower case. Proper names are not known."""
+    import lemminflect
+
+    lemmas = lemminflect.getAllLemmas(word)
+    return Word(lemmas.get("VERB", ()), "NOUN" in lemmas, "ADJ" in lemmas, "ADV" in lemmas)
