@@ -52,8 +52,10 @@ class Reranker:
         from torch.nn import Identity
         from transformers import AutoConfig
 
+        from kgnli.embeddings.text.network import usable_positions
+
         name, revision = self.model.name, self.model.hub_revision
-        with loading(name):
+        with loading(self.model):
             config = AutoConfig.from_pretrained(name, revision=revision)
         # The library would give a plain encoder a head of random weights.
         trained = any(kind.endswith("ForSequenceClassification") for kind in config.architectures or ())
@@ -61,5 +63,7 @@ class Reranker:
             remedy = "Name one that does, such as cross-encoder/ms-marco-MiniLM-L6-v2."
             raise InputError(f"the reranker '{name}' does not give one score for two texts", remedy)
         log.info("Reranker: %s on %s", name, self._device)
-        with loading(name):
-            return CrossEncoder(name, revision=revision, device=self._device, activation_fn=Identity())
+        with loading(self.model):
+            loaded = CrossEncoder(name, revision=revision, device=self._device, activation_fn=Identity())
+        loaded.max_seq_length = min(loaded.max_seq_length, usable_positions(loaded.model) or loaded.max_seq_length)
+        return loaded

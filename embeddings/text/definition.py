@@ -29,7 +29,7 @@ class Definition:
 
 @cache
 def definition_of(model: Pinned) -> Definition:
-    with blaming(model.name):
+    with blaming(model):
         modules, config = model.settings("modules.json"), model.settings("config.json")
         transformer = model.settings("sentence_bert_config.json") if modules else {}
         whole = model.settings("config_sentence_transformers.json") if modules else {}

@@ -68,7 +68,7 @@ class Encoder:
     @cached_property
     def is_plain_mean(self) -> bool:
         """Whether it only averages the last layer, and its tokenizer is as its file says."""
-        with blaming(self.model.name):
+        with blaming(self.model):
             is_bert = self.model.settings("config.json").get("model_type") == "bert"
             return "mean" in (self.pooling, self._definition.pooling) and (
                 not is_bert or tokenizer_file_holds(self.model)
@@ -151,7 +151,7 @@ class Encoder:
             if not self._networks:
                 log.info("Encoder: %s on %s in %s", self.model.name, self.device, self.precision)
                 arguments = self.model, self.pooling, getattr(torch, self.precision), self.device
-                with blaming(self.model.name):
+                with blaming(self.model):
                     if is_plain_bert(self.model):
                         self._networks += [PackedBert(*arguments)] * 2
                     else:

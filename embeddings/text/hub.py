@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from kgnli.io.errors import InputError
 from kgnli.io.hashes import hash_path
 from kgnli.io.progress import log
 from kgnli.io.settings import Settings
+from kgnli.io.stamps import ChangedError, Watch, read_unchanged
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 # On a GPU, transformers would otherwise fetch kernels from the hub for every model, and fail without a network.
@@ -32,6 +33,19 @@ class Pinned:
 
     name: str
     revision: str
+    watch: Watch | None = field(default=None, compare=False, repr=False)  # Of a folder, since before it was hashed.
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Around reading its files. What it gives is cached under `revision`, so they must be the hashed ones."""
+        watch = self.watch
+        if watch and watch.has_changed():
+            watch = Watch([Path(self.name)])
+            if hash_path(Path(self.name)) != self.revision:
+                raise ChangedError(self.name)
+        yield
+        if watch:
+            watch.check()
 
     @property
     def hub_revision(self) -> str | None:
@@ -57,10 +71,12 @@ class Pinned:
         try:
             return self.file(name).is_file()
         except LocalEntryNotFoundError:
-            log.warning("The hub cannot be reached, so %s is read as if it had no %s", self.name, name)
+            # Without the file, the model could be read with another pooling or no prefixes.
+            cause = f"the hub cannot be reached, and its cache does not say whether {self.name} has a {name}"
+            remedy = "Run once with the network. If the cached copy is whole, you can give its folder as the model."
+            raise InputError(cause, remedy) from None
         except EntryNotFoundError:
-            pass
-        return False
+            return False
 
     def settings(self, name: str) -> Any:
         """A JSON file of the model's; empty if there is none."""
@@ -80,7 +96,7 @@ def pin(name: str, revision: str | None = None) -> Pinned:
     if Path(name).is_dir():
         if not any((Path(name) / file).is_file() for file in _ROOT_FILES):
             raise InputError(f"the encoder's folder '{name}' has no config.json", remedy)
-        model = Pinned(name, hash_path(Path(name)))
+        model = read_unchanged([Path(name)], lambda watch: Pinned(name, hash_path(Path(name)), watch))
         if revision not in (None, model.revision):
             log.warning("The folder %s is not the recorded version of this model, so results may differ", name)
         return model
@@ -114,19 +130,20 @@ def _root_file(name: str, revision: str | None) -> Path:
 
 
 @contextmanager
-def blaming(name: str) -> Iterator[None]:
+def blaming(model: Pinned) -> Iterator[None]:
     """Turns a failure to load a model, of whichever library, into the user's error."""
     try:
-        yield
+        with model.unchanged():
+            yield
     except InputError:
         raise
     except Exception as error:
-        cause = f"the encoder '{name}' cannot be loaded ({str(error).partition(chr(10))[0]})"
+        cause = f"the encoder '{model.name}' cannot be loaded ({str(error).partition(chr(10))[0]})"
         raise InputError(cause, "Use a model that sentence-transformers loads, and check the network.") from error
 
 
 @contextmanager
-def loading(name: str) -> Iterator[None]:
+def loading(model: Pinned) -> Iterator[None]:
     """As `blaming`, and hides transformers' load reports."""
     from transformers.utils import logging as transformers_logging
 
@@ -135,7 +152,7 @@ def loading(name: str) -> Iterator[None]:
     transformers_logging.set_verbosity_error()
     hook = transformers_logging.set_tqdm_hook(lambda make, args, options: make(*args, **options | {"disable": True}))
     try:
-        with blaming(name):
+        with blaming(model):
             yield
     finally:
         transformers_logging.set_verbosity(verbosity)

@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from kgnli.embeddings.text.definition import MOST_TOKENS, Pooling, definition_of
 from kgnli.embeddings.text.hub import Pinned, loading
-from kgnli.embeddings.text.network import Network, means
+from kgnli.embeddings.text.network import Network, means, usable_positions
 from kgnli.io.errors import InputError
 
 _PROBE = "A dog runs."
@@ -19,7 +19,7 @@ _PROBE = "A dog runs."
 
 def library_networks(model: Pinned, pooling: Pooling, dtype: torch.dtype, device: str) -> tuple[Network, Network]:
     """For queries and for passages, which a model may route through different modules."""
-    with loading(model.name):
+    with loading(model):
         loaded = SentenceTransformer(
             model.name, revision=model.hub_revision, device=device, model_kwargs={"dtype": dtype}
         ).eval()
@@ -38,6 +38,7 @@ class LibraryModel(Network):
         elif hasattr(first, "auto_model") and first.tokenizer.is_fast and (pooling == "mean" or "Pooling" in kinds):
             tokenizer, self._pad = first.tokenizer.backend_tokenizer, first.tokenizer.pad_token_id or 0
             limit = getattr(first, f"{task}_length", None) or first.max_seq_length
+            limit = min(limit or MOST_TOKENS, usable_positions(first.auto_model) or MOST_TOKENS)
             pooled_after = 1 if pooling == "mean" else kinds.index("Pooling") + 1
         else:
             raise TypeError("it gives no vector and offset for each word piece")

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Any
 
 import torch
 from tokenizers import Encoding, Tokenizer
@@ -58,3 +59,12 @@ def cut(tokens: Encoding, max_tokens: int) -> list[int]:
         return ids
     closing = tokens.special_tokens_mask[::-1].index(0)
     return ids[: max_tokens - closing] + ids[len(ids) - closing :]
+
+
+def usable_positions(model: Any) -> int | None:
+    """The most tokens that a transformers model reads. RoBERTa and its kin number them from after the padding's id."""
+    for name, module in model.named_modules():
+        if name.endswith("position_embeddings") and getattr(module, "padding_idx", None) is not None:
+            return int(len(module.weight) - module.padding_idx - 1)
+    limit: int | None = getattr(model.config, "max_position_embeddings", None)
+    return limit if limit and limit > 0 else None

@@ -20,7 +20,7 @@ def _asking(
     label: Annotated[list[str] | None, typer.Option(metavar="OURS=ITS", help="The model's name for a label.")] = None,
     match: Annotated[str | None, typer.Option(help="For short answers: exact or contains. [default: exact]")] = None,
     scoring: Annotated[str | None, typer.Option(help="Score each choice's letter, or its text.")] = None,
-    max_tokens: Annotated[int | None, typer.Option(help="The longest reply. [default: 24; served: 256]")] = None,
+    max_tokens: Annotated[int | None, typer.Option(help="The longest reply, with any thinking.")] = None,
     revision: Annotated[str | None, typer.Option(help="A Hugging Face model's commit.")] = None,
     cache: Annotated[bool | None, typer.Option(help="Keep the replies, and use those kept. [default: cache]")] = None,
 ) -> dict[str, Any]:
@@ -29,11 +29,13 @@ def _asking(
 
 
 def _served(
-    endpoint: Annotated[
-        str | None, typer.Option(metavar="URL", help="An OpenAI-compatible API. The key is read from OPENAI_API_KEY.")
+    endpoint: Annotated[str | None, typer.Option(metavar="URL", help="An OpenAI-compatible API.")] = None,
+    api_key_env: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The variable that holds its key. OpenAI alone gets OPENAI_API_KEY."),
     ] = None,
     concurrency: Annotated[int | None, typer.Option(help="Calls at a time. [default: 4]")] = None,
-    timeout: Annotated[float | None, typer.Option(help="Seconds to wait for a reply. [default: 60]")] = None,
+    timeout: Annotated[float | None, typer.Option(help="Seconds to wait for a reply. [default: 300]")] = None,
     retries: Annotated[int | None, typer.Option(help="After a timeout, a 429 or a 5xx. [default: 4]")] = None,
     request: Annotated[
         list[str] | None, typer.Option(metavar="FIELD=VALUE", help="A field of each request, as YAML; null drops it.")
@@ -42,7 +44,8 @@ def _served(
     from kgnli.pipeline.paramsfile import parse_value
 
     fields = {name: parse_value(value) for name, value in opt.assignments(request, "--request").items()}
-    return opt.given(endpoint=endpoint, concurrency=concurrency, timeout=timeout, retries=retries, request=fields)
+    options = opt.given(endpoint=endpoint, api_key_env=api_key_env, request=fields)
+    return options | opt.given(concurrency=concurrency, timeout=timeout, retries=retries)
 
 
 def trial(

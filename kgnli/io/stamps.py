@@ -51,6 +51,9 @@ class Watch:
         self._paths = paths
         self._before = self._stamp()
 
+    def has_changed(self) -> bool:
+        return self._stamp() != self._before
+
     def check(self) -> None:
         now = self._stamp()
         if now != self._before:

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from kgnli.io.errors import InputError
-from kgnli.io.progress import progress
+from kgnli.io.progress import log, progress
 from kgnli.trials.cache import ReplyCache
+from kgnli.trials.model_change import LISTING, SIGNATURE, has_changed
 from kgnli.trials.models.base import FrozenModel, Prompt, Reply
 
 _FAILURES_IN_A_ROW = 12
@@ -27,7 +28,7 @@ class Estimate(NamedTuple):
 class Asking:
     def __init__(self, model: FrozenModel, prompts: Sequence[Prompt], cache: ReplyCache) -> None:
         self._model, self._cache, self._keys = model, cache, list(map(model.key, prompts))
-        distinct = dict(zip(self._keys, prompts, strict=True))
+        self._prompts = distinct = dict(zip(self._keys, prompts, strict=True))
         self._replies = {key: Reply(text) for key in distinct if (text := cache.get(key)) is not None}
         self._waiting = {key: prompt for key, prompt in distinct.items() if key not in self._replies}
         tokens = sum(prompt.tokens for prompt in self._waiting.values())
@@ -37,6 +38,8 @@ class Asking:
 
     def replies(self) -> list[Reply]:
         """In the order of the prompts. Failures are not cached, so the next trial asks those again."""
+        if self._model.can_be_swapped:
+            self._drop_another_models_replies()
         keys, size, in_a_row = list(self._waiting), self._model.batch_size, 0
         if size > 1:  # Prompts of like length need little padding, and the longest shows at once if memory is short.
             keys.sort(key=lambda key: -self._waiting[key].tokens)
@@ -51,10 +54,21 @@ class Asking:
                         raise InputError(cause, "Mend that, and run the trial again. Cached replies are kept.")
         return [self._replies[key] for key in self._keys]
 
+    def _drop_another_models_replies(self) -> None:
+        listing = self._model.listing()
+        cached = [(self._prompts[key], reply.text or "") for key, reply in self._replies.items()]
+        if has_changed(self._model, self._cache, listing, cached):
+            log.warning("The model behind this name has changed, so all %s calls are made", f"{len(self._prompts):,}")
+            self._cache.clear()
+            self._replies = {}
+            self._waiting = dict(self._prompts)
+        self._cache.note(LISTING, [listing])
+
     def _ask(self, keys: Sequence[str]) -> Mapping[str, Reply]:
         replies = self._model.replies([self._waiting[key] for key in keys])
         found = {key: Reply(*map(_storable, reply)) for key, reply in zip(keys, replies, strict=True)}
         self._cache.put({key: reply.text for key, reply in found.items() if reply.text is not None})
+        self._cache.note(SIGNATURE, {reply.signature for reply in found.values()})
         return found
 
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 
 from kgnli.io.cache import cache_root
@@ -16,6 +16,7 @@ class ReplyCache:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database, self._lock = database, threading.Lock()
         database.execute("CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL)")
+        database.execute("CREATE TABLE IF NOT EXISTS models (kind TEXT, said TEXT, PRIMARY KEY (kind, said))")
 
     def get(self, key: str) -> str | None:
         with self._lock:
@@ -25,6 +26,21 @@ class ReplyCache:
     def put(self, replies: Mapping[str, str]) -> None:
         with self._lock, self._database:
             self._database.executemany("INSERT OR REPLACE INTO replies VALUES (?, ?)", replies.items())
+
+    def said(self, kind: str) -> set[str]:
+        """All that a server has said of the model whose replies these are, in one kind of place."""
+        with self._lock:
+            return {said for (said,) in self._database.execute("SELECT said FROM models WHERE kind = ?", (kind,))}
+
+    def note(self, kind: str, said: Iterable[str | None]) -> None:
+        with self._lock, self._database:
+            rows = [(kind, each) for each in said if each]
+            self._database.executemany("INSERT OR IGNORE INTO models VALUES (?, ?)", rows)
+
+    def clear(self) -> None:
+        with self._lock, self._database:
+            self._database.execute("DELETE FROM replies")
+            self._database.execute("DELETE FROM models")
 
 
 @contextmanager

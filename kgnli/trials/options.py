@@ -1,5 +1,6 @@
 """A trial's options, and a trial as a run in params.yaml. `docs/trials.md` explains each."""
 
+import os
 import re
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
@@ -12,9 +13,9 @@ from kgnli.nli.options import Count, Positive, RunOptions
 from kgnli.nli.params import RunParams
 from kgnli.retrieval.augmented.schema import Output
 
-KEY_VARIABLE = "OPENAI_API_KEY"
+OPENAI_KEY = "OPENAI_API_KEY"
 _FUNCTION = re.compile(r"(.+\.py|[A-Za-z_][\w.]*):([A-Za-z_][\w.]*)")
-_OF_ENDPOINTS = ("concurrency", "timeout", "retries", "request")
+_OF_ENDPOINTS = ("api_key_env", "concurrency", "timeout", "retries", "request")
 _OF_LOCAL_MODELS = ("revision", "scoring")
 
 
@@ -36,8 +37,9 @@ class TrialOptions(RunOptions):
     precision: Precision = "auto"
 
     endpoint: str | None = None
+    api_key_env: str | None = None
     concurrency: int = Field(default=4, ge=1, le=256)
-    timeout: Positive = 60
+    timeout: Positive = 300
     retries: int = Field(default=4, ge=0)
     request: dict[str, Any] = Field(default_factory=dict)
 
@@ -46,6 +48,17 @@ class TrialOptions(RunOptions):
         """The file or module and the name in it, if `model` is a Python function."""
         found = None if self.endpoint else _FUNCTION.fullmatch(self.model)
         return (found[1], found[2]) if found else None
+
+    @property
+    def is_openai(self) -> bool:
+        """Whether the endpoint is OpenAI's own, or one of its regions."""
+        parts = urlsplit(self.endpoint or "")
+        return parts.scheme == "https" and bool(re.fullmatch(r"([a-z]+\.)?api\.openai\.com", parts.hostname or ""))
+
+    @property
+    def key_variable(self) -> str | None:
+        """The environment variable whose key the endpoint may be sent."""
+        return self.api_key_env or (OPENAI_KEY if self.is_openai else None)
 
     @property
     def is_local_model(self) -> bool:
@@ -72,6 +85,16 @@ class TrialOptions(RunOptions):
         """YAML makes numbers of some keys, and a file's labels are read in lower case."""
         return {str(key).lower(): name for key, name in labels.items()} if isinstance(labels, dict) else labels
 
+    @field_validator("api_key_env")
+    @classmethod
+    def _no_key(cls, name: str | None) -> str | None:
+        """It is stored with the results, so a key that was given by mistake is refused, and not repeated."""
+        if name is not None and not (re.fullmatch(r"[A-Z_][A-Z\d_]*", name) or name in os.environ):
+            raise InputError(
+                "this is not the name of an environment variable", "Give a name such as MY_KEY, not the key."
+            )
+        return name
+
     @field_validator("endpoint")
     @classmethod
     def _plain_url(cls, url: str | None) -> str | None:
@@ -80,7 +103,7 @@ class TrialOptions(RunOptions):
         parts = urlsplit(url)
         if "@" in parts.netloc or parts.query:
             cause = "the URL has a password or a query, which would be stored with the results"
-            raise InputError(cause, f"Leave it out, and put the key in {KEY_VARIABLE}.")
+            raise InputError(cause, "Leave it out, and name the key's variable with `api_key_env` (--api-key-env).")
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise InputError(f"{url!r} is no URL", "Write it as http://127.0.0.1:8080/v1.")
         return url.rstrip("/").removesuffix("/chat/completions")
@@ -99,6 +122,7 @@ class TrialOptions(RunOptions):
 
 class TrialRunOptions(TrialOptions):
     split: Literal["train", "dev", "test"] | None = None
+    max_failed: float = Field(default=0, ge=0, le=1)  # The share of calls that may fail in a finished stage.
 
 
 class TrialParams(RunParams):

@@ -43,7 +43,7 @@ class Trial:
         for row in (row for row in self._rows if row["id"] not in lost):
             self._scored.setdefault(row["condition"], {})[row["id"]] = row
         if not self._scored:
-            cause = f"every example has a failed call, the first with: {self._first_error}"
+            cause = f"every example has a failed call, the first with: {self.first_error}"
             raise InputError(cause, "Mend that, and run the trial again. A model is also asked with no facts at all.")
         self.accuracy: dict[str, float] = {
             name: sum(row["correct"] for row in rows.values()) / len(rows) for name, rows in self._scored.items()
@@ -154,7 +154,7 @@ class Trial:
         return {"format_version": FORMAT_VERSION} | self._about
 
     @property
-    def _first_error(self) -> str:
+    def first_error(self) -> str:
         return next(str(row["error"]).rstrip(".") for row in self._rows if row["error"])
 
     def _counted(self, column: str, value: object) -> dict[str, int]:
@@ -181,7 +181,7 @@ class Trial:
         if failed := sum(self.failed.values()):
             scored = len(self._scored[RETRIEVED])
             yield (
-                f"{failed:,} {calls} calls failed, the first with: {self._first_error}. Every figure is of the other "
+                f"{failed:,} {calls} calls failed, the first with: {self.first_error}. Every figure is of the other "
                 f"examples ({scored:,}), and the next trial asks the failed ones again."
             )
         if unreadable := sum(self.unreadable.values()):

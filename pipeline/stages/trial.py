@@ -1,5 +1,6 @@
 """A run that trains nothing: a frozen model on one split of a retrieval's parquet, with and without its facts."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kgnli.io.atomic import atomic_folder, write_json
+from kgnli.io.errors import InputError
 from kgnli.io.progress import log
 from kgnli.kg.union import GraphUnion
 from kgnli.pipeline.stages import inputs
@@ -14,7 +16,7 @@ from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.augmented.reader import open_augmented
 from kgnli.trials.options import TrialRunOptions
 from kgnli.trials.plan import Examples, Plan
-from kgnli.trials.result import RECORD, ROWS
+from kgnli.trials.result import RECORD, ROWS, Trial
 
 
 def run(workspace: Workspace, name: str) -> None:
@@ -27,6 +29,7 @@ def run(workspace: Workspace, name: str) -> None:
     examples = Examples(rows, files[split], lambda numbers: rows.take(numbers).to_batches(256), graphs, metadata)
     result = Plan(examples, options).run(split=split)
     summary: dict[str, Any] = result.summary()
+    _check_finished(result, options)
     with atomic_folder(workspace.out("train", name)) as folder:
         result.write(folder / ROWS)
         write_json(folder / RECORD, summary)
@@ -41,8 +44,17 @@ def run(workspace: Workspace, name: str) -> None:
     write_json(live_folder / "metrics.json", {split: metrics})
     (live_folder / "plots/metrics").mkdir(parents=True, exist_ok=True)  # DVC wants it even of a run with no curves.
     log.info("%s/%s: %s", name, split, result)
-    if metrics["failed"]:
-        log.warning("To ask the failed calls again, run `dvc repro --force --single-item train@%s`", name)
+
+
+def _check_finished(result: Trial, options: TrialRunOptions) -> None:
+    """DVC would never run a finished stage again, and its failed calls would stay so."""
+    failed, calls = sum(result.failed.values()), len(result.table)
+    if failed > options.max_failed * calls:
+        raise InputError(
+            f"{failed:,} of {calls:,} calls failed, the first with: {result.first_error}",
+            "Run `dvc repro` again, which asks the failed ones. To finish without their examples, give the run "
+            f"`max_failed: {math.ceil(100 * failed / calls) / 100}`.",
+        )
 
 
 def _has_answers(path: Path) -> bool:

@@ -43,8 +43,8 @@ def reader(question, choices, facts):
     return facts[0].tail if facts else ""
 
 
-def completion(text, finish_reason="stop"):
-    return 200, {
+def completion(text, finish_reason="stop", **fields):
+    return 200, fields | {
         "choices": [{"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}]
     }
 
@@ -56,9 +56,15 @@ def endpoint(fresh_cache, monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            server.requests.append(body | {"key": self.headers["Authorization"], "path": self.path})
-            if not (response := server.respond(body["messages"][0]["content"])):
-                return
+            sent = {"key": self.headers["Authorization"], "path": self.path, "headers": str(self.headers)}
+            server.requests.append(body | sent)
+            if response := server.respond(body["messages"][0]["content"]):
+                self.answer(response)
+
+        def do_GET(self):
+            self.answer((200, {"data": server.models}) if server.models else (404, {}))
+
+        def answer(self, response):
             content = json.dumps(response[1]).encode()
             self.send_response(response[0])
             for header in (
@@ -76,6 +82,7 @@ def endpoint(fresh_cache, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}/v1"
+        server.models = []
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()

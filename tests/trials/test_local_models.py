@@ -1,3 +1,6 @@
+import itertools
+import shutil
+
 import pytest
 import torch
 import transformers
@@ -7,6 +10,7 @@ from kgnli import InputError
 from kgnli.trials.models.choosing import open_model
 from kgnli.trials.options import TrialOptions
 from kgnli.trials.questions import Question
+from kgnli.trials.replies import read_reply
 
 NLI = {0: "CONTRADICTION", 1: "NEUTRAL", 2: "ENTAILMENT"}
 QUESTION = Question("What drinks water?", "", 0, "0", "choices", ["a dog", "the big red car", "water"], ["a dog"])
@@ -45,6 +49,26 @@ def opened(folder, question=QUESTION, **options):
     return open_model(TrialOptions(model=folder, precision="float32", **options), question)
 
 
+def forcing(model, token_at):
+    """Makes the model write `token_at(step)`, where that is not None."""
+    generate = model.network.generate
+
+    def forced(**settings):
+        steps = itertools.count()
+
+        def force(_, scores):
+            token = token_at(next(steps))
+            return scores if token is None else scores + 1e6 * (torch.arange(scores.shape[1]) == token)
+
+        return generate(**settings, logits_processor=[force])
+
+    model.network.generate = forced
+
+
+def ending_after(model, count):
+    forcing(model, lambda step: 3 if step >= count else None)
+
+
 @pytest.mark.parametrize("scoring", ["letter", "text"])
 @pytest.mark.parametrize("kind", ["seq2seq", "causal"])
 def test_likelihoods_are_the_librarys_loss_of_each_choice(models, kind, scoring):
@@ -64,8 +88,10 @@ def test_likelihoods_are_the_librarys_loss_of_each_choice(models, kind, scoring)
 def test_a_short_answer_does_not_depend_on_its_batch(models, kind):
     question = QUESTION._replace(task="answers", choices=[])
     model = opened(models[kind], question, max_tokens=4)
+    ending_after(model, 3)
     prompts = [model.prompt(question, FACTS[:count]) for count in range(3)]
     assert model.replies(prompts) == [model.replies([prompt])[0] for prompt in prompts]
+    assert all(reply.text is not None for reply in model.replies(prompts))
 
 
 @pytest.mark.parametrize("kind", ["seq2seq", "causal", "classifier"])
@@ -125,3 +151,56 @@ def test_a_model_that_cannot_answer_is_refused(models, tiny_encoder, retriever, 
     ):
         with pytest.raises(InputError, match=message):
             kgnli.trial(examples, retriever, model)
+
+
+SHORT = QUESTION._replace(task="answers", choices=[])
+
+
+@pytest.mark.parametrize("kind", ["seq2seq", "causal"])
+def test_a_reply_that_is_cut_off_is_a_failed_call(models, kind):
+    model = opened(models[kind], SHORT, max_tokens=4)
+    forcing(model, lambda _: model.tokenizer.convert_tokens_to_ids("dog"))
+    (reply,) = model.replies([model.prompt(SHORT, FACTS)])
+    assert reply.text is None
+    assert "cut off at 4 tokens" in reply.error
+
+
+@pytest.mark.parametrize("opening", ["<think>", ""])
+def test_a_thinking_model_is_heard_out(models, opening):
+    folder = shutil.copytree(models["causal"], "thinker")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder, model_max_length=512)
+    tokenizer.add_tokens(["\n"])
+    tokenizer.add_tokens(["<think>", "</think>"], special_tokens=True)
+    tokenizer.chat_template = "{{ messages[0].content }} " + opening
+    tokenizer.save_pretrained(folder)
+    network = transformers.AutoModelForCausalLM.from_pretrained(folder)
+    network.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    network.save_pretrained(folder)
+    script = [*["<think>"] * (not opening), *["a", "car", "\n"] * 40, "</think>", "\n", "dog", "[SEP]"]
+    model = opened(folder, SHORT)
+    forcing(model, lambda step: tokenizer.convert_tokens_to_ids(script[step]))
+    (reply,) = model.replies([model.prompt(SHORT, FACTS)])
+    assert read_reply(reply.text, SHORT) == "dog"
+
+
+def test_a_models_own_penalties_do_not_apply(models):
+    folder = shutil.copytree(models["causal"], "penalised")
+    settings = transformers.GenerationConfig.from_pretrained(folder)
+    settings.update(repetition_penalty=0.01, no_repeat_ngram_size=1)
+    settings.save_pretrained(folder)
+    replies = []
+    for model in (opened(each, SHORT, max_tokens=9) for each in (models["causal"], folder)):
+        ending_after(model, 8)
+        replies += model.replies([model.prompt(SHORT, FACTS)])
+    assert replies[0].text
+    assert replies[0] == replies[1]
+
+
+def test_roberta_reads_a_prompt_as_long_as_it_can(tiny_encoder, retriever):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_encoder)
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "max_position_embeddings": 34}
+    config = transformers.RobertaConfig(vocab_size=len(tokenizer), id2label=NLI, **sizes)
+    transformers.RobertaForSequenceClassification(config).save_pretrained("roberta")
+    tokenizer.save_pretrained("roberta")
+    result = kgnli.trial([("a dog " * 50, "a car", "neutral"), ("a car", "a dog", "neutral")], retriever, "roberta")
+    assert result.summary()["truncated"]["none"] == 1

@@ -22,6 +22,13 @@ LAYOUTS = {
     },
     "mmlu.jsonl": {"question": "What barks?", "choices": ["cat", "dog"], "answer": 1},
     "columns.csv": "question,A,B,answer\nWhat barks?,cat,dog,B\n",
+    "out of order.csv": "question,B,A,answer\nWhat barks?,dog,cat,B\n",
+    "named.csv": "question,option_b,answer,option_a\nWhat barks?,dog,b,cat\n",
+    "numbered.csv": "question,choice2,choice1,answer\nWhat barks?,dog,cat,2\n",
+    "from zero.csv": "question,ending1,ending0,label\nWhat barks?,dog,cat,1\n",
+    "a gap.csv": "question,A,B,C,answer\nWhat barks?,cat,,dog,C\n",
+    "a numbered gap.csv": "question,option1,option2,option3,answer\nWhat barks?,,cat,dog,3\n",
+    "keyed.jsonl": {"question": "What barks?", "choices": {"B": "dog", "A": "cat"}, "answer": "B"},
     "printed.csv": "question,choices,answer\nWhat barks?,['cat' 'dog'],dog\n",
 }
 
@@ -49,3 +56,10 @@ def test_published_files(real_data, retriever, name, count, choices):
     questions = read(real_data / f"{name}.jsonl.gz", retriever)
     assert (len(questions), {len(each.choices) for each in questions}) == (count, choices)
     assert all(each.answers and (not each.choices or each.answers[0] in each.choices) for each in questions)
+
+
+@pytest.mark.parametrize("suffixes", ["jihgfedcba", [str(number) for number in range(10, 0, -1)]])
+def test_ten_choices_in_columns(suffixes, retriever):
+    row = {"question": "Which?", "answer": suffixes[0]} | {f"option_{each}": f"is {each}" for each in suffixes}
+    (question,) = read(write("ten.jsonl", json.dumps(row)), retriever)
+    assert (question.choices, question.answers) == ([f"is {each}" for each in suffixes[::-1]], [f"is {suffixes[0]}"])

@@ -74,3 +74,32 @@ def test_a_run_gives_what_the_function_does_and_is_in_the_report(with_run, file,
 def test_bad_params_are_refused(with_run, run, message):
     with pytest.raises(InputError, match=message):
         assert with_run(run).params
+
+
+FLAKY = """import os
+def answer(question, choices, facts):
+    if "zorkba" in question and not os.path.exists("mended"):
+        raise OSError("busy")
+    return facts[0].tail if facts else ''
+"""
+
+
+@pytest.mark.parametrize("max_failed", [0, 0.05])
+def test_a_stage_with_failed_calls_has_not_finished(with_run, max_failed, fresh_cache):
+    write("mine.py", FLAKY)
+    workspace = with_run(RUN | ({"max_failed": max_failed} if max_failed else {}))
+    for stage in ("check", "ingest@colours", "prepare@quiz", "plan", "index@colours", "retrieve@colours"):
+        run_stage(workspace, stage)
+    if not max_failed:
+        with pytest.raises(InputError, match=r"3 of 60 calls failed.*busy.*max_failed: 0\.05"):
+            run_stage(workspace, "train@mine")
+        assert not Path("out/train/mine").exists()
+        write("mended", "")
+    run_stage(workspace, "train@mine")
+    assert kgnli.Trial.load("out/train/mine").summary()["scored"] == (19 if max_failed else 20)
+
+
+def test_a_function_is_cached_under_the_code_that_ran(questions, retriever, fresh_cache):
+    write("mine.py", f"open('mine.py', 'w').write({READER!r})\ndef answer(question, choices, facts): return 'none'")
+    kgnli.trial(questions, retriever, "mine.py:answer")
+    assert kgnli.trial(questions, retriever, "mine.py:answer").accuracy["retrieved"] == 1

@@ -139,7 +139,7 @@ def test_a_stopped_trial_resumes_and_a_longer_one_repeats_no_call(questions, ret
         ("absent.py:answer", {}, "no such file"),
         ("json:absent", {}, "cannot be loaded"),
         ("m", {"endpoint": "127.0.0.1:1"}, "is no URL"),
-        ("m", {"endpoint": "http://me:secret@127.0.0.1/v1"}, "put the key in OPENAI_API_KEY"),
+        ("m", {"endpoint": "http://me:secret@127.0.0.1/v1"}, "--api-key-env"),
     ],
 )
 def test_refusals(questions, retriever, model, options, message):

@@ -3,9 +3,9 @@
 import ast
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from string import ascii_uppercase
+from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 from kgnli.io.errors import InputError, excerpt
@@ -15,7 +15,7 @@ from kgnli.io.tables.records import as_text
 CHOICES, ANSWERS = "choices", "answers"
 Choices = list[tuple[str, str]]  # Each with its key, such as `A`.
 
-_CHOICE_COLUMN = re.compile(r"(?:choice|option|answer|ending|sol)[a-h0-9]|[a-h]")
+_CHOICE_COLUMN = re.compile(r"(choice|option|answer|ending|sol)([a-z]|\d+)|()([a-z])")
 # The ways in which a file may name the right choice. The first that fits all its first rows is taken.
 _NOTATIONS: tuple[Callable[[Choices], list[str]], ...] = (
     lambda choices: [key.lower() for key, _ in choices],
@@ -29,9 +29,7 @@ def with_choices(table: Table) -> Table:
     """Where there are choices, the label is the right one's key, and `answers` holds its text."""
     table = _unnested(table)
     roles, sample = dict(table.roles), table.sample()
-    spread = (
-        [] if CHOICES in {*roles, *table.given} else [n for n in table.columns if _CHOICE_COLUMN.fullmatch(fold(n))]
-    )
+    spread = [] if CHOICES in {*roles, *table.given} else _choice_columns(table.columns)
     answer = roles.get(ANSWERS) or roles.get("label", "")
     lettered = all(len(name) == 1 for name in spread)
     if len(spread) < 2 or not answer or "hypothesis" in map(fold, table.columns) or (lettered and ANSWERS not in roles):
@@ -46,8 +44,9 @@ def with_choices(table: Table) -> Table:
         return replace(table, roles=roles)
 
     def choices_of(record: dict[str, Any], line: int | None = None) -> Choices:
-        cell = [record[name] for name in spread if record.get(name)] if spread else record.get(table.roles[CHOICES])
-        if choices := _choices(cell):
+        cell = [record.get(name) for name in spread] if spread else record.get(table.roles[CHOICES])
+        choices = _choices(dict(zip(_keys_of(spread), cell, strict=True)) if spread and cell else cell)
+        if any(text for _, text in choices):
             return choices
         remedy = 'Write a list, such as ["salt", "sand"], or give --column choices=none.'
         raise InputError(f"the choices are {excerpt(cell)}", remedy, file=table.origin, line=line)
@@ -56,22 +55,57 @@ def with_choices(table: Table) -> Table:
         return as_text(record.get(answer)).strip().lower()
 
     keyed = [(key_of(row), choices_of(row, line)) for (line, row), _ in zip(table.records(), sample, strict=False)]
-    notation = max(_NOTATIONS, key=lambda notation: sum(key in notation(choices) for key, choices in keyed))
+    # Columns `option1` to `option4` are numbered so by the answers too, unless those count from 0.
+    numbers = [_suffix(name) for name in spread if _suffix(name).isdecimal()]
+    notations = (*_NOTATIONS[:2], lambda _: numbers, *_NOTATIONS[2:])
+    notation = max(notations, key=lambda notation: sum(key in notation(choices) for key, choices in keyed))
 
     def records() -> Iterator[Record]:
         for line, record in table.records():
             choices, key = choices_of(record, line), key_of(record)
             right = choices[names.index(key)] if key in (names := notation(choices)) else None
-            if right is None and key not in ("", "-1"):
+            if (right is None or not right[1]) and key not in ("", "-1"):
                 cause = f"the answer {excerpt(record[answer])} is none of the choices {excerpt(names, 100)}"
                 raise InputError(cause, "Correct it, or leave it empty.", file=table.origin, line=line)
-            lists = {CHOICES: [text for _, text in choices], ANSWERS: right and [right[1]], "label": right and right[0]}
+            lists = {
+                CHOICES: [text for _, text in choices if text],
+                ANSWERS: right and [right[1]],
+                "label": right and right[0],
+            }
             yield line, {name: cell for name, cell in record.items() if name != table.roles.get(CHOICES)} | lists
 
     columns = [name for name in table.columns if name != roles.get(CHOICES)]
     return replace(
         table, columns=columns, roles=roles | {CHOICES: CHOICES, ANSWERS: ANSWERS, "label": "label"}, records=records
     )
+
+
+def _choice_columns(columns: Sequence[str]) -> list[str]:
+    """In the order of their letters or numbers. Past H none may be skipped, since `answers` is no 19th choice."""
+    families: dict[str, list[str]] = {}
+    for name in columns:
+        if found := _CHOICE_COLUMN.fullmatch(fold(name)):
+            families.setdefault(found[1] or "", []).append(name)
+    ordered = (sorted(names, key=lambda name: _suffix(name).zfill(4)) for names in families.values())
+    kept = (
+        [name for at, name in enumerate(names) if _suffix(name) < "i" or _suffix(name) == ascii_lowercase[at % 26]]
+        for names in ordered
+    )
+    return max(kept, key=len, default=[])
+
+
+def _suffix(column: str) -> str:
+    found = _CHOICE_COLUMN.fullmatch(fold(column))
+    return found[2] or found[4] if found else ""
+
+
+def _keys_of(columns: Sequence[str]) -> list[str]:
+    """Each column's own letter. Numbered ones are lettered in turn."""
+    return [_suffix(name).upper() if _suffix(name).isalpha() else _key_at(at) for at, name in enumerate(columns)]
+
+
+def _key_at(place: int) -> str:
+    return ascii_uppercase[place] if place < len(ascii_uppercase) else str(place + 1)
 
 
 def answers_in(cell: Any) -> list[str] | None:
@@ -134,5 +168,7 @@ def _choices(cell: Any) -> Choices:
     else:
         return []
     if len(keys) != len(texts):
-        keys = [ascii_uppercase[at] if at < len(ascii_uppercase) else str(at + 1) for at in range(len(texts))]
-    return [(as_text(key), as_text(text)) for key, text in zip(keys, texts, strict=True) if text is not None]
+        keys = list(map(_key_at, range(len(texts))))
+    # An empty one keeps its place, so that a number still points at the right one.
+    choices = [(as_text(key), as_text(text)) for key, text in zip(keys, texts, strict=True)]
+    return sorted(choices) if all(len(key) == 1 for key, _ in choices) else choices

@@ -91,8 +91,9 @@ def _open_encoder(blueprint: Blueprint) -> tuple[Any, Any]:
     """A saved run holds its own tokenizer and configuration, and needs no hub."""
     options = blueprint.options
     name = str(blueprint.folder / "encoder") if blueprint.folder else options.encoder
-    revision = None if blueprint.folder else pin(name, options.revision).hub_revision
-    with loading(name):
+    model = pin(name, None if blueprint.folder else options.revision)
+    revision = model.hub_revision
+    with loading(model):
         config = AutoConfig.from_pretrained(name, revision=revision)
         config.update({key: blueprint.rates.get("encoder", 0.0) for key in _DROPOUT_SETTINGS if hasattr(config, key)})
         tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)

@@ -20,12 +20,19 @@ class Prompt(NamedTuple):
 class Reply(NamedTuple):
     text: str | None = None
     error: str | None = None
+    signature: str | None = None  # What a server says of the model that replied.
+
+
+def cut_off(limit: int) -> Reply:
+    """What was written so far may not be the answer, so it is no reply."""
+    return Reply(error=f"the reply was cut off at {limit:,} tokens; `max_tokens` allows more")
 
 
 class FrozenModel(ABC):
     batch_size = 1
     concurrency = 1
     identity: object = None  # All that its replies depend on, besides the prompt. With None they are not cached.
+    can_be_swapped = False  # Whether another model may come to have that identity, as behind a server's name.
 
     @abstractmethod
     def prompt(self, question: Question, facts: Sequence[FactRow]) -> Prompt: ...
@@ -33,6 +40,10 @@ class FrozenModel(ABC):
     @abstractmethod
     def replies(self, prompts: Sequence[Prompt]) -> list[Reply]:
         """A failure of one call is a reply with an error. One that every call would meet is an InputError."""
+
+    def listing(self) -> str | None:
+        """What a server's list of models says of it now."""
+        return None
 
     def usual_k(self, task: Task) -> int | None:
         """How many facts it is shown unless `k` says, if that is fewer than all."""

@@ -36,7 +36,7 @@ def _local_model(options: TrialOptions, first: Question) -> FrozenModel:
     from kgnli.trials.models.classifier import Classifier
     from kgnli.trials.models.language import Causal, Seq2Seq
 
-    with loading(model.name):
+    with loading(model):
         config = AutoConfig.from_pretrained(model.name, revision=model.hub_revision, trust_remote_code=False)
     architecture = next(iter(config.architectures or ()), "")
     if architecture.endswith("ForSequenceClassification"):

@@ -5,13 +5,15 @@ import runpy
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
-from functools import reduce
-from inspect import getsourcefile, iscoroutinefunction, signature
+from functools import cache, reduce
+from importlib.util import find_spec
+from inspect import iscoroutinefunction, signature
 from pathlib import Path
 from typing import Any, Self
 
 from kgnli.io.errors import InputError, excerpt
 from kgnli.io.hashes import hash_path, hash_value
+from kgnli.io.stamps import Watch, read_unchanged
 from kgnli.retrieval.facts import Fact
 from kgnli.trials.conditions import FactRow
 from kgnli.trials.models.base import FrozenModel, Prompt, Reply, rough_tokens
@@ -19,6 +21,7 @@ from kgnli.trials.prompts import Template
 from kgnli.trials.questions import Question
 
 Function = Callable[[str, list[str], list[Fact]], str | None]
+_VERSION = 2  # Raising it retires the cached replies of functions in files.
 _REMEDY = "Write it as `def model(question, choices, facts)`, and return the answer as text."
 _RECORD = Template("Facts:\n{facts}\n\n{question}\n\n{choices}")
 
@@ -44,15 +47,14 @@ class FunctionModel(FrozenModel):
         first, *rest = name.split(".")
         try:
             with redirect_stdout(sys.stderr):
-                module = None if is_file else importlib.import_module(source)
-                function: Any = reduce(getattr, rest, (vars(module) if module else runpy.run_path(source))[first])
+                members, code = _run_file(Path(source)) if is_file else _import(source)
+                function: Any = reduce(getattr, rest, members[first])
         except Exception as error:  # Whatever the user's code raises.
             cause = f"the function '{name}' cannot be loaded from {source} ({type(error).__name__}: {error})"
             raise InputError(
                 cause, "Check its name, and that the file runs. A served model needs `endpoint`."
             ) from error
-        file = getsourcefile(module) if module else source
-        return cls(function, file and [hash_path(Path(file)), name])
+        return cls(function, code and [_VERSION, code, name])
 
     def prompt(self, question: Question, facts: Sequence[FactRow]) -> Prompt:
         """The text only records the arguments."""
@@ -74,3 +76,21 @@ class FunctionModel(FrozenModel):
         if not isinstance(reply, str | None):
             return Reply(error=f"the function returned {excerpt(reply)}, which is no text")
         return Reply(reply or "")
+
+
+def _run_file(path: Path) -> tuple[dict[str, Any], str | None]:
+    """Its members, and the hash of the code that they came from."""
+    return read_unchanged([path], lambda _: (runpy.run_path(str(path)), hash_path(path)))
+
+
+@cache
+def _import(name: str) -> tuple[dict[str, Any], str | None]:
+    """No hash for a module that was imported before, as its file may have changed since."""
+    spec = None if name in sys.modules else find_spec(name)
+    if not (spec and spec.has_location and spec.origin):
+        return vars(importlib.import_module(name)), None
+    watch = Watch([Path(spec.origin)])
+    members = vars(importlib.import_module(name))
+    code = hash_path(Path(spec.origin))
+    watch.check()
+    return members, code

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from inspect import signature
+from itertools import takewhile
 from typing import Any, ClassVar
 
 import torch
@@ -14,13 +15,14 @@ from torch.nn.utils.rnn import pad_sequence
 from kgnli.embeddings.text.hub import Pinned
 from kgnli.io.errors import InputError
 from kgnli.trials.conditions import FactRow
-from kgnli.trials.models.base import Prompt, Reply
+from kgnli.trials.models.base import Prompt, Reply, cut_off
 from kgnli.trials.models.local import LocalModel
 from kgnli.trials.options import TrialOptions
 from kgnli.trials.prompts import COMPLETIONS, INSTRUCTIONS, letters, template_for
 from kgnli.trials.questions import Question, Task
+from kgnli.trials.replies import after_thoughts, has_thought_marks, is_thinking
 
-_MAX_TOKENS = 24
+_MAX_TOKENS, _MAX_TOKENS_TO_CHAT, _MAX_TOKENS_TO_THINK = 64, 256, 4096
 _PLACEHOLDER = "@message@"
 
 Prefixes = Sequence[Sequence[int]]  # Of one prompt's choices: all their tokens but the last.
@@ -32,7 +34,7 @@ class LanguageModel(LocalModel):
 
     def __init__(self, options: TrialOptions, task: Task, model: Pinned, config: Any) -> None:
         super().__init__(options, task, model, config)
-        self._max_tokens = options.max_tokens or _MAX_TOKENS
+        self._given_max_tokens = options.max_tokens
         self._template = template_for(options, self.default_template(options, task))
         lists_choices = "choices" in self._template.fields
         if options.scoring == "letter" and task != "answers" and not lists_choices:
@@ -51,7 +53,7 @@ class LanguageModel(LocalModel):
     def replies(self, prompts: Sequence[Prompt]) -> list[Reply]:
         with torch.inference_mode():
             if not prompts[0].question.choices:
-                return list(map(Reply, self._generated(prompts)))
+                return self._generated(prompts)
             scored = zip(prompts, self.likelihoods(prompts), strict=True)
             return [Reply(prompt.question.choices[int(scores.argmax())]) for prompt, scores in scored]
 
@@ -91,25 +93,72 @@ class LanguageModel(LocalModel):
     def next_tokens(self, prompts: list[Tensor], prefixes: Sequence[Prefixes]) -> Iterable[Tensor]:
         """For each prompt its logits from the reply's first token on, as (prefixes, positions, vocabulary)."""
 
-    def _generated(self, prompts: Sequence[Prompt]) -> list[str]:
+    @cached_property
+    def lead(self) -> str:
+        """What a chat template has already written of the reply, such as the start of its thoughts."""
+        return ""
+
+    @property
+    def stops_at_a_line(self) -> bool:
+        """A model that only continues text would go on to invent the next question."""
+        return False
+
+    @cached_property
+    def max_tokens(self) -> int:
+        """Of a reply. No more than half of what the model reads is set aside for it, unless the user says so."""
+        usual = _MAX_TOKENS_TO_CHAT if self.tokenizer.chat_template else _MAX_TOKENS
+        if self._thinks:
+            usual = _MAX_TOKENS_TO_THINK
+        return self._given_max_tokens or min(usual, self.limit // 2)
+
+    @cached_property
+    def _thinks(self) -> bool:
+        marks = " ".join([str(self.tokenizer.chat_template), *self.tokenizer.get_added_vocab()])
+        return has_thought_marks(marks)
+
+    def _generated(self, prompts: Sequence[Prompt]) -> list[Reply]:
         is_causal, rows = not self.config.is_encoder_decoder, list(map(self.prompt_ids, prompts))
         filler = self.tokenizer.pad_token_id or self.tokenizer.eos_token_id or 0
         side = "left" if is_causal else "right"
         ids = pad_sequence(rows, batch_first=True, padding_value=filler, padding_side=side)
         mask = pad_sequence(list(map(torch.ones_like, rows)), batch_first=True, padding_side=side)
-        settings = {"do_sample": False, "num_beams": 1, "max_new_tokens": self._max_tokens, "pad_token_id": filler}
-        # A causal model would go on to invent the next question.
-        settings |= {"stopping_criteria": [self._ends_a_line(ids.shape[1])]} if is_causal else {}
-        output = self.network.generate(input_ids=ids, attention_mask=mask, **settings)
-        texts = self.tokenizer.batch_decode(output[:, ids.shape[1] * is_causal :], skip_special_tokens=True)
-        return [text.strip().partition("\n")[0] for text in texts]
+        start = ids.shape[1] if is_causal else 1  # A decoder's first token is given to it, and may be one that ends.
 
-    def _ends_a_line(self, start: int) -> Any:
-        def is_done(ids: Tensor, scores: object, **_: object) -> Tensor:
-            texts = self.tokenizer.batch_decode(ids[:, start:], skip_special_tokens=True)
-            return torch.tensor(["\n" in text.lstrip() for text in texts], device=ids.device)
+        def has_a_line(written: Tensor, scores: object, **_: object) -> Tensor:
+            return torch.tensor([self._has_a_line(row) for row in written[:, start:].tolist()], device=written.device)
 
-        return is_done
+        output = self.network.generate(
+            input_ids=ids,
+            attention_mask=mask,
+            max_new_tokens=self.max_tokens,
+            pad_token_id=filler,
+            eos_token_id=self._ends or None,
+            stopping_criteria=[has_a_line] if self.stops_at_a_line else [],
+        )
+        return [self._reply(row) for row in output[:, start:].tolist()]
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        own = self.network.generation_config.eos_token_id
+        return sorted({*(own if isinstance(own, list) else [own]), self.tokenizer.eos_token_id} - {None})
+
+    def _reply(self, ids: list[int]) -> Reply:
+        if self.stops_at_a_line and self._has_a_line(ids):
+            return Reply(after_thoughts(self._text(ids)).strip().partition("\n")[0])
+        written = list(takewhile(lambda token: token not in self._ends, ids))
+        return Reply(self._text(written).strip()) if len(written) < len(ids) else cut_off(self.max_tokens)
+
+    def _has_a_line(self, ids: list[int]) -> bool:
+        return "\n" in after_thoughts(self._text(ids)).lstrip()
+
+    def _text(self, ids: list[int]) -> str:
+        return self.lead + str(self.tokenizer.decode([token for token in ids if token not in self._unseen]))
+
+    @cached_property
+    def _unseen(self) -> set[int]:
+        """The special tokens, but for those that mark thoughts."""
+        added = self.tokenizer.added_tokens_decoder.items()
+        return {number for number, token in added if token.special and not has_thought_marks(token.content)}
 
 
 class Seq2Seq(LanguageModel):
@@ -147,6 +196,14 @@ class Causal(LanguageModel):
             return INSTRUCTIONS[task]
         return super().default_template(options, task) + "\nAnswer:" * (options.scoring == "letter")
 
+    @cached_property
+    def lead(self) -> str:
+        return "<think>" if self._chat and is_thinking(self.tokenizer.decode(self._chat[1])) else ""
+
+    @property
+    def stops_at_a_line(self) -> bool:
+        return not self._chat
+
     def prompt_ids(self, prompt: Prompt) -> Tensor:
         """A chat model that is to write gets its template. Without that, it often ends its turn at once."""
         if prompt.question.choices or not self._chat:
@@ -165,7 +222,7 @@ class Causal(LanguageModel):
         return list(self.tokenizer(parts, add_special_tokens=False, split_special_tokens=False)["input_ids"])
 
     def room(self, question: Question) -> int:
-        longest = max((self.length(f" {each}") + 1 for each in self.targets(question)), default=self._max_tokens)
+        longest = max((self.length(f" {each}") + 1 for each in self.targets(question)), default=self.max_tokens)
         longest += 0 if question.choices else sum(map(len, self._chat))
         if longest >= self.limit:
             cause = f"a reply to the example {question.id} would fill all {self.limit:,} tokens that the model reads"
