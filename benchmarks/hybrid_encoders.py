@@ -6,16 +6,13 @@ from pathlib import Path
 from benchmarks.measures import GOLD_SETS, Result
 from kgnli import Retriever
 
-ENCODERS = {
-    "intfloat/e5-small-v2": {"query_prefix": "query: ", "passage_prefix": "passage: "},
-    "sentence-transformers/all-mpnet-base-v2": {},
-}
+ENCODERS = ("intfloat/e5-small-v2", "sentence-transformers/all-mpnet-base-v2")
 
 
 def run(data: Path) -> Iterator[Result]:
-    for encoder, prefixes in ENCODERS.items():
+    for encoder in ENCODERS:
         for name, kg in GOLD_SETS.items():
-            options = {"encoder": encoder, "precision": "float32", **prefixes}
+            options = {"encoder": encoder, "precision": "float32"}
             hybrid, dense, bm25 = (
                 Retriever(data / kg, method, **own).evaluate(data / "gold" / name / "dev.jsonl")["recall@10"]
                 for method, own in (("hybrid", options), ("dense", options), ("bm25", {}))

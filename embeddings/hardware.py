@@ -1,8 +1,10 @@
 """Choosing the device and the precision. Torch is imported only when the answer needs it."""
 
+import os
 from typing import Literal, get_args
 
 from kgnli.io.errors import InputError
+from kgnli.io.progress import log
 from kgnli.io.settings import one_of
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
@@ -20,12 +22,28 @@ def resolve_device(device: Device) -> str:
             remedy = "It needs a Mac with Apple silicon. Elsewhere, use the device `auto`."
             raise InputError("the device `mps` was asked for, but torch finds none", remedy)
         return device
+    if torch.cuda._is_in_bad_fork():
+        cause = "this process was forked after CUDA had started, and cannot use it"
+        remedy = 'Start processes with `multiprocessing.get_context("spawn")`.'
+        if device == "cuda":
+            raise InputError(cause, remedy)
+        log.warning("Using the CPU, as %s. %s", cause, remedy)
+        return "cpu"
     if torch.cuda.is_available():
         return "cuda"
     if device == "cuda":
         remedy = "Install a CUDA build of torch on a machine with a GPU, or use the device `auto`."
         raise InputError("the device `cuda` was asked for, but torch finds none", remedy)
     return "cpu"
+
+
+def visible_gpus() -> list[str]:
+    """As CUDA_VISIBLE_DEVICES would name them. Counting them does not start CUDA."""
+    if "CUDA_VISIBLE_DEVICES" in os.environ:
+        return [name.strip() for name in os.environ["CUDA_VISIBLE_DEVICES"].split(",") if name.strip()]
+    import torch
+
+    return [str(number) for number in range(torch.cuda.device_count())]
 
 
 def resolve_precision(precision: Precision, device: str) -> str:

@@ -1,7 +1,7 @@
 """Reading a KG's source into a graph store."""
 
 import shutil
-import tempfile
+import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib.metadata import entry_points
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from kgnli import io, kg
-from kgnli.io.atomic import atomic_folder, write_json
+from kgnli.io.atomic import atomic_folder, scratch_beside, write_json
 from kgnli.io.cache import cache_root
 from kgnli.io.checksums import write_checksums
 from kgnli.io.errors import InputError, suggest
@@ -60,9 +60,8 @@ def load(name: str, path: Path, options: GraphOptions, built: Path | None = None
 
 def from_memory(name: str, edges: Edges) -> Graph:
     """The graph of edges that no file holds. It is kept in the cache, where other processes can open it."""
-    (cache_root() / "graphs").mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=cache_root() / "graphs") as scratch:
-        (built := Path(scratch, "store")).mkdir()
+    with scratch_beside(cache_root() / "graphs" / uuid.uuid4().hex) as built:
+        built.mkdir()
         folder = cache_root() / "graphs" / hash_value(_write_store(edges, built, None))[:32]
         _remove_if_damaged(folder, name)
         with suppress(OSError):  # It is there already.

@@ -15,10 +15,11 @@ from kgnli.graphs import locate
 from kgnli.inputs import checked_pair, read_pairs
 from kgnli.inspection.graph import to_networkx
 from kgnli.io import limits
-from kgnli.io.atomic import atomic_file, atomic_folder
+from kgnli.io.atomic import atomic_file
 from kgnli.io.errors import InputError, excerpt
 from kgnli.io.extras import needing_extra
 from kgnli.io.progress import log
+from kgnli.io.replacing import replacing
 from kgnli.kg.store import Graph
 from kgnli.nli.pairs import Pairs
 from kgnli.pipeline.outputs import check_output, check_place
@@ -31,7 +32,7 @@ from kgnli.retrieval.evaluation.scorer import has_gold
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.execution.factory import open_executor
 from kgnli.retrieval.execution.writer import BATCH_ROWS, augmented, write_augmented
-from kgnli.retrieval.methods.fitted import check_replaceable, read_fitted
+from kgnli.retrieval.methods import fitted
 from kgnli.retrieval.methods.registry import DEFAULT_METHOD
 from kgnli.retrieval.options import RetrievalOptions, ScaleOptions, ignored_by
 from kgnli.shared_engine import SharedEngine
@@ -72,7 +73,7 @@ class Retriever:
         if parsed.needs_encoder:
             pin(parsed.encoder, parsed.revision)
         if ranker := parsed.params().get("ranker"):
-            read_fitted(Path(ranker))
+            fitted.read_fitted(Path(ranker))
         if parsed.reranker:
             pin(parsed.reranker, parsed.reranker_revision)
         if not self._scale.scheduler and parsed.device not in ("auto", "cpu"):
@@ -197,13 +198,12 @@ class Retriever:
         read = read_pairs(examples, **options)
         read.check_gold()
         check_place(path := Path(folder).expanduser(), [read.table.origin, *self.paths])
-        check_replaceable(path)
-        with atomic_folder(path) as scratch:
+        with replacing(path.resolve(), fitted.MANIFEST, "ranker") as scratch:
             return fit(self.graphs, self.options, list(read.batches(BATCH_ROWS)), read.table.origin, scratch)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes a folder that `load` opens on any machine. Every fact that the method could need is encoded first."""
-        saved.check_target(path := Path(folder).expanduser().resolve())
+        path = Path(folder).expanduser().resolve()
         check_place(path, [each for each in self.paths if each.parent != path])
         with self._executor() as executor:
             saved.save(path, self.graphs, self.options, executor)

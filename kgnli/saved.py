@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from kgnli.embeddings.text.hub import pin
-from kgnli.io.atomic import atomic_folder, write_json
+from kgnli.io.atomic import write_json
 from kgnli.io.checksums import CHECKSUMS, verify_checksums, write_checksums
 from kgnli.io.errors import InputError
+from kgnli.io.replacing import replacing
 from kgnli.kg.store import Graph
 from kgnli.overrides import overridden
 from kgnli.retrieval.execution.executor import Executor
@@ -29,12 +30,13 @@ _REMEDY = "Copy the whole folder again, or make it anew with `Retriever.save`."
 
 
 def is_saved(path: Path) -> bool:
-    return (path / MANIFEST).is_file()
+    """A user's own folder may hold a file of the manifest's name."""
+    return (path / MANIFEST).is_file() and ((path / CHECKSUMS).is_file() or _store(path, 0).is_dir())
 
 
 def require(folder: Path) -> None:
     if not is_saved(folder):
-        cause = f"this is no saved retriever: it has no {MANIFEST}" if folder.exists() else "no such folder"
+        cause = f"this is no saved retriever, with {MANIFEST} and {CHECKSUMS}" if folder.exists() else "no such folder"
         raise InputError(cause, "Give a folder that `Retriever.save` wrote.", file=folder)
 
 
@@ -74,21 +76,11 @@ class SavedRetriever:
         return dict(self._manifest["params"]) | folders
 
 
-def check_target(folder: Path) -> None:
-    """Only an earlier saved retriever is replaced, and only if nothing has been put into it since."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return
-    own = {MANIFEST, CHECKSUMS, _INDEX, "kgs", *FOLDER_PARAMS}
-    if not is_saved(folder) or any(path.name not in own for path in folder.iterdir()):
-        cause = "this exists, and holds something other than a saved retriever"
-        raise InputError(cause, "Give a new or empty folder.", file=folder)
-
-
 def save(folder: Path, graphs: Sequence[Graph], options: RetrievalOptions, executor: Executor) -> None:
     params, method = options.params() | {"device": "auto"}, executor.engine.method
     used = [name for name in FOLDER_PARAMS if params.get(name) and (name != "encoder" or options.needs_encoder)]
     folders = [name for name in used if Path(params[name]).is_dir()]
-    with atomic_folder(folder) as scratch:
+    with replacing(folder, MANIFEST, "saved retriever") as scratch:
         for at, graph in enumerate(graphs):
             shutil.copytree(graph.folder, _store(scratch, at), copy_function=shutil.copyfile)
         for name in used:

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, Literal
 
 from kgnli.embeddings.text.hub import Pinned, blaming
+from kgnli.embeddings.text.prefixes import family_prefixes
 
 Pooling = Literal["auto", "mean"]
 
@@ -41,7 +42,8 @@ def definition_of(model: Pinned) -> Definition:
         limit = transformer.get("max_seq_length") or model.settings("tokenizer_config.json").get("model_max_length")
         limits = (limit, config.get("max_position_embeddings"), MOST_TOKENS)
         max_tokens = int(min(each for each in limits if each and each > 0))
-        return Definition(pooling, max_tokens, bool(transformer.get("do_lower_case")), *_prefixes(whole))
+        prefixes = _prefixes(whole) if any(_prefixes(whole)) else family_prefixes(model)
+        return Definition(pooling, max_tokens, bool(transformer.get("do_lower_case")), *prefixes)
 
 
 def _is_plain(transformer: dict[str, Any], whole: dict[str, Any]) -> bool:

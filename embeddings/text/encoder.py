@@ -3,7 +3,6 @@
 import threading
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import chain, groupby
 from typing import TypeVar
 
@@ -15,7 +14,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from kgnli.embeddings.hardware import Device, Precision, resolve_device, resolve_precision
-from kgnli.embeddings.text.bert import PackedBert, is_plain_bert, tokenizer_file_holds
+from kgnli.embeddings.text.bert import PackedBert, is_plain_bert
 from kgnli.embeddings.text.definition import Pooling, definition_of
 from kgnli.embeddings.text.hub import Pinned, blaming
 from kgnli.embeddings.text.network import Network, cut
@@ -31,6 +30,8 @@ Vectors = NDArray[np.float32]
 T = TypeVar("T")
 R = TypeVar("R")
 
+_VERSION = 2  # Raising it retires the cached vectors.
+_SPECIAL_TOKENS = 4  # At most, around one text.
 # On a CPU, small batches keep the activations in cache.
 _BATCH_TOKENS = {"cpu": 512, "cuda": 32_768, "mps": 8192}
 
@@ -59,20 +60,9 @@ class Encoder:
         return self._version() | {key: getattr(self, key) for key in ("pooling", "query_prefix", "passage_prefix")}
 
     def fingerprint(self, max_tokens: int) -> str:
-        """Names the function `encode(..., max_tokens)`. For a plain mean, it is the name that format 1 gave it."""
-        if self.is_plain_mean and not self.passage_prefix:
-            function, max_tokens = "mean of all tokens, unit length", min(max_tokens, self._definition.max_tokens)
-            return hash_value([self._version(), function, max_tokens])
-        return hash_value([self._version(), self.pooling, self.passage_prefix, max_tokens])
-
-    @cached_property
-    def is_plain_mean(self) -> bool:
-        """Whether it only averages the last layer, and its tokenizer is as its file says."""
-        with blaming(self.model):
-            is_bert = self.model.settings("config.json").get("model_type") == "bert"
-            return "mean" in (self.pooling, self._definition.pooling) and (
-                not is_bert or tokenizer_file_holds(self.model)
-            )
+        """Names the function `encode(..., max_tokens)`."""
+        cut_at = min(max_tokens, self._definition.max_tokens)
+        return hash_value([_VERSION, self._version(), self.pooling, self.passage_prefix, cut_at])
 
     def encode(self, sentences: Sequence[str], max_tokens: int) -> Vectors:
         """A row of length 1 for each passage, cut at `max_tokens` beside the prefix, or at the model's own limit."""
@@ -94,8 +84,13 @@ class Encoder:
 
     def count_cut(self, sentences: Sequence[str], max_tokens: int) -> int:
         """How many of these `encode` cuts."""
+        # No token is shorter than a byte, so the model need not be loaded for short sentences.
+        surely_fits = min(max_tokens, self._definition.max_tokens - len(self.passage_prefix.encode())) - _SPECIAL_TOKENS
+        long = [sentence for sentence in sentences if len(sentence.encode()) > surely_fits]
+        if not long:
+            return 0
         limit = self._passage_limit(max_tokens)
-        return sum(len(tokens) > limit for tokens in self._load()[1].tokenise(sentences, self.passage_prefix))
+        return sum(len(tokens) > limit for tokens in self._load()[1].tokenise(long, self.passage_prefix))
 
     def pieces(self, texts: Sequence[str]) -> Iterator[tuple[int, Pieces]]:
         """Each query's position and all of its word pieces in context, in no particular order."""

@@ -1,15 +1,56 @@
 """What the tools give. A model pays for each token of it, so texts and lists are bounded, and empty fields dropped."""
 
-from collections.abc import Mapping
-from itertools import islice
-from typing import Annotated, Any, Self
+import json
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field
 
-_LONGEST_TEXT, _LONGEST_LIST = 500, 20
+# All in characters of JSON. Claude Code refuses a result of over 25,000 tokens, and a character may be a token.
+LONGEST_ANSWER = 20_000
+_LONGEST_TEXT, _LONGEST_LIST = 500, 1500
 
-Brief = Annotated[str, AfterValidator(lambda text: text[: _LONGEST_TEXT - 1] + "…" if text[_LONGEST_TEXT:] else text)]
-Briefs = Annotated[list[Brief], AfterValidator(lambda texts: texts[:_LONGEST_LIST])]
+A = TypeVar("A", bound="Answer")
+V = TypeVar("V")
+
+
+def as_text(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _brief(text: str) -> str:
+    if len(as_text(text[: _LONGEST_TEXT + 1])) - 2 <= _LONGEST_TEXT:
+        return text
+    kept = text[: _LONGEST_TEXT - 1]
+    while len(as_text(kept)) - 2 >= _LONGEST_TEXT:  # Some characters are written as escapes.
+        kept = kept[:-1]
+    return f"{kept}…"
+
+
+def first_of(items: Mapping[str, V]) -> dict[str, V]:
+    """As many as fit in one list."""
+    kept: dict[str, V] = {}
+    for key, value in items.items():
+        if len(as_text(kept | {_brief(key): value})) > _LONGEST_LIST:
+            break
+        kept[key] = value
+    return kept
+
+
+def _first_texts(texts: list[str]) -> list[str]:
+    kept = list(first_of(dict.fromkeys(texts, 0)))
+    return kept if len(kept) == len(set(texts)) else [*kept, "…"]
+
+
+def longest_page(count: int, page_of: Callable[[int], A]) -> A:
+    """The answer with as many of `count` items as fit. It has at least one, so that paging goes on."""
+    pages = map(page_of, range(count, 1, -1))
+    fitting = (page for page in pages if len(as_text(page.as_json())) <= LONGEST_ANSWER - 2 * _LONGEST_TEXT)
+    return next(fitting, None) or page_of(min(count, 1))
+
+
+Brief = Annotated[str, AfterValidator(_brief)]
+Briefs = Annotated[list[Brief], AfterValidator(_first_texts)]
 Counts = dict[Brief, int]
 
 
@@ -29,17 +70,20 @@ class Fact(BaseModel):
     kg: Brief | None = Field(default=None, description="Given where there are several.")
     relevance: float | None = Field(default=None, description="From 0 to 1.")
     attributes: dict[Brief, Brief] = Field(default={}, description="The source's other columns, such as a citation.")
+    attributes_left_out: int = Field(default=0, description="`kgnli query --json` gives them all.")
 
     @classmethod
     def of(cls, row: Mapping[str, Any], with_kg: bool) -> Self:
         relevance = row.get("relevance")
+        attributes = first_of({each["name"]: _brief(each["value"]) for each in row["attributes"]})
         return cls(
             **{name: row[name] for name in ("fact_id", "sentence", "relation")},
             head=row["head_name"],
             tail=row["tail_name"],
             kg=row["kg"] if with_kg else None,
             relevance=None if relevance is None else round(relevance, 2),
-            attributes={each["name"]: each["value"] for each in islice(row["attributes"], _LONGEST_LIST)},
+            attributes=attributes,
+            attributes_left_out=len(row["attributes"]) - len(attributes),
         )
 
 

@@ -1,7 +1,6 @@
 """The tools over the Model Context Protocol. It needs the extra `mcp`."""
 
 import asyncio
-import json
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from typing import Any
@@ -12,7 +11,7 @@ from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
 
-from kgnli.assistant.answers import Answer
+from kgnli.assistant.answers import Answer, as_text
 from kgnli.assistant.tools import TOOLS, Tool, tool_call
 from kgnli.io import limits
 from kgnli.io.errors import InputError
@@ -38,7 +37,7 @@ def create_server(call: Call) -> Server[Any]:
         except (InputError, TimeoutError) as error:
             said = str(error if isinstance(error, InputError) else limits.SECONDS.exceeded())
             return types.CallToolResult(content=[types.TextContent(type="text", text=said)], is_error=True)
-        text = json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
+        text = as_text(answer)
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], structured_content=answer)
 
     server: Server[Any] = Server(

@@ -29,6 +29,7 @@ def _usable(text: str) -> str:
 
 Text = Annotated[str, Field(min_length=1), AfterValidator(_usable)]
 Name = Annotated[Text, Field(description="An entity's name, alias or id.")]
+Start = Annotated[int, Field(ge=0, lt=2**31, description="How many to pass over, for a later page.")]
 
 
 class Tool(BaseModel, ABC):
@@ -67,6 +68,7 @@ class SearchFacts(Tool):
 
     question: Text = Field(description="A whole question or statement, with names spelled in full.")
     k: int | None = Field(default=None, ge=1, le=_MOST_FACTS, description="The most facts to give.")
+    start: Start = 0
 
     def answer(self, engine: Engine) -> answers.Facts:
         if self.k:
@@ -74,13 +76,21 @@ class SearchFacts(Tool):
         columns = engine.columns([(self.question, "")])
         found, most = columns["knowledge"][0].values, self.k or _MOST_FACTS
         facts = _facts(engine, found.slice(0, most).to_pylist())
-        chains = [
-            answers.Chain(fact_ids=[facts[at].fact_id for at in chain["facts"]], end=chain["end"])
-            for chain in columns["chains"][0].as_py()
-            if max(chain["facts"]) < most
-        ]
+        chains = [chain for chain in columns["chains"][0].as_py() if max(chain["facts"]) < most][:most]
         cut = len(found) > most and f"These are the first {most} of {len(found):,} facts."
-        return answers.Facts(facts=facts, chains=chains[:most], note=_said(columns["retrieval_note"][0].as_py(), cut))
+
+        def page_of(count: int) -> answers.Facts:
+            end = self.start + count
+            # A chain comes with its last fact.
+            own = [
+                answers.Chain(fact_ids=[facts[at].fact_id for at in chain["facts"]], end=chain["end"])
+                for chain in chains
+                if self.start <= max(chain["facts"]) < end
+            ]
+            note = _said(columns["retrieval_note"][0].as_py(), cut, _more(len(facts), end, "facts"))
+            return answers.Facts(facts=facts[self.start : end], chains=own, note=note)
+
+        return answers.longest_page(len(facts[self.start :]), page_of)
 
 
 class FindEntity(Tool):
@@ -90,6 +100,7 @@ class FindEntity(Tool):
     gives = answers.Found
 
     name: Name
+    start: Start = 0
 
     def answer(self, engine: Engine) -> answers.Found:
         entities = _entities(engine)
@@ -108,9 +119,18 @@ class FindEntity(Tool):
             for about in found[:_ENTITIES]
         ]
         if entities.named(self.name):
-            return answers.Found(entities=listed, note=_said(len(found) > _ENTITIES and "More names match."))
-        other = "These are the nearest." if listed else "Try another spelling, or search_facts."
-        return answers.Found(entities=listed, note=f"No entity has this very name. {other}")
+            note = _said(len(found) > _ENTITIES and "More names match.")
+        else:
+            other = "These are the nearest." if listed else "Try another spelling, or search_facts."
+            note = f"No entity has this very name. {other}"
+
+        def page_of(count: int) -> answers.Found:
+            end = self.start + count
+            return answers.Found(
+                entities=listed[self.start : end], note=_said(note, _more(len(listed), end, "entities"))
+            )
+
+        return answers.longest_page(len(listed[self.start :]), page_of)
 
 
 class Neighbours(Tool):
@@ -121,7 +141,7 @@ class Neighbours(Tool):
 
     entity: Name
     relation: Annotated[str, Field(max_length=500)] | None = Field(default=None, description="Only this relation.")
-    start: int = Field(default=0, ge=0, lt=2**31, description="How many facts to pass over, for a later page.")
+    start: Start = 0
 
     def answer(self, engine: Engine) -> answers.Neighbours:
         entities = _entities(engine)
@@ -131,10 +151,14 @@ class Neighbours(Tool):
             known = entities.relations_of(entities.facts_of(named))
             cause = f"{excerpt(name)} has no fact of the relation {excerpt(self.relation)}"
             raise InputError(cause, f"Its relations are: {', '.join(map(excerpt, _commonest(known)))}.")
-        page = entities.one_of_each_in_turn(facts)[self.start : (end := self.start + _NEIGHBOURS)]
-        more = end < len(facts) and f"{len(facts) - end:,} more facts follow. Call again with start={end}."
-        listed = _facts(engine, entities.graphs.facts(page).to_pylist())
-        return answers.Neighbours(entity=name, total=len(facts), facts=listed, note=_said(namesakes, more))
+        rows = entities.one_of_each_in_turn(facts)[self.start : self.start + _NEIGHBOURS]
+        listed = _facts(engine, entities.graphs.facts(rows).to_pylist())
+
+        def page_of(count: int) -> answers.Neighbours:
+            note = _said(namesakes, _more(len(facts), self.start + count, "facts"))
+            return answers.Neighbours(entity=name, total=len(facts), facts=listed[:count], note=note)
+
+        return answers.longest_page(len(listed), page_of)
 
 
 class Connect(Tool):
@@ -145,6 +169,7 @@ class Connect(Tool):
 
     a: Name
     b: Name
+    start: Start = 0
 
     def answer(self, engine: Engine) -> answers.Facts:
         entities = _entities(engine)
@@ -155,14 +180,21 @@ class Connect(Tool):
         ids = list(dict.fromkeys(fact for chain in chains[:_CHAINS] for fact in chain))
         facts = dict(zip(ids, _facts(engine, entities.graphs.facts(np.array(ids, np.int64)).to_pylist()), strict=True))
         none = not chains and f"No chain of up to {LONGEST_CHAIN} facts was found between them."
-        return answers.Facts(
-            facts=list(facts.values()),
-            chains=[
-                answers.Chain(fact_ids=[facts[fact].fact_id for fact in chain], end=entities.name_of(end))
-                for chain in chains[:_CHAINS]
-            ],
-            note=_said(start_note, end_note, none, len(chains) > _CHAINS and "There are more chains of this length."),
-        )
+        note = _said(start_note, end_note, none, len(chains) > _CHAINS and "There are more chains of this length.")
+        listed = chains[:_CHAINS]
+
+        def page_of(count: int) -> answers.Facts:
+            own = listed[self.start : self.start + count]
+            return answers.Facts(
+                facts=[facts[fact] for fact in dict.fromkeys(fact for chain in own for fact in chain)],
+                chains=[
+                    answers.Chain(fact_ids=[facts[fact].fact_id for fact in chain], end=entities.name_of(end))
+                    for chain in own
+                ],
+                note=_said(note, _more(len(listed), self.start + count, "chains")),
+            )
+
+        return answers.longest_page(len(listed[self.start :]), page_of)
 
 
 class DescribeGraph(Tool):
@@ -170,6 +202,8 @@ class DescribeGraph(Tool):
 
     tool_name = "describe_graph"
     gives = answers.Described
+
+    start: Start = 0
 
     def answer(self, engine: Engine) -> answers.Described:
         kgs, graphs = [], engine.graphs.graphs
@@ -185,10 +219,14 @@ class DescribeGraph(Tool):
                     examples=_facts(engine, graph.facts(spread).to_pylist()),
                 )
             )
-        is_cut = any(len(graph.relations) > _RELATIONS for graph in graphs)
-        return answers.Described(
-            kgs=kgs, note=_said(is_cut and f"Only the {_RELATIONS} commonest relations are listed.")
-        )
+        is_cut = any(len(graph.relations) > len(kg.relations) for graph, kg in zip(graphs, kgs, strict=True))
+
+        def page_of(count: int) -> answers.Described:
+            end = self.start + count
+            note = _said(is_cut and "Only the commonest relations are listed.", _more(len(kgs), end, "KGs"))
+            return answers.Described(kgs=kgs[self.start : end], note=note)
+
+        return answers.longest_page(len(kgs[self.start :]), page_of)
 
 
 TOOLS: dict[str, type[Tool]] = {
@@ -221,7 +259,11 @@ def _facts(engine: Engine, rows: Iterable[Mapping[str, Any]]) -> list[answers.Fa
 
 
 def _commonest(relations: Mapping[str, int]) -> dict[str, int]:
-    return dict(islice(relations.items(), _RELATIONS))
+    return answers.first_of(dict(islice(relations.items(), _RELATIONS)))
+
+
+def _more(total: int, end: int, things: str) -> str | None:
+    return f"{total - end:,} more {things} follow. Call again with start={end}." if end < total else None
 
 
 def _said(*notes: str | bool | None) -> str | None:

@@ -35,9 +35,10 @@ def clear(
     from kgnli.io.settings import one_of
 
     sizes = {one_of(name, store.SECTIONS, "section"): store.size(name) for name in sections or store.SECTIONS}
-    for section in sizes:
-        store.clear(section)
+    left = [str(entry) for section in sizes for entry in store.clear(section)]
     if as_json:
-        print_json({"path": str(store.cache_root()), "freed_bytes": sum(sizes.values())})
-    else:
-        say(f"Freed {decimal(sum(sizes.values()))} in {store.cache_root()}.")
+        print_json({"path": str(store.cache_root()), "freed_bytes": sum(sizes.values()), "left": left})
+        return
+    say(f"Freed {decimal(sum(sizes.values()))} in {store.cache_root()}.")
+    if left:
+        say(f"Left what kgnli cannot tell that it wrote: {len(left):,}, such as {left[0]}.")

@@ -20,7 +20,7 @@ def atomic_file(path: Path) -> Iterator[Path]:
     """A scratch path that replaces `path` if the block succeeds."""
     if path.is_dir():
         raise InputError("this is a folder", "Give the name of a file to write.", file=path)
-    with _scratch(path) as scratch:
+    with scratch_beside(path) as scratch:
         scratch.touch()
         yield scratch
         scratch.replace(path)
@@ -32,7 +32,7 @@ def atomic_folder(path: Path, *, replace: bool = True) -> Iterator[Path]:
 
     Caches pass `replace=False`: an entry that another process finished first is the same, and may be in use.
     """
-    with _scratch(path) as scratch, _scratch(path) as earlier:
+    with scratch_beside(path) as scratch, scratch_beside(path) as earlier:
         scratch.mkdir()
         yield scratch
         if replace and path.exists():
@@ -50,11 +50,12 @@ def write_json(path: Path, content: object) -> None:
 
 
 @contextmanager
-def _scratch(path: Path) -> Iterator[Path]:
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A path at which nothing is left afterwards."""
     scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        for left in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+        for left in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.partial"):
             if time.time() - left.lstat().st_mtime > _ABANDONED_AFTER_SECONDS:
                 remove(left)
         yield scratch

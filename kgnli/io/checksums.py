@@ -25,15 +25,20 @@ def write_checksums(folder: Path) -> None:
     write_json(folder / CHECKSUMS, {"files": listed, "checksum": _of_list(listed)})
 
 
-def verify_checksums(folder: Path, remedy: str, only: Iterable[str] | None = None) -> None:
-    """Name the first file that is not as it was written: of all that were recorded, or of `only` these."""
+def recorded_checksums(folder: Path) -> dict[str, str] | None:
+    """By each file's path in the folder. None if the folder has no whole list that we wrote."""
     try:
         record = json.loads((folder / CHECKSUMS).read_bytes())
-        listed = record["files"]
-        is_whole = record["checksum"] == _of_list(listed)
+        listed: dict[str, str] = record["files"]
+        return listed if record["checksum"] == _of_list(listed) else None
     except (OSError, ValueError, LookupError, TypeError):
-        is_whole = False
-    if not is_whole:
+        return None
+
+
+def verify_checksums(folder: Path, remedy: str, only: Iterable[str] | None = None) -> None:
+    """Name the first file that is not as it was written: of all that were recorded, or of `only` these."""
+    listed = recorded_checksums(folder)
+    if listed is None:
         raise InputError("this file is missing or damaged", remedy, file=folder / CHECKSUMS)
     for name in listed if only is None else only:
         verify_checksum(folder / name, listed.get(name), remedy)

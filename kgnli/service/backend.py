@@ -67,7 +67,7 @@ class Backend:
         except InputError as error:
             raise Refusal.of(error) from None
         for fault in self.served.passed_over()[:1]:
-            stale = f"This is from before the last edit, which cannot be read: {Refusal.of(fault).text}"
+            stale = f"This is from before the last edit, which has not been read: {Refusal.of(fault).text[:500]}"
             answer.note = f"{answer.note or ''} {stale}".strip()
         return answer
 

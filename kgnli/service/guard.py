@@ -1,5 +1,6 @@
 """What a request must pass before any route sees it."""
 
+import asyncio
 import hmac
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from kgnli.service.refusals import Refusal
 
 MCP_PATH = "/mcp"
 
+_CLOSE = {"Connection": "close"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -60,7 +62,7 @@ class Guard:
         headers = Headers(scope=scope)
         try:
             self._access.check(scope["path"], headers)
-            unread = [{"type": "http.request", "body": await _body(headers, receive)}]
+            unread = [{"type": "http.request", "body": await _body_in_time(headers, receive)}]
         except Refusal as refusal:
             return await response_to(refusal)(scope, receive, send_with_headers)
 
@@ -68,6 +70,18 @@ class Guard:
             return unread.pop() if unread else await receive()
 
         return await self._app(scope, receive_again, send_with_headers)
+
+
+async def _body_in_time(headers: Headers, receive: Receive) -> bytes:
+    """A client may stall before the `Deadline` has seen its request."""
+    try:
+        async with asyncio.timeout(limits.SECONDS.value):
+            return await _body(headers, receive)
+    except TimeoutError:
+        error = InputError(f"the body did not arrive within {limits.SECONDS.value:,} seconds", "Send it again.")
+        raise Refusal(408, error, _CLOSE) from None
+    except asyncio.CancelledError:  # By uvicorn, once the time for draining is up.
+        raise Refusal(503, limits.DRAIN.exceeded(), _CLOSE) from None
 
 
 async def _body(headers: Headers, receive: Receive) -> bytes:

@@ -1,5 +1,6 @@
 """KGs that are served straight from their sources, and read again when those change."""
 
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,11 +13,13 @@ from kgnli.kg.store import Graph, verify
 from kgnli.service.files import is_overwritten
 from kgnli.service.refusals import Refusal, not_found
 from kgnli.service.served import Recipe, Retrieval, Served, Update
+from kgnli.service.writers import Shape, longest_wait, shapes_of
 
 if TYPE_CHECKING:
     from kgnli.retriever import Retriever
 
 NAME = "default"
+_POLL_SECONDS = 0.5
 
 
 class _Opened:
@@ -57,11 +60,22 @@ class Sources(Served):
         self._seen: Stamp | None = None
         self._tried: tuple[Stamp, Stamp] | None = None  # The sources, and the stores if those were damaged.
         self._fault: InputError | None = None
+        self._served: Stamp = {}
+        self._shapes: dict[str, Shape] = {}  # Of the files that are served.
+        self._changed_at = time.monotonic()
+        self._unfinished: InputError | None = None
 
     def open(self) -> None:
         """Read them now, and not as the first `update`."""
-        sources = stamp_of(self._paths)
-        self._commit(self._recipe(), sources)
+        while True:
+            sources = stamp_of(self._paths)
+            if self._is_being_written(sources):
+                time.sleep(_POLL_SECONDS)
+                continue
+            shapes, recipe = shapes_of(sources), self._recipe()
+            if stamp_of(self._paths) == sources:
+                self._commit(recipe, sources, shapes)
+                return
 
     def kgs(self) -> dict[str, Graph]:
         return {graph.name: graph for graph in self._opened().checked().graphs}
@@ -79,16 +93,22 @@ class Sources(Served):
         return whole if list(kgs) == list(known) else Recipe([known[name] for name in kgs], whole.options)
 
     def passed_over(self) -> list[InputError]:
-        return [self._fault] if self._fault and self._current else []
+        fault = self._unfinished or self._fault
+        return [fault] if fault and self._current else []
 
     def update(self) -> Update | None:
-        """A source is read once it is the same at two calls in a row, and is used if it was the same throughout."""
+        """A source is read once it has settled and its writer is done, and is used if it was the same throughout."""
         before, self._seen = self._seen, (now := stamp_of(self._paths))
+        if now != before:
+            self._changed_at = time.monotonic()
         stores = self._current.stores if self._current and self._current.damage() else {}
         is_first = self._tried is None
         if not is_first and (now != before or (now, stores) == self._tried):
             return None
+        if self._is_being_written(now):
+            return None
         self._tried = now, stores
+        shapes = shapes_of(now)
         if not is_first:
             log.info("Reading the KGs again, as they have changed")
         try:
@@ -99,21 +119,37 @@ class Sources(Served):
         if stamp_of(self._paths) != now:
             return None
         self._paths = paths
-        return Update(recipe, partial(self._commit, recipe, now), self._reject)
+        return Update(recipe, partial(self._commit, recipe, now, shapes), self._reject)
+
+    def _is_being_written(self, sources: Stamp) -> bool:
+        changed = {path: status for path, status in sources.items() if self._served.get(path) != status}
+        wait = longest_wait(changed, self._shapes)
+        if wait is None or time.monotonic() - self._changed_at >= wait.seconds:
+            return False
+        unfinished = InputError(f"this may be half written: {wait.reason}", file=wait.path)
+        if str(unfinished) != str(self._unfinished):
+            log.info("%s", unfinished)
+        self._unfinished = unfinished
+        return True
 
     def _recipe(self) -> Recipe:
         retriever = self._read()
         return Recipe(retriever.graphs, retriever.options, retriever.index)
 
-    def _commit(self, recipe: Recipe, sources: Stamp) -> None:
-        self._current, self._tried, self._fault = _Opened(recipe), (sources, {}), None
+    def _commit(self, recipe: Recipe, sources: Stamp, shapes: dict[str, Shape]) -> None:
+        self._current = _Opened(recipe)
+        self._tried = sources, {}
+        self._served = sources
+        self._shapes = shapes
+        self._fault = self._unfinished = None
 
     def _reject(self, error: Exception) -> None:
+        self._unfinished = None
         self._fault = error if isinstance(error, InputError) else InputError(f"a KG cannot be used ({error!r})")
         log.error("%s%s", self._fault, " The earlier graph is still served." * bool(self._current))
 
     def _opened(self) -> _Opened:
         if self._current is None:
-            loading = InputError("the KG is still being read", "Try again in a minute.")
+            loading = self._unfinished or InputError("the KG is still being read", "Try again in a minute.")
             raise Refusal(409, self._fault) if self._fault else Refusal(503, loading, {"Retry-After": "5"})
         return self._current

@@ -4,9 +4,7 @@ Workers only read files. Their results come back here, so that one process write
 SQLite's locks are unsafe on network file systems, and a worker that dies then leaves nothing half done.
 """
 
-import logging
 import math
-import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -16,6 +14,7 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
+from kgnli.embeddings.hardware import visible_gpus
 from kgnli.embeddings.text.hub import pin
 from kgnli.io.atomic import atomic_folder, remove
 from kgnli.io.cache import cache_root
@@ -27,6 +26,7 @@ from kgnli.kg.store import Graph, Ids
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.execution import worker
 from kgnli.retrieval.execution.executor import Executor
+from kgnli.retrieval.execution.local_cluster import local_cluster
 from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.options import RetrievalOptions, ScaleOptions
 
@@ -36,7 +36,6 @@ R = TypeVar("R")
 _CONNECT_SECONDS = 5
 _FEWEST_ROWS = 16
 _SHARDS_FOR_A_WORKER = 8  # At least, so that none waits long for the last.
-_LOOPBACK = "127.0.0.1"
 
 
 class ClusterExecutor(Executor):
@@ -107,17 +106,21 @@ def cluster_executor(
     graphs: Sequence[Graph], options: RetrievalOptions, scale: ScaleOptions, index: Path | None
 ) -> Iterator[ClusterExecutor]:
     with ExitStack() as stack:
-        executor = ClusterExecutor(_connect(scale, stack), graphs, options, index)
+        executor = ClusterExecutor(_connect(scale, options, stack), graphs, options, index)
         stack.callback(executor.close)
         yield executor
 
 
-def _connect(scale: ScaleOptions, stack: ExitStack) -> Any:
+def _connect(scale: ScaleOptions, options: RetrievalOptions, stack: ExitStack) -> Any:
     with needing_extra("cluster"):
         from distributed import Client
-    address = scale.scheduler or stack.enter_context(_local_cluster(scale.workers)).scheduler_address
+    address, security = scale.scheduler, None
+    if not address:
+        may_use_cuda = (options.needs_encoder or options.reranker) and options.device in ("auto", "cuda")
+        cluster = stack.enter_context(local_cluster(scale.workers, visible_gpus() if may_use_cuda else []))
+        address, security = cluster.scheduler_address, cluster.security
     try:
-        client = stack.enter_context(Client(address, timeout=_CONNECT_SECONDS, set_as_default=False))
+        client = stack.enter_context(Client(address, timeout=_CONNECT_SECONDS, set_as_default=False, security=security))
     except (OSError, ValueError) as error:
         remedy = "Check that `dask scheduler` runs there, and write its address as tcp://HOST:PORT."
         raise InputError(f"no Dask scheduler answers at {address!r}", remedy) from error
@@ -126,32 +129,6 @@ def _connect(scale: ScaleOptions, stack: ExitStack) -> Any:
         client.wait_for_workers(1)
     log.info("Workers: %d, at %s", len(client.nthreads()), address)
     return client
-
-
-@contextmanager
-def _local_cluster(workers: int) -> Iterator[Any]:
-    import dask
-    from dask.system import CPU_COUNT
-    from distributed import LocalCluster
-
-    threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, CPU_COUNT // workers))
-    # Dask would hold every worker to one thread, and leave those settings in this process's environment.
-    quiet = {"distributed.nanny.pre-spawn-environ": {}, "distributed.worker.profile.enabled": False}
-    with (
-        dask.config.set(quiet),
-        LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            host=_LOOPBACK,
-            dashboard_address=f"{_LOOPBACK}:0",
-            worker_dashboard_address=f"{_LOOPBACK}:0",
-            scheduler_kwargs={"dashboard": False},
-            memory_limit=0,  # Dask would count the mapped vectors, which the workers share, against each.
-            env={"OMP_NUM_THREADS": threads},
-            silence_logs=logging.ERROR,
-        ) as cluster,
-    ):
-        yield cluster
 
 
 def _portable(options: RetrievalOptions) -> RetrievalOptions:

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from kgnli.embeddings.hardware import Device, Precision
-from kgnli.embeddings.text.definition import Pooling
+from kgnli.embeddings.text.definition import MOST_TOKENS, Pooling
 from kgnli.embeddings.text.hub import DEFAULT_ENCODER
 from kgnli.io.settings import Settings
 
@@ -13,7 +13,7 @@ class EncoderOptions(Settings):
     revision: str | None = None
     precision: Precision = "auto"
     device: Device = "auto"
-    max_fact_tokens: int = Field(default=64, ge=3, le=512)
+    max_fact_tokens: int = Field(default=MOST_TOKENS, ge=3, le=MOST_TOKENS)
     pooling: Pooling = "auto"
     calibrate: bool = True
     query_prefix: str | None = None

@@ -55,6 +55,7 @@ class FactVectors:
         if encoders is not None:
             self.encoder = encoders.setdefault((*own.describe().values(), own.device), own)
         self.encoded = 0  # How many sentences went through the model.
+        self._has_warned = False
         self._searches: dict[bool, WholeSearch] = {}
 
     @cached_property
@@ -132,11 +133,23 @@ class FactVectors:
 
     def _sentences(self, facts: Ids) -> tuple[Keys, Ids, Ids]:
         """The keys of their distinct sentences, the first fact that has each, and each fact's place among those."""
-        parts = (keys_of(self._worded(chunk)) for chunk in _chunks(facts, _READ_AT_ONCE))
+        parts = (keys_of(self._checked(self._worded(chunk))) for chunk in _chunks(facts, _READ_AT_ONCE))
         keys = np.concatenate([keys_of([]), *parts])
         _, first, places = np.unique(keys, return_index=True, return_inverse=True)
         order = np.argsort(first)  # Facts with one head then lie together, in the cache and in the index.
         return keys[first[order]], facts[first[order]], np.argsort(order)[places]
+
+    def _checked(self, sentences: list[str]) -> list[str]:
+        """Says once that some are too long for the encoder."""
+        cut = 0 if self._has_warned else self.encoder.count_cut(sentences, self._max_tokens)
+        if cut:
+            self._has_warned = True
+            log.warning(
+                "Facts that are longer than the encoder's limit or `max_fact_tokens`: %s so far. Their vectors are "
+                "of their start alone; their words are matched, and they are returned, whole",
+                f"{cut:,}",
+            )
+        return sentences
 
 
 def _chunks(ids: Ids, size: int) -> list[Ids]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from kgnli.io.atomic import write_json
-from kgnli.io.checksums import CHECKSUMS, verify_checksums, write_checksums
+from kgnli.io.checksums import verify_checksums, write_checksums
 from kgnli.io.errors import InputError
 
 FORMAT_VERSION = 1
@@ -30,10 +30,3 @@ def read_fitted(folder: Path) -> dict[str, Any]:
 def write_fitted(folder: Path, parts: dict[str, Any]) -> None:
     write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, **parts})
     write_checksums(folder)
-
-
-def check_replaceable(folder: Path) -> None:
-    """Only an earlier ranker is replaced, and only if nothing has been put into it since."""
-    names = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
-    if folder.is_file() or (names and not (MANIFEST in names and names <= {MANIFEST, TABLE, CHECKSUMS})):
-        raise InputError("this exists, and holds something other than a ranker", "Give a new folder.", file=folder)

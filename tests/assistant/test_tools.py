@@ -1,6 +1,8 @@
 import json
+import re
 
 import networkx
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -26,6 +28,13 @@ def films():
 
 def call(retriever, tool, /, **arguments):
     return tool_call(tool, arguments).answer(retriever.engine).as_json()
+
+
+def all_pages(retriever, tool, /, **arguments):
+    pages = [call(retriever, tool, **arguments)]
+    while following := re.search(r"Call again with start=(\d+)", pages[-1].get("note", "")):
+        pages.append(call(retriever, tool, **arguments, start=int(following[1])))
+    return pages
 
 
 def test_search_gives_the_facts_of_query_with_their_ids_and_sources(films):
@@ -81,9 +90,9 @@ def test_chains_are_as_short_as_networkx_finds(edges):
 def test_answers_beside_a_hub_and_a_long_text_are_short_and_can_be_paged():
     rows = [f"hub\tlinks\tspoke{at} {'word ' * 300}\n" for at in range(100)] + ["hub\trare\tthing\n"]
     retriever = Retriever(write("kg.tsv", "".join(rows)), "subgraph", hops="one_hop")
-    pages = [call(retriever, "neighbours", entity="hub", start=start) for start in (0, 30, 60, 90)]
+    pages = all_pages(retriever, "neighbours", entity="hub")
     assert len({fact["fact_id"] for page in pages for fact in page["facts"]}) == 101
-    assert ("start=30" in pages[0]["note"], "note" in pages[3]) == (True, False)
+    assert "note" not in pages[-1]
     assert "rare" in [fact["relation"] for fact in pages[0]["facts"]]
     searched = call(retriever, "search_facts", question="a hub", k=5)
     assert (len(json.dumps(searched)) < 7000, "first 5 of 101" in searched["note"]) == (True, True)
@@ -102,7 +111,7 @@ def test_answers_beside_a_hub_and_a_long_text_are_short_and_can_be_paged():
         ("neighbours", {"entity": "Ridly Scott"}, "'Ridley Scott'"),
         ("neighbours", {"entity": "Alien", "relation": "director"}, "'directed_by', 'release_year'"),
         ("connect", {"a": "Alien", "b": "alien"}, "neighbours"),
-        ("describe_graph", {"path": "films.tsv"}, "no arguments"),
+        ("describe_graph", {"path": "films.tsv"}, "takes start (optional)"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -115,3 +124,24 @@ def test_a_bad_call_says_what_to_do(films, tool, arguments, said):
 def test_no_tool_takes_a_path_or_url():
     taken = {name for tool in TOOLS.values() for name in tool.model_fields}
     assert taken == {"question", "k", "name", "entity", "relation", "start", "a", "b"}
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "listed", "count"),
+    [
+        ("search_facts", {"question": "hub spoke", "k": 50}, "facts", 50),
+        ("neighbours", {"entity": "hub"}, "facts", 60),
+        ("find_entity", {"name": "spoke"}, "entities", 10),
+        ("connect", {"a": "hub", "b": "rim"}, "chains", 5),
+        ("describe_graph", {}, "kgs", 3),
+    ],
+)
+def test_no_answer_is_longer_than_clients_accept_and_the_rest_can_be_had(tool, arguments, listed, count):
+    long = 'é "quoted" \x01 ' * 60
+    spokes = [f"spoke {at} {long}" for at in range(60)]
+    edges = [edge for spoke in spokes for edge in (("hub", f"holds {long}", spoke), (spoke, f"meets {long}", "rim"))]
+    frame = pd.DataFrame(edges, columns=["head", "relation", "tail"]).assign(**{f"note {at}": long for at in range(30)})
+    pages = all_pages(Retriever([frame] * 3, "bm25"), tool, **arguments)
+    assert max(len(json.dumps(page, ensure_ascii=False, separators=(",", ":"))) for page in pages) <= 20_000
+    assert len({json.dumps(each) for page in pages for each in page[listed]}) == count
+    assert all(len(fact["attributes"]) + fact["attributes_left_out"] == 30 for fact in pages[0].get("facts", ()))

@@ -85,3 +85,62 @@ def test_no_kernel_is_fetched_and_apples_gpu_can_be_asked_for(monkeypatch):
     assert os.environ["USE_HUB_KERNELS"] == "NO"
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
     assert resolve_device("mps") == "mps"
+
+
+@pytest.mark.parametrize(
+    ("folder", "card", "prefixes"),
+    [
+        ("e5-small-v2", "", ("query: ", "passage: ")),
+        ("tuned", "---\nbase_model: intfloat/multilingual-e5-base\n---", ("query: ", "passage: ")),
+        ("nomic-embed-text-v1.5", "", ("search_query: ", "search_document: ")),
+        ("run-3e5-small", "It beats e5-small.", ("", "")),
+    ],
+)
+def test_a_family_that_was_trained_with_prefixes_gets_them(tiny_encoder, folder, card, prefixes):
+    write(f"{shutil.copytree(tiny_encoder, folder)}/README.md", card)
+    encoder = Encoder(pin(folder))
+    assert (encoder.query_prefix, encoder.passage_prefix) == prefixes
+    assert Encoder(pin(folder), query_prefix="").query_prefix == ""
+
+
+def test_without_the_hub_a_missing_file_is_not_guessed_at(tiny_encoder, tmp_path, monkeypatch):
+    commit = "a" * 40
+    snapshot = shutil.copytree(saved(tiny_encoder, "cls"), tmp_path / f"hub/models--some--model/snapshots/{commit}")
+    write("hub/models--some--model/refs/main", commit)
+    (snapshot / "modules.json").unlink()
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(InputError, match=r"hub cannot be reached.*modules\.json"):
+        Encoder(pin("some/model"))
+
+
+def test_a_long_fact_is_encoded_whole_or_the_cut_is_announced(tiny_encoder, caplog):
+    def scores(words):
+        facts = write(f"{words}.txt", "".join(f"{'water ' * words}{last}.\n" for last in ("dog", "plant")))
+        return {
+            fact.score for fact in Retriever(facts, "dense", encoder=tiny_encoder, precision="float32").query("dog")
+        }
+
+    assert len(scores(100)) == 2
+    assert "longer than the encoder's limit" not in caplog.text
+    scores(600)
+    assert "longer than the encoder's limit or `max_fact_tokens`: 2" in caplog.text
+
+
+def test_no_vector_is_cached_under_the_hash_of_other_weights(tiny_encoder):
+    encoder = Encoder(pin(str(shutil.copytree(tiny_encoder, "model"))), "float32")
+    weights = Path("model/model.safetensors")
+    original = weights.read_bytes()
+    weights.write_bytes(original[:-4] + bytes([1, 2, 3, 4]))
+    with pytest.raises(InputError, match="changed while it was read"):
+        encoder.encode(TEXTS, 64)
+    weights.write_bytes(original)
+    assert encoder.encode(TEXTS, 64).shape == (3, 32)
+
+
+def test_a_process_forked_after_cuda_started_uses_the_cpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "_is_in_bad_fork", lambda: True)
+    assert resolve_device("auto") == "cpu"
+    with pytest.raises(InputError, match="spawn"):
+        resolve_device("cuda")

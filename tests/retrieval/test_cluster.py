@@ -7,6 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
+import dask
+import distributed
+import httpx
 import pandas as pd
 import psutil
 import pyarrow.parquet as pq
@@ -20,6 +23,7 @@ from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.execution import cluster, worker
 from kgnli.retrieval.execution.factory import open_executor
+from kgnli.retrieval.execution.local_cluster import local_cluster
 from kgnli.retrieval.index import vectors as vectors_module
 from kgnli.retrieval.methods.registry import METHODS
 from kgnli.retrieval.options import RetrievalOptions, ScaleOptions
@@ -32,8 +36,12 @@ KGS, PAIRS = [SAMPLE / "everyday.csv", SAMPLE / "science.tsv"], SAMPLE / "train.
 
 @pytest.fixture(scope="module")
 def running():
-    with cluster._local_cluster(2) as started:
-        yield started
+    """With its credentials in Dask's settings, as for a user's own scheduler."""
+    with local_cluster(2) as started:
+        own = started.security
+        tls = {"ca-file": own.tls_ca_file, "client": {"cert": own.tls_client_cert, "key": own.tls_client_key}}
+        with dask.config.set({"distributed.comm.tls": dask.config.get("distributed.comm.tls") | tls}):
+            yield started
 
 
 def assert_same(ours, theirs):
@@ -151,3 +159,21 @@ def test_what_cannot_work_is_refused(cli, monkeypatch):
 def test_workers_read_a_kg_that_was_given_in_memory():
     frame = pd.DataFrame({"head": ["dog"], "relation": ["IsA"], "tail": ["pet"]})
     assert Retriever(frame, "heuristic", workers=2).augment([("dog", "pet")])["knowledge"][0][0]["tail"] == "pet"
+
+
+def test_local_workers_serve_no_one_else_and_share_out_the_gpus(tiny_encoder, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,7")
+    options, graphs = RetrievalOptions(encoder=tiny_encoder), [locate(KGS[0])[0].open()]
+    with open_executor(graphs, options, ScaleOptions(workers=2)) as executor:
+        client = executor._client
+        assert sorted(client.run(os.getenv, "CUDA_VISIBLE_DEVICES").values()) == ["4", "7"]
+        about = client.scheduler_info()
+        place = about["address"].partition("://")[2]
+        for scheme, security in (("tcp", distributed.Security()), ("tls", distributed.Security.temporary())):
+            with pytest.raises(OSError):  # noqa: PT011
+                distributed.Client(f"{scheme}://{place}", security=security, timeout=1, set_as_default=False)
+        assert all(
+            address.startswith("tls://") for each in about["workers"].items() for address in (each[0], each[1]["nanny"])
+        )
+        with httpx.Client(base_url=f"http://127.0.0.1:{about['services']['dashboard']}", trust_env=False) as http:
+            assert {http.get(path).status_code for path in ("/info/main/logs.html", "/json/identity.json")} == {404}

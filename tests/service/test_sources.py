@@ -1,6 +1,7 @@
 """`serve --kg`, and files that change while they are served."""
 
 import shutil
+import socket
 import threading
 from pathlib import Path
 
@@ -79,7 +80,7 @@ def test_an_edit_is_picked_up_under_load_and_a_broken_one_is_not(tiny_encoder, f
         try:
             write("pets.tsv", PETS + "quokka\tIsA\tmarsupial\n")
             wait_for(lambda: "quokka is a marsupial" in sentences(client, "a quokka"))
-            write("pets.tsv", b"\x00\x01 not a graph")
+            write("pets.tsv", b"\x00\x01 not a graph\n")
             assert "pets.tsv" in wait_for(lambda: ok(client.get("/health")).get("detail"))
             found = ok(client.post("/v1/tools/neighbours", json={"entity": "quokka"}))
             assert (found["total"], "before the last edit" in found["note"]) == (1, True)
@@ -121,3 +122,41 @@ def test_a_damaged_store_is_named_and_health_recovers(workspace, built, is_runni
         shutil.copytree(built / file.parent, file.parent)
         wait_for(lambda: client.get("/health").status_code == 200)
         assert sentences(client, "a plant") == before if is_running else sentences(client, "a plant")
+
+
+HALF, REST = "quokka\tIsA\tmars", "upial\n" + PETS
+
+
+@pytest.mark.parametrize("start", [HALF, "quokka\tIsA\tpet\n" * 9])
+def test_a_file_is_not_served_while_its_writer_pauses(start):
+    with serving(sources(path := write("pets.tsv", PETS))) as client:
+        with path.open("w") as file:
+            file.write(start)
+            file.flush()
+            detail = wait_for(lambda: ok(client.get("/health")).get("detail"), 10)
+            assert "pets.tsv: this may be half written" in detail
+            assert (sentences(client, "a dog"), sentences(client, "a quokka")) == (["dog is an animal"], [])
+            file.write(REST if start == HALF else HALF + REST)
+        wait_for(lambda: "quokka is a marsupial" in sentences(client, "a quokka"))
+        wait_for(lambda: ok(client.get("/health")) == {"status": "ok"})
+
+
+def test_a_writer_that_cannot_be_seen_is_waited_for_but_not_for_ever(monkeypatch):
+    with serving(sources(write("pets.tsv", PETS))) as client:
+        write("pets.tsv", HALF)
+        assert "its last line has no end" in wait_for(lambda: ok(client.get("/health")).get("detail"), 10)
+        assert sentences(client, "a dog") == ["dog is an animal"]
+        monkeypatch.setattr("kgnli.service.writers.SECONDS_IF_SHORTER", 0.1)
+        wait_for(lambda: sentences(client, "a quokka"))
+
+
+def test_a_client_that_stalls_in_its_body_is_told_that_the_service_stops(monkeypatch):
+    monkeypatch.setenv("KGNLI_MAX_DRAIN", "1")
+    with command("--kg", write("pets.tsv", PETS), "--method", "bm25") as (process, client):
+        with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=60) as stalled:
+            stalled.sendall(b"POST /v1/retrieve HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 99\r\n\r\n{")
+            ok(client.get("/health"))
+            process.terminate()
+            assert stalled.recv(4096).startswith(b"HTTP/1.1 503")
+        assert process.wait(60) == 0
+        assert "Traceback" not in process.stderr.read()
