@@ -23,14 +23,14 @@ class Reading:
     options: GraphOptions
     preview: bool = False
     dropped: Counter[str] = field(default_factory=Counter)
-    unread: Counter[str] = field(default_factory=Counter)  # What is no fact, such as a file or a weight, by cause.
-    first_unread: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     templates: dict[str, str] = field(default_factory=dict)  # By relation. The user's own come first.
     entities: dict[str, Entity] = field(default_factory=dict)  # By id. Whole once the edges have been read.
     warnings: list[str] = field(default_factory=list)
     name_files: list[Source] = field(default_factory=list)  # Those that stand in the source, beside its edges.
     is_first_pass: bool = False  # What it meets will be met again, so it warns of nothing.
+    unread: Counter[str] = field(default_factory=Counter)  # What is no fact, such as a file or a weight, by cause.
+    first_unread: dict[str, str] = field(default_factory=dict)
 
     def warn(self, message: str) -> None:
         if message not in self.warnings and not self.is_first_pass:

@@ -39,7 +39,7 @@ def local_cluster(workers: int, gpus: Sequence[str] = ()) -> Iterator[Any]:
             env = {"OMP_NUM_THREADS": threads}
             if gpus:
                 env["CUDA_VISIBLE_DEVICES"] = gpus[name % len(gpus)]
-            super().__init__(*arguments, name=name, env=env, **options)
+            super().__init__(*arguments, name=name, env=env, **options | {"dashboard": False})
 
     with (
         dask.config.set(_CONFIG),
@@ -52,7 +52,6 @@ def local_cluster(workers: int, gpus: Sequence[str] = ()) -> Iterator[Any]:
             dashboard_address=f"{_LOOPBACK}:0",
             worker_dashboard_address=f"{_LOOPBACK}:0",
             scheduler_kwargs={"dashboard": False},
-            dashboard=False,
             memory_limit=0,  # Dask would count the mapped vectors, which the workers share, against each.
             silence_logs=logging.ERROR,
         ) as cluster,
