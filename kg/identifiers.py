@@ -16,7 +16,7 @@ _OPAQUE = re.compile(r"[PQ]\d+")
 # As 00260881, Q42, node7, DB00945, GO:0008272, /m/07pd_j, Gene::2625 and a UUID; but a gene such as TP53 has a name.
 _BARE_ID = re.compile(
     r"([A-Z]?|[a-z]{1,12}|[A-Za-z]{1,12}[_:])\d+|[A-Za-z]{1,12}-?\d{4,}|/[mg]/\w+|[\w ]+::\S.*"
-    r"|[\d:]*[\da-f]{8}-[\da-f-]{27}[\d:]*|[\da-f]{24,}"
+    r"|[\d:]*[\da-f]{8}-[\da-f-]{27}[\d:]*|[\da-f]{24,}|\d+\.0"
 )
 _LITERAL = re.compile(r'"(.*)"(?:@([A-Za-z-]+)|\^\^\S+)?', re.DOTALL)
 _UNQUOTED_LITERAL = re.compile(r"(.+)(?:@([a-z]{2}(?:-[A-Za-z]+)?)|\^\^<\S+>)")  # As a spreadsheet saves it again.
@@ -71,10 +71,10 @@ def literal_in(cell: str) -> tuple[str, str | None]:
 
 
 def short_id(identifier: str) -> str:
-    """The same for the ways in which two files may write an id: `wd:Q42` and its IRI, or `007` and `7`."""
+    """The same for the ways in which two files may write an id: `wd:Q42` and its IRI, or `007`, `7.0` and `7`."""
     if iri := iri_in(identifier):
         return local_name(iri).replace("_", ":", 1) if iri.startswith(OBO) else local_name(iri)
-    return re.sub(r"^wdt?:|^0+(?=\d+$)", "", identifier)
+    return re.sub(r"^wdt?:|^0+(?=\d+$)|(?<=\d)\.0$", "", identifier)
 
 
 @lru_cache(maxsize=65536)

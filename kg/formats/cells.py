@@ -1,6 +1,7 @@
 """What one cell of a KG's table holds: a weight, plain text, or a term as SPARQL or Cypher writes it."""
 
 import re
+import unicodedata
 from collections.abc import Container, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -40,7 +41,7 @@ def looks_like_relation(cell: str) -> bool:
 
 def parse_weight(text: str, decimal_comma: bool = False) -> float | None:
     """None if it is no usable number, or if its comma could mark decimals or thousands."""
-    text = text.strip().replace("\N{MINUS SIGN}", "-")
+    text = unicodedata.normalize("NFKC", text).strip().replace("\N{MINUS SIGN}", "-")
     if not text:
         return 1.0
     if not NUMBER.fullmatch(text) or (not decimal_comma and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text)):

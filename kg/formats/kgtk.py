@@ -61,7 +61,8 @@ def _texts(cell: str, language: str) -> list[tuple[int, str]]:
 
 def _rows(table: Table) -> Iterator[tuple[Record, list[str]]]:
     for line, record in table.records():
-        yield (line, record), [text_cell(record, table.roles[role], table, line).strip() for role in ENDS]
+        head, relation, tail = (text_cell(record, table.roles[role], table, line).strip() for role in ENDS)
+        yield (line, record), [head, relation.lower() if relation.lower() in _ABOUT else relation, tail]
 
 
 class _Nodes:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from kgnli.io.tables.readers import is_binary_table, open_table
 from kgnli.kg.edges import Edge
 from kgnli.kg.formats.base import Format, Reading
 from kgnli.kg.formats.cells import plain
+from kgnli.kg.formats.columns import paired_ends
 from kgnli.kg.formats.networks import Link, link_edges
 
 _NAME = r"(`[^`]+`|\w+)"
@@ -75,7 +77,7 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
         )
     for file in sorted(set(by_name.values()) - copied, key=str):
         reading.pass_over("file that no COPY statement names", file.name)
-    return link_edges(nodes, links, str(schema), reading)
+    return link_edges(nodes, links, str(schema), reading, needs_nodes=True)
 
 
 def _declared(statement: re.Match[str]) -> _Table:
@@ -101,31 +103,31 @@ def _ends(table: _Table, options: str, schema: Source) -> tuple[str, str]:
 def _rows(
     file: Source, table: _Table, listed: list[str] | None, options: str, reading: Reading
 ) -> Iterator[dict[str, Any]]:
-    """Kuzu takes a file's columns by their place, whatever its header calls them."""
+    """Columns are taken by their names where a header has those, and else by their places."""
+    if not (count_rows(file) if is_binary_table(file) else file.head()):
+        return
     properties = listed or [name for name in table.properties if name not in table.serials]
     columns = properties if table.key else [_START, _END, *properties]
-    has_header = (_option(options, "header") or "").lower() in ("true", "1")
-    for number, cells in enumerate(_cells(file, columns, has_header, options, reading)):
-        yield dict.fromkeys(table.serials, str(number)) | dict(zip(columns, cells, strict=False))
+    has_header = is_binary_table(file) or (_option(options, "header") or "").lower() in ("true", "1")
 
+    def places(header: Sequence[str]) -> dict[str, int]:
+        found = {} if table.key else next(paired_ends(header), {})
+        if found:
+            return {_START: found["head"], _END: found["tail"]}
+        is_exported = all(re.match(r"[abr]\.", name) for name in header)
+        return dict(zip(columns, range(len(header)), strict=False)) if is_exported else {}
 
-def _cells(file: Source, columns: list[str], has_header: bool, options: str, reading: Reading) -> Iterator[list[Any]]:
-    if is_binary_table(file):
-        if count_rows(file):
-            table = open_table(file, Layout({}, (), lambda _: None), TableOptions())
-            yield from (list(record.values()) for _, record in table.records())
-        return
-    if not file.head():
-        return
-    delimiter = reading.options.delimiter or _option(options, "delim(?:iter)?") or ","
-    layout = Layout(dict.fromkeys(columns, ()), tuple(columns[:1]), lambda _: tuple(columns))
-    records = open_table(file, layout, TableOptions.parse({"header": False, "delimiter": delimiter})).records()
-    for number, (_, record) in enumerate(records):
-        cells = list(record.values())
-        headings = [fold(plain(cell).rpartition(".")[2]) for cell in cells]
-        is_heading = has_header or all(heading in map(fold, (*columns, "from", "to")) for heading in headings)
-        if number or not is_heading:
-            yield cells
+    names = {column: (fold(column),) for column in columns}
+    required = tuple(columns[:1] if table.key else columns[:2])
+    layout = Layout(
+        names, required, lambda cells: tuple(columns) if len(cells) >= len(required) else None, together=places
+    )
+    delimiter = reading.options.delimiter or _option(options, "delim(?:iter)?")
+    rows = open_table(file, layout, TableOptions.parse({"delimiter": delimiter}))
+    has_unknown_header = has_header and not (rows.header_line or is_binary_table(file))
+    for number, (_, record) in enumerate(islice(rows.records(), int(has_unknown_header), None)):
+        cells = {role: record.get(column) for role, column in rows.roles.items()}
+        yield dict.fromkeys(table.serials, str(number)) | cells
 
 
 def _option(options: str, name: str) -> str | None:

@@ -126,7 +126,7 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
                     relation = own.get("type") or (None if is_typed else stem)
                     yield Link(node_of(own.get("start", "")), node_of(own.get("end", "")), properties, relation)
 
-    return link_edges(nodes, links(), origin, reading)
+    return link_edges(nodes, links(), origin, reading, needs_nodes=bool(nodes))
 
 
 FORMAT = Format("neo4j", _has_header, _read, exclusive=True, needs=lambda file: file.name.suffix in (".csv", ".tsv"))

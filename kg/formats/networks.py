@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from kgnli.io import limits
-from kgnli.io.errors import InputError, suggest
+from kgnli.io.errors import InputError, excerpt, suggest
 from kgnli.io.settings import one_of
 from kgnli.io.tables.layout import NO_COLUMN, fold
 from kgnli.kg.edges import Edge, Entity, annotated
@@ -21,6 +21,7 @@ from kgnli.kg.identifiers import is_bare_id
 from kgnli.kg.text import UNDIRECTED
 
 _SAMPLE = 5000
+_DANGLING = "end that is no node"
 _EDGE_ROLES = ("relation", "weight", "sentence", "description", "truth")
 
 
@@ -44,7 +45,10 @@ class _Roles(NamedTuple):
     unused: set[Any]
 
 
-def link_edges(nodes: Nodes, links: Iterable[Link], origin: str, reading: Reading) -> Iterator[Edge]:
+def link_edges(
+    nodes: Nodes, links: Iterable[Link], origin: str, reading: Reading, needs_nodes: bool = False
+) -> Iterator[Edge]:
+    """With `needs_nodes`, an end is a key into the nodes, and means nothing if they lack it."""
     entities, links = entities_of(nodes, origin, reading), iter(links)
     sample = list(islice(links, _SAMPLE))
     roles = _roles(sample, origin, reading)
@@ -60,6 +64,12 @@ def link_edges(nodes: Nodes, links: Iterable[Link], origin: str, reading: Readin
 
     for listed in chain(sample, links):
         link = _oriented(listed, roles)
+        if needs_nodes and not (link.start in nodes and link.end in nodes):
+            if not reading.dropped[_DANGLING]:
+                missing = link.end if link.start in nodes else link.start
+                reading.warn(f"Edges are left out if an end is not among the nodes, as {excerpt(missing)} is not.")
+            reading.dropped[_DANGLING] += 1
+            continue
         properties = link.properties
         relation = plain(properties.get(roles.relation or "")) or link.relation
         if is_denied(relation or "", properties, reading, origin, truth=roles.truth):

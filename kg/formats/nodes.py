@@ -71,7 +71,7 @@ def _keys(nodes: Nodes, origin: str, reading: Reading) -> dict[str, list[str]]:
     in_order = dict.fromkeys(key for node in nodes.values() for key in node if isinstance(key, str))
     present = {property_key(key): key for key in sorted(in_order)}
     keys = {role: [present[name] for name in names if name in present] for role, names in NAMES.items()}
-    has_bare_ids = all(map(is_bare_id, nodes))
+    has_bare_ids = 5 * sum(map(is_bare_id, nodes)) >= 4 * len(nodes)
     # Gephi's label is a name, but TinkerPop's and Neo4j's is a type.
     has_name = any(property_key(key) != "label" for key in keys["name"])
     others = [key for name, key in present.items() if name.endswith(("name", "title")) and key not in keys["name"]]

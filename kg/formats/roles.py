@@ -27,6 +27,7 @@ _BOOKKEEPING = re.compile(
 )
 _DIRECTIONS = {"directed", "undirected", "mixed", "mutual"}
 _LONGEST_SENTENCE = 300  # Characters. A longer `text` is the passage that a fact was found in.
+_CYPHER_ENDS = (("a", "b"), ("n", "m"), ("n1", "n2"), ("s", "o"), ("s", "t"), ("h", "t"), ("source", "target"))
 _SAMPLE = 2000
 
 
@@ -134,6 +135,7 @@ def _with_ends(table: Table, rows: Rows) -> dict[str, str]:
     def are_dates(ends: Mapping[str, str]) -> bool:
         return all(DATE.fullmatch(cell) for end in ("head", "tail") for cell in cells_of(rows, ends[end]))
 
+    _check_variables(table)
     pairs = [{role: table.columns[at] for role, at in pair.items()} for pair in paired_ends(table.columns)]
     if table.given.keys().isdisjoint(("head", "tail")) and are_dates(roles):  # noqa: SIM102
         if better := next((pair for pair in pairs if not are_dates(pair)), None):
@@ -149,6 +151,17 @@ def _with_ends(table: Table, rows: Rows) -> dict[str, str]:
             if len(labels) < len(keys) and not any(iri_in(cell) or is_bare_id(cell) for cell in keys):
                 roles |= {kind: roles[end], end: roles.pop(key)}
     return roles
+
+
+def _check_variables(table: Table) -> None:
+    """A Cypher result does not show its arrow. `a` usually points to `b`, and the first column to the last."""
+    head, tail = table.roles["head"], table.roles["tail"]
+    variables = tail.partition(".")[0], head.partition(".")[0]
+    if "." in head and variables in _CYPHER_ENDS and table.given.keys().isdisjoint(("head", "tail")):
+        remedy = (
+            f"Give the `columns` option: --column head={_typed(tail)} --column tail={_typed(head)}, or the reverse."
+        )
+        raise InputError(f"either of '{head}' and '{tail}' could be the head", remedy, file=table.origin)
 
 
 def _with_sentence(table: Table, rows: Rows, roles: dict[str, str]) -> dict[str, str]:

@@ -116,7 +116,7 @@ TABLES = {
     "b": pd.DataFrame({"a.id": [0, 1, 2], "a.name": ["wheel", "steel", "birch"]}),
     "c": pd.DataFrame({"a.id": [0], "b.id": [0]}),
     "empty": pd.DataFrame({"a.id": [], "b.id": []}),
-    "d": pd.DataFrame({"from": [0, 1, 1], "to": [1, 2, 1], "r.negated": [None, False, True]}),
+    "d": pd.DataFrame({"from": [0, 1, 1], "to": [1, 2, 1], "negated": [None, False, True]}),
 }
 
 
@@ -164,3 +164,19 @@ def test_a_sentence_beside_a_triple_is_its_sentence(column):
     edge = {"source": "owl", "target": "vole", "type": "eats", column: "Owls hunt voles."}
     network = write("kg.json", json.dumps({"nodes": [], "edges": [edge]}))
     assert rows_of(read_graph(network), "head", "sentence") == expected[1:]
+
+
+def test_a_key_that_no_node_has_is_never_served_as_a_name():
+    files = {
+        "rooms.csv": ":ID(R),name\n1,hall\n2,attic\n",
+        "doors.csv": ":START_ID(R),:END_ID(R),:TYPE\n1,2,to\n1,9,to\n",
+    }
+    seen = read(folder(files))
+    assert (seen.facts, seen.dropped) == ([("hall", "to", "attic")], {"end that is no node": 1})
+
+
+def test_a_cypher_result_whose_variables_run_backwards_is_refused():
+    path = write("kg.csv", "b.name,type(r),a.name\nwheel,has_part,bicycle\n")
+    with pytest.raises(InputError, match=r"--column head=a\.name --column tail=b\.name"):
+        read(path)
+    assert read(path, columns={"head": "a.name", "tail": "b.name"}).facts == FACTS[:1]

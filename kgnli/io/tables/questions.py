@@ -170,5 +170,5 @@ def _choices(cell: Any) -> Choices:
     if len(keys) != len(texts):
         keys = list(map(_key_at, range(len(texts))))
     # An empty one keeps its place, so that a number still points at the right one.
-    choices = [(as_text(key), as_text(text)) for key, text in zip(keys, texts, strict=True)]
+    choices = [(as_text(key), as_text(text).strip()) for key, text in zip(keys, texts, strict=True)]
     return sorted(choices) if all(len(key) == 1 for key, _ in choices) else choices
