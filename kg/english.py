@@ -1,6 +1,7 @@
 """Triples as English sentences, from nothing but the words in a relation's name."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from kgnli.kg.lexicon import look_up
@@ -56,11 +57,13 @@ _VERBS = _listed(
     "deliver mention offer represent trigger "
     "beat control defeat desire entail fear fund hate hire influence supply support trust watch"
 )
-# And these are nouns, though it lists a verb too.
-_NOUNS = _listed(
-    "address alias author award class color colour comment condition date editing effect flavor flavour format "
-    "function headquarter image label language layer name neighbor neighbour note number part partner peer position "
-    "price sport starring subject tag title type"
+# And these are nouns, though it lists a verb too: the first ones, unless the graph's other relations are verbs.
+_NOUNS_OR_VERBS = _listed("address author award book film label service source tag")
+_NOUNS = _NOUNS_OR_VERBS | _listed(
+    "alias attribute branch brand class color colour comment condition course date dependency drug editing effect "
+    "flavor flavour format founder function group guest headquarter image interest language layer level name neighbor "
+    "neighbour note number page part partner peer phone port position price product project route school side site "
+    "skill sport stage starring state subject team term title tool type version"
 )
 # For words that the dictionary lacks.
 _NOUN_ENDINGS = (
@@ -91,6 +94,31 @@ _PREPOSITION_AFTER = {
 }  # fmt: skip
 _PREFIX = re.compile(r"^[a-z][a-z0-9]*:(?=[A-Za-z])")  # As in `dbo:birthPlace`.
 _PLURAL_VERBS = {"is": "are", "has": "have", "was": "were", "does": "do", "goes": "go"}
+
+
+def templates_for(relations: Sequence[str], are_verbs: bool = False) -> dict[str, str]:
+    """By relation. `authors` is a verb in a graph that has `manages`, and a noun in one that has `members`."""
+    templates = {relation: template_for(relation, are_verbs) for relation in relations}
+    words = {relation: relation_words(_PREFIX.sub("", relation)) for relation in relations}
+    entries = {relation: look_up(word) for relation, word in words.items() if _may_be_either(word)}
+    verbs = sum(entry.is_only_verb for entry in entries.values())
+    only_nouns = _NOUNS - _NOUNS_OR_VERBS
+    nouns = sum(
+        entry.is_noun and (not entry.verbs or _bare(words[relation]) in only_nouns)
+        for relation, entry in entries.items()
+    )
+    for relation, entry in entries.items():
+        word = words[relation]
+        if entry.is_noun and entry.verbs and verbs > nouns and _bare(word) in _NOUNS_OR_VERBS:
+            templates[relation] = f"{{head}} {word} {{tail}}"
+        elif entry.is_noun and entry.verbs and nouns > 2 * verbs + 1:
+            templates[relation] = f"the {word} of {{head}} include {{tail}}"
+    return templates
+
+
+def _may_be_either(word: str) -> bool:
+    """Whether a word may be a plural noun as well as a verb, for all that the lists here say."""
+    return word.isalpha() and _is_plural(word) and _bare(word) not in _VERBS and relation_key(word) not in _KNOWN
 
 
 def template_for(relation: str, is_verb: bool = False) -> str:

@@ -10,7 +10,8 @@ from typing import Any
 _OF_A_FILE = re.compile(
     r"(source|doc|document|input)?file(path|name|dir|directory)s?|(source|doc|document)(file|path)s?"
 )
-_OF_A_SOURCE = re.compile(r"sources?|docid|documentid|refdocid")  # These may as well hold an id, as `/d/wordnet/3.1`.
+# These may as well hold an id, as `/d/wordnet/3.1`, so only what ends as a file's name is shortened.
+_OF_A_SOURCE = re.compile(r"sources?|\w*(path|file)s?|(ref)?doc(ument)?(id)?")
 _ABSOLUTE = r"(?:file:|~|[A-Za-z]:)?[\\/]"
 _BETWEEN_PATHS = re.compile(rf"""(<SEP>|[\s;,|"'\[]+)(?={_ABSOLUTE})""")
 _EXTENSION = re.compile(r"\.[A-Za-z]\w{0,7}\b[^\\/]*$")
@@ -41,7 +42,7 @@ def _shortened(key: str, value: Any) -> Any:
             nested = json.loads(value)
             shortened = _shortened(key, nested)
             return value if shortened == nested else json.dumps(shortened, ensure_ascii=False)
-    is_file = is_file_path(key)
+    is_file = is_file_path(key) or value.startswith("file:/")
     if not (is_file or _OF_A_SOURCE.fullmatch(_folded(key))):
         return value
     return "".join(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from kgnli.kg.english import agreeing, template_for
+from kgnli.kg.english import agreeing, templates_for
 from kgnli.kg.text import filled, relation_key, relation_words
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def wording_of(
         return {"templates": of_format | own}
     if options.language.partition("-")[0] != "en":
         return {"templates": of_format | own, "english": {}}
-    english = {relation_key(name): template_for(name, is_verb=format_name == "aristo") for name in relations}
+    english = {relation_key(name): text for name, text in templates_for(relations, format_name == "aristo").items()}
     return {"templates": own, "english": english | of_format, "thesis": of_format | own}
 
 

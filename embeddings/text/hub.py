@@ -4,7 +4,7 @@ import json
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -70,13 +70,24 @@ class Pinned:
             return isinstance(known, str)
         try:
             return self.file(name).is_file()
-        except LocalEntryNotFoundError:
+        except LocalEntryNotFoundError as error:
+            # A mirror's 404 lacks the hub's error code, so the client neither believes it nor remembers it.
+            if getattr(getattr(error.__cause__, "response", None), "status_code", None) == 404:
+                self._remember_missing(name)
+                return False
             # Without the file, the model could be read with another pooling or no prefixes.
             cause = f"the hub cannot be reached, and its cache does not say whether {self.name} has a {name}"
             remedy = "Run once with the network. If the cached copy is whole, you can give its folder as the model."
             raise InputError(cause, remedy) from None
         except EntryNotFoundError:
             return False
+
+    def _remember_missing(self, name: str) -> None:
+        """As the hub's client does in its cache."""
+        mark = _root_file(self.name, self.revision).parents[2] / ".no_exist" / self.revision / name
+        with suppress(OSError):  # The cache may be read-only.
+            mark.parent.mkdir(parents=True, exist_ok=True)
+            mark.touch()
 
     def settings(self, name: str) -> Any:
         """A JSON file of the model's; empty if there is none."""

@@ -22,7 +22,7 @@ _NEGATED_IN_WORDS = {"not": True, "negated": True, "affirmed": False}
 _NOT = re.compile(r"(?i)(^|[|;,\[]\s*\W?)not(\W?\s*[|;,\]]|$)")  # `NOT`, GAF's `NOT|enables`, or a list that has it.
 # By a property's name, the values that deny a fact and the cause that is counted.
 _DENYING = {
-    **dict.fromkeys(("qualifier", "qualifiers", "modifier", "column"), (_NOT, MARKED_FALSE)),
+    **dict.fromkeys(("qualifier", "column"), (_NOT, MARKED_FALSE)),
     **dict.fromkeys(("cardinality", "maxcardinality"), (re.compile(r"^0(\.0*)?$"), "cardinality 0")),
     "frequency": (re.compile(r"^(0/\d+|0%|HP:0040285|[Ee]xcluded)$"), MARKED_FALSE),  # HPO's ways to say never.
     "rank": (re.compile(r"(?i)(^|[#:])deprecated(rank)?>?$"), "deprecated rank"),
@@ -76,7 +76,8 @@ def is_truth_mark(key: str) -> bool:
 def property_name(key: str) -> str:
     """`negated` for `biolink:negated`, `r.negated` and `negated:Bool`; `column` for any column without a name."""
     untyped = re.sub(r"(?i):(bool(ean)?|string|int|long)(\[\])?$|(?<=^column) \d+$", "", key)
-    return fold(re.split(r"[.:/#]", untyped)[-1])
+    name = fold(re.split(r"[.:/#]", untyped)[-1])
+    return "qualifier" if name.endswith(("qualifier", "qualifiers", "modifier")) else name
 
 
 def _text(value: Any) -> str:

@@ -12,9 +12,11 @@ from kgnli.kg.formats import (
     conceptnet,
     cytoscape,
     entity_table,
+    gaf,
     gexf,
     graphml,
     graphrag,
+    hpoa,
     kgtk,
     kuzu,
     lightrag,
@@ -37,7 +39,7 @@ from kgnli.kg.formats.name_tables import gives_names, is_named_for_names, lists_
 ENTRY_POINTS = "kgnli.formats"
 _FOLDERS = (wordnet, pykeen_folder, openke, graphrag, lightrag, llamaindex, kuzu, neo4j)
 _GRAPHS = (graphml, gexf, sparql, obo, obographs, rdf, node_link)
-_TABLES = (conceptnet, aristo, kgtk, cytoscape, entity_table, sentences, table)
+_TABLES = (conceptnet, aristo, kgtk, gaf, hpoa, cytoscape, entity_table, sentences, table)
 BUILT_IN = tuple(module.FORMAT for module in (*_FOLDERS, *_GRAPHS, *_TABLES))
 _NEGATIVE = {"neg", "negative", "negatives"}
 _SPLITS = {"train", "valid", "val", "dev", "test"}

@@ -33,6 +33,7 @@ from kgnli.kg.formats.directions import is_directed
 from kgnli.kg.formats.nodes import ROLES as NODE_ROLES
 from kgnli.kg.formats.ontology import Ontology, Statement
 from kgnli.kg.formats.roles import UNNAMED, settled, unused_columns
+from kgnli.kg.formats.unnamed_columns import AS_ENTITIES
 from kgnli.kg.identifiers import iri_in, is_bare_id, literal_in, names_things_by_id, relation_name
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.text import UNDIRECTED
@@ -84,7 +85,7 @@ def _opened(opener: Opener, options: GraphOptions) -> Table:
         return opener(LINKS, options)
     try:
         return opener(TRIPLES, options)
-    except InputError:
+    except InputError as error:
         with suppress(InputError):
             return opener(LINKS, options)
         with suppress(InputError):
@@ -95,6 +96,8 @@ def _opened(opener: Opener, options: GraphOptions) -> Table:
         if options.header and not options.columns:  # Three names of the user's own stand in the usual order.
             with suppress(InputError):
                 return opener(replace(TRIPLES, together=_in_order), options)
+        if error.cause.startswith("no column for the head"):
+            raise InputError(error.cause, f"{error.remedy} {AS_ENTITIES}", file=error.file, line=error.line) from None
         raise
 
 

@@ -10,13 +10,14 @@ from kgnli.io.tables.records import as_text
 from kgnli.kg.formats.base import Reading
 from kgnli.kg.formats.cells import Rows, cells_of, looks_like_relation
 from kgnli.kg.formats.columns import DATE, ENDS, NUMBER
+from kgnli.kg.identifiers import is_bare_id
 from kgnli.kg.lexicon import look_up
 from kgnli.kg.text import relation_words
 
 _COLUMN_WORDS = re.compile(r"\b(entity|node|name|id|source|target|subject|object|head|tail|relation|type|label)\b")
 _RELATION_HEADINGS = ("interaction", "link", "edge", "verb", "rel", "property", "attribute", "relationtype")
 _CAPITALISED = re.compile(r"[^\W\d_][^\W\d_A-Z]+([ '.-]+[^\W\d_][^\W\d_A-Z]*)*\.?")
-_AS_ENTITIES = "If each row describes one thing, under a header, give `format: entities` (--format entities)."
+AS_ENTITIES = "If each row describes one thing, under a header, give `format: entities` (--format entities)."
 
 
 def order_of(table: Table, rows: Rows, reading: Reading) -> tuple[int, int, int]:
@@ -58,9 +59,13 @@ def check_no_edge_list(table: Table, rows: Rows) -> None:
 
 
 def check_relations(table: Table, rows: Rows, reading: Reading) -> None:
-    """A table of things, as `Porto, Portugal, Douro`, has names where its relations should be."""
+    """A table of things, as `Porto, Portugal, Douro`, has names or numbers where its relations should be."""
     heads, relations, tails = (cells_of(rows, table.roles[role]) for role in ENDS)
     distinct = set(relations)
+    has_names = reading.options.names or reading.name_files
+    are_values = all(NUMBER.fullmatch(cell) or DATE.fullmatch(cell) for cell in relations[1:] or relations)
+    if distinct and are_values and not has_names and 2 * sum(map(is_bare_id, heads)) < len(heads):
+        raise _no_relations(table, rows)
     if len(distinct) < 2 or not reading.options.is_english or 2 * sum(map(str.islower, heads)) > len(heads):
         return
     are_few = 5 * len(distinct) <= len(rows) and distinct.isdisjoint((*heads, *tails))
@@ -88,14 +93,14 @@ def check_first_row(table: Table, rows: Rows, reading: Reading) -> None:
     ):
         remedy = "Give --header if it names the columns, or --no-header if it is a fact (`header` in params.yaml)."
         cause = f"the first row, {' | '.join(first)}, could be a header or a fact"
-        raise InputError(cause, f"{remedy} {_AS_ENTITIES}", file=table.origin)
+        raise InputError(cause, f"{remedy} {AS_ENTITIES}", file=table.origin)
 
 
 def _no_relations(table: Table, rows: Rows) -> InputError:
     example = " | ".join(as_text(rows[-1].get(table.roles[role])).strip() for role in ENDS)
     first, second, _ = (table.columns.index(table.roles[role]) + 1 for role in ENDS)
     remedy = (
-        f"{_AS_ENTITIES} If a row joins two things, give the `columns` option: --column head={first} "
+        f"{AS_ENTITIES} If a row joins two things, give the `columns` option: --column head={first} "
         f"--column tail={second} --column relation={NO_COLUMN}. If they are triples, give {_flags(table, (0, 1, 2))}."
     )
     return InputError(f"rows such as {example} do not read as head | relation | tail", remedy, file=table.origin)

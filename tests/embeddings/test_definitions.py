@@ -14,6 +14,7 @@ from sentence_transformers.sentence_transformer.modules import Dense, Pooling, T
 from kgnli import InputError, Retriever
 from kgnli.embeddings.hardware import resolve_device
 from kgnli.embeddings.text.bert import is_plain_bert
+from kgnli.embeddings.text.definition import definition_of
 from kgnli.embeddings.text.encoder import Encoder
 from kgnli.embeddings.text.hub import DEFAULT_ENCODER, pin
 from kgnli.retrieval.options import RetrievalOptions
@@ -144,3 +145,11 @@ def test_a_process_forked_after_cuda_started_uses_the_cpu(monkeypatch):
     assert resolve_device("auto") == "cpu"
     with pytest.raises(InputError, match="spawn"):
         resolve_device("cuda")
+
+
+def test_e5_from_the_hub_has_its_prefixes_also_without_the_network(monkeypatch):
+    for is_offline in (False, True):
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", is_offline)
+        definition_of.cache_clear()
+        encoder = Encoder(pin("intfloat/e5-small-v2"))
+        assert (encoder.query_prefix, encoder.passage_prefix) == ("query: ", "passage: ")

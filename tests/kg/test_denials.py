@@ -124,10 +124,27 @@ def test_objects_in_memory_follow_the_same_rule():
         assert rows_of(Retriever(KG(source, columns={"truth": "none"}), "bm25").graphs[0]) == [TRUE, FALSE]
 
 
-def test_gafs_qualifier_is_its_relation():
-    rows = [("DB", "P1", "kinA", "enables", "binding"), ("DB", "P1", "kinA", "NOT|enables", "cleavage")]
-    seen = read(write("kg.gaf", lines(rows)), columns={"head": 3, "relation": 4, "tail": 5})
+TERMS = "format-version: 1.2\n\n[Term]\nid: X:1\nname: binding\n\n[Term]\nid: X:2\nname: rash\n"
+
+
+@pytest.mark.parametrize(("affirming", "denying"), [("enables", "NOT|enables"), ("", "NOT")])
+def test_gaf(affirming, denying):
+    rest = ("PMID:1", "IPI", "", "F", "Kinase A", "", "protein", "taxon:9606", "20200101", "DB")
+    rows = [("DB", "P1", "kinA", affirming, "X:1", *rest), ("DB", "P1", "kinA", denying, "X:2", *rest)]
+    seen = read(write("kg.gaf", "!gaf-version: 2.2\n" + lines(rows)), names=[write("terms.obo", TERMS)])
     assert (seen.facts, seen.dropped) == ([("kina", "enables", "binding")], {"marked false": 1})
+
+
+def test_hpoa():
+    header = ("database_id", "disease_name", "qualifier", "hpo_id", "frequency", "aspect")
+    marks = [("", "X:2", "1/2"), ("NOT", "X:1", ""), ("", "X:1", "0/9")]
+    text = "#version: 1\n" + lines([header, *(("D:1", "Marsh fever", *each, "P") for each in marks)])
+    seen = read(write("phenotype.hpoa", text), names=[write("terms.obo", TERMS)])
+    assert (seen.facts, seen.dropped) == ([("marsh fever", "has_phenotype", "rash")], {"marked false": 2})
+
+
+def test_a_relation_that_starts_with_a_denial():
+    assert read(write("kg.tsv", lines([TRUE, ("newt", "NOT|has_part", "wing")]))).facts == [TRUE]
 
 
 def test_a_mark_that_says_neither_is_refused():

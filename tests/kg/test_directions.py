@@ -5,6 +5,7 @@ import json
 import networkx as nx
 import pytest
 
+from kgnli import Retriever
 from tests.helpers import read_graph, rows_of, write
 
 NEUTRAL = "Ida and Tide are linked (directed by)"
@@ -68,3 +69,8 @@ def test_a_chain_is_drawn_with_no_arrow(cli):
     assert "Tide -directed_by- Ida" in printed
     assert "->" not in printed
     assert "<-" not in printed
+
+
+def test_an_edge_that_is_stored_both_ways_is_given_once():
+    facts = Retriever(nx.Graph([("Ida", "Tide", {"label": "directed_by"})])).query("Who directed Tide?")
+    assert [fact.sentence for fact in facts] == [NEUTRAL]

@@ -66,3 +66,21 @@ def test_a_verb_that_holds_both_ways_is_answered_from_either_end():
     assert (
         Retriever(write("kg.csv", "s,p,o\nPeru,borders,Chile\n")).query("What borders Peru?").chains[0].end == "Chile"
     )
+
+
+@pytest.mark.parametrize(
+    ("others", "sentences"),
+    [
+        (["manages", "employs"], {"A authors B", "A sponsors B"}),
+        (["members", "products"], {"the authors of A include B", "the sponsors of A include B"}),
+    ],
+)
+def test_a_word_that_may_be_either_follows_the_graphs_other_relations(others, sentences):
+    graph = graph_of(*(f"A {relation} B" for relation in ("authors", "sponsors", *others)))
+    assert sentences <= {sentence for (sentence,) in rows_of(graph, "sentence")}
+
+
+def test_a_name_that_only_describes_the_verbs_subject_is_not_that_subject():
+    kg = write("kg.csv", "s,p,o\nAlien,directed_by,Scott\nLegend,directed_by,Scott\nLegend,genre,fantasy\n")
+    chains = Retriever(kg).query("What genres are the films directed by the Alien director?").chains
+    assert "fantasy" in [chain.end for chain in chains]

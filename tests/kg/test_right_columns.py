@@ -66,6 +66,7 @@ FRUIT = [("apple", "red", "sweet"), ("lemon", "yellow", "sour"), ("lime", "green
         (("Stadt", "Staat", "Fluss"), CITIES, {}),
         (("town", "state", "water"), CITIES, {"header": True}),
         (("fruit", "colour", "taste"), FRUIT, {}),
+        (("who", "years", "town"), [("ann", "41", "ulm"), ("bo", "29", "graz")], {}),
     ],
 )
 def test_a_table_of_things_is_no_table_of_triples(header, rows, options):

@@ -101,7 +101,7 @@ class ChainSearch:
         texts = [token.text for token in question.tokens]
         for at, name in enumerate(names if is_question(question.pair[0]) else ()):
             if name.tokens:
-                allowed[at, self.steps.against(verbs_beside(texts, name.tokens))] = False
+                allowed[at, self.steps.against(verbs_beside(texts, name.tokens, self._analyser.stop_words))] = False
         follows: np.ndarray = allowed[paths.start, paths.steps[:, 0]]
         return follows
 

@@ -1,7 +1,7 @@
 """Who does what to whom. "Who manages Bo?" is not answered by one whom Bo manages, however well the rest fits."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Literal, NamedTuple
 
 Role = Literal["subject", "object"]
@@ -30,7 +30,7 @@ def verb_of(template: str) -> Verb | None:
     return Verb(found[1], "subject" if active else "object")
 
 
-def verbs_beside(tokens: Sequence[str], name: range) -> list[Verb]:
+def verbs_beside(tokens: Sequence[str], name: range, stop_words: Container[str]) -> list[Verb]:
     """The words next to a name that, if they are verbs, leave no doubt of its role."""
     before = ["", "", *tokens[: name.start]]
     if before[-1] in ("the", "a", "an"):
@@ -39,9 +39,12 @@ def verbs_beside(tokens: Sequence[str], name: range) -> list[Verb]:
     if after[0] == "s":  # The verb is about something of the name's.
         return []
     found = []
-    if before[-1] == "by":
+    is_whole_phrase = not after[0] or after[0] in stop_words  # In "by the Alien director", the name only describes.
+    if is_whole_phrase and before[-1] == "by":
         found.append(Verb(before[-2], "subject"))
-    elif before[-1].endswith(("s", "ed", "ing")) and before[-2] not in ("the", "a", "an", "s", *_DO):
+    elif (
+        is_whole_phrase and before[-1].endswith(("s", "ed", "ing")) and before[-2] not in ("the", "a", "an", "s", *_DO)
+    ):
         found.append(Verb(before[-1], "object"))
     if before[-1] in _DO or (before[-1] in _BE and after[0].endswith("ing")):
         found.append(Verb(after[0], "subject"))

@@ -172,9 +172,21 @@ class HybridRetriever(RetrievalMethod):
         swapped, chains = swaps.units(pair, above + 1), self._chain_units(pair, above)
         rest = (Unit([hit], hit.score or 0) for hit in hits)
         if (first := next(chains, None)) is not None and len(first.hits) <= self.options.k:
-            return Ranking.of_distinct(chain(swapped, [first], chains, rest), self.options.k)
+            return Ranking.of_distinct(self._without_mirrors(chain(swapped, [first], chains, rest)), self.options.k)
         taken = {hit.fact for unit in swapped for hit in unit.hits}
         return Ranking.of([*swapped, *(unit for unit in rest if unit.hits[0].fact not in taken)]).cut(self.options.k)
+
+    def _without_mirrors(self, units: Iterator[Unit]) -> Iterator[Unit]:
+        """An undirected edge is stored both ways with one sentence, which a chain may have given already."""
+        lexicon = self.lexicon
+        mirrors: set[tuple[int, int, int]] = set()
+        for unit in units:
+            facts = np.array([hit.fact for hit in unit.hits])
+            worded = facts[lexicon.is_sentence(facts)].tolist()
+            triples = [(lexicon.head[fact], lexicon.relation[fact], lexicon.tail[fact]) for fact in worded]
+            if unit.end is not None or mirrors.isdisjoint(triples):
+                yield unit
+            mirrors.update(triple[::-1] for triple in triples)
 
     def _chain_units(self, pair: Pair, above: float) -> Iterator[Unit]:
         from kgnli.retrieval.methods.chains.question import is_question
