@@ -1,5 +1,7 @@
 """What a reader gives, and the store is built from."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -14,21 +16,8 @@ class Edge(NamedTuple):
     weight: float = 1.0
     head_id: str | None = None  # The source's IRI or id, where that is not just `head`.
     tail_id: str | None = None
-
-
-class AnnotatedEdge(Edge):
-    """An edge with its row's other cells, such as a source or a date. It still unpacks as an `Edge` does."""
-
-    attributes: dict[str, str]
-    sentence: str | None = None  # The source's own words for the fact, where it has no relation to word it by.
-
-
-def annotated(edge: Edge, attributes: dict[str, str], sentence: str | None = None) -> Edge:
-    if not attributes and not sentence:
-        return edge
-    noted = AnnotatedEdge(*edge)
-    noted.attributes, noted.sentence = attributes, sentence
-    return noted
+    attributes: Mapping[str, str] = MappingProxyType({})  # The row's other cells, such as a source or a date.
+    sentence: str | None = None  # The source's own words for a triple.
 
 
 class Entity(NamedTuple):
@@ -59,4 +48,4 @@ class CleanEdge(NamedTuple):
 
 CLEAN_EDGES = pa.schema((name, pa.float32() if name == "weight" else pa.string()) for name in CleanEdge._fields)
 # Edges as columns, which a built-in reader of large dumps may give in their place, except in a preview.
-EDGES = pa.schema((name, pa.float32() if name == "weight" else pa.string()) for name in Edge._fields)
+EDGES = pa.schema(list(CLEAN_EDGES)[: Edge._fields.index("attributes")])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from kgnli.io.errors import InputError
 from kgnli.io.sources import Source
 from kgnli.io.tables.layout import fold
-from kgnli.kg.edges import AnnotatedEdge, Edge, Entity, annotated
+from kgnli.kg.edges import Edge, Entity
 from kgnli.kg.english import template_for
 from kgnli.kg.formats import nodes, obo, obographs, rdf
 from kgnli.kg.formats.base import Reading
@@ -97,8 +97,8 @@ class _Names:
         if edge.relation is None or edge.tail is None:
             return edge
         (head, head_id), (tail, tail_id) = self._end(edge, 0), self._end(edge, 1)
-        changed = Edge(head, self._relation(edge.relation), tail, edge.weight, head_id, tail_id)
-        return annotated(changed, edge.attributes, edge.sentence) if isinstance(edge, AnnotatedEdge) else changed
+        relation = self._relation(edge.relation)
+        return Edge(head, relation, tail, edge.weight, head_id, tail_id, edge.attributes, edge.sentence)
 
     def report(self) -> None:
         for source in sorted(self._unused, key=str):

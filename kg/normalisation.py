@@ -8,7 +8,7 @@ from itertools import groupby, islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kgnli.kg.edges import CLEAN_EDGES, AnnotatedEdge, CleanEdge, Edge
+from kgnli.kg.edges import CLEAN_EDGES, CleanEdge, Edge
 from kgnli.kg.file_paths import without_folders
 from kgnli.kg.text import concept_name, spelled_name, tidy
 
@@ -19,8 +19,9 @@ _PLAIN_NAME = r"^[!-@a-~]+(_[!-@a-~]+)*$"  # Lower-case ASCII with single unders
 def clean(edges: Iterable[Edge], dropped: Counter[str], entities: Container[str] = ()) -> Iterator[CleanEdge]:
     """A reader adds an entity before it gives an edge of it."""
     for edge in edges:
-        head, relation, tail, weight, head_id, tail_id = edge
-        name, annotation = concept_name(head), _annotation(edge) if isinstance(edge, AnnotatedEdge) else None
+        head, relation, tail, weight, head_id, tail_id, attributes, sentence = edge
+        name = concept_name(head)
+        annotation = _annotation(edge) if attributes or sentence else None
         if relation is None or tail is None:
             if name:
                 yield CleanEdge(name, None, None, weight, tidy(head), annotation=annotation)
@@ -62,7 +63,7 @@ def _name(text: str, concept: str) -> str | None:
     return None if text == concept or (name := spelled_name(text)) == concept else name
 
 
-def _annotation(edge: AnnotatedEdge) -> str:
+def _annotation(edge: Edge) -> str:
     sentence = edge.sentence and tidy(edge.sentence)
     attributes = without_folders(edge.attributes)
     return json.dumps({"attributes": attributes, "sentence": sentence}, ensure_ascii=False, sort_keys=True)

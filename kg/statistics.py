@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kgnli.kg.store import NO_ID, Graph, Ids
+from kgnli.kg.store import NO_ID, Graph
 
 
 def describe(graph: Graph, top: int) -> dict[str, Any]:
@@ -21,12 +21,3 @@ def describe(graph: Graph, top: int) -> dict[str, Any]:
         "relations": {graph.relations[at]: int(per_relation[at]) for at in np.argsort(-per_relation, kind="stable")},
         "best_connected": {graph.concepts[at].as_py(): int(degree[at]) for at in hubs},
     }
-
-
-def neighbours(graph: Graph, name: str) -> Ids:
-    """The triples with this concept at either end, the heaviest first."""
-    concept = graph.concept_id(name)
-    if concept is None:
-        return np.empty(0, np.int64)
-    rows = np.flatnonzero(((graph.head == concept) | (graph.tail == concept)) & (graph.relation != NO_ID))
-    return rows[np.argsort(-graph.weight[rows], kind="stable")]

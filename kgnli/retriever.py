@@ -33,37 +33,25 @@ from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.execution.factory import open_executor
 from kgnli.retrieval.execution.writer import BATCH_ROWS, augmented, write_augmented
 from kgnli.retrieval.methods import fitted
-from kgnli.retrieval.methods.registry import DEFAULT_METHOD
 from kgnli.retrieval.options import RetrievalOptions, ScaleOptions, ignored_by
 from kgnli.shared_engine import SharedEngine
 
 _LONGEST_CHAIN = 3
 
 
-# A saved folder's own method and k come before these, but not before the same values when a caller gives them.
-class _DefaultMethod(str):
-    pass
-
-
-class _DefaultK(int):
-    pass
-
-
-_METHOD, _K = _DefaultMethod(DEFAULT_METHOD), _DefaultK(10)
-
-
 class Retriever:
     """Finds the facts that bear on a question, or on a premise and a hypothesis.
 
     `kgs` is one KG or a list; each is a path, a DataFrame, a networkx graph, the name of a KG in the current
-    workspace, or a `KG`. `options` are a retrieval's other params, such as `encoder`, `lemmas` or `workers`.
+    workspace, or a `KG`. `method` and `k` default to a saved retriever's, or else to `hybrid` and 10.
+    `options` are a retrieval's other params, such as `encoder`, `lemmas` or `workers`.
     Threads may share a retriever, and it can be pickled for other processes of the same machine.
     """
 
-    def __init__(self, kgs: Any, method: str = _METHOD, k: int = _K, **options: Any) -> None:
+    def __init__(self, kgs: Any, method: str | None = None, k: int | None = None, **options: Any) -> None:
         scale = {name: options.pop(name) for name in ScaleOptions.model_fields if name in options}
         self._scale, self.sources = ScaleOptions.parse(scale), locate(kgs)
-        options |= ({} if method is _METHOD else {"method": method}) | ({} if k is _K else {"k": k})
+        options |= {name: value for name, value in (("method", method), ("k", k)) if value is not None}
         folder = self.sources[0].saved if len({source.saved for source in self.sources}) == 1 else None
         parsed = RetrievalOptions.parse(folder.params_with(options) if folder else options)
         parsed = suited_to([source.options.language for source in self.sources], parsed)

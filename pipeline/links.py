@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from kgnli import io
-from kgnli.pipeline import first_release
 from kgnli.pipeline.plugins import plugin_files
 from kgnli.pipeline.splits import NO_SPLIT
 from kgnli.pipeline.workspace import Workspace
@@ -25,9 +24,6 @@ def link(workspace: Workspace) -> None:
     # back, so `check` loses its output and mends the links when the environment is gone.
     _fill(folder / "linked", {"ok": None})
     _point(folder / "environment", PACKAGE / os.path.relpath(folder / "linked", PACKAGE))
-    if named := first_release.named_paths(workspace):
-        _fill(folder / "code", first_release.stand_ins(named, PACKAGE, plugins))
-        _point(folder / "installed", None)
     _point(workspace.root / NO_SPLIT, None)
 
 

@@ -12,7 +12,7 @@ from kgnli.pipeline.paramsfile import extent
 from kgnli.pipeline.scaffold import TEMPLATE
 from kgnli.pipeline.workspace import Workspace
 
-_BY_HAND = f"It works as it is. To upgrade it by hand, take the stages of {TEMPLATE / 'stages.yaml'}."
+_BY_HAND = f"To upgrade it by hand, take the stages of {TEMPLATE / 'stages.yaml'}."
 
 
 def can_upgrade(workspace: Workspace) -> bool:

@@ -34,6 +34,13 @@ class Workspace:
             return workspace
         raise InputError("this is no kgnli workspace", "Go to one, or make one with `kgnli init DIR`.", file=Path.cwd())
 
+    def require_current_stages(self) -> None:
+        """Those of format 1 name source files that have since moved."""
+        path = self.root / "dvc.yaml"
+        if b".kgnli/installed" in path.read_bytes():
+            remedy = "Run `kgnli upgrade`, which keeps any stages of your own."
+            raise InputError("these stages are from an earlier kgnli", remedy, file=path)
+
     @cached_property
     def file(self) -> "ParamsFile":
         from kgnli.pipeline.paramsfile import ParamsFile

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from kgnli.kg.text import UNDIRECTED
 
@@ -22,26 +22,18 @@ def is_undirected(fact: Mapping[str, Any]) -> bool:
     return any((each["name"], each["value"]) in UNDIRECTED.items() for each in fact.get("attributes", ()))
 
 
-class _Offsets(NamedTuple):
-    side: str
-    start: int
-    end: int
-
-
-class Span(_Offsets):
-    """Half-open code point offsets into the premise or the hypothesis. It unpacks and compares as those three.
+class Span(NamedTuple):
+    """Half-open code point offsets into the premise or the hypothesis.
 
     `role` is the end of the fact that it answers to: `head`, `tail`, `both` or None. With `whole`, the text names that
     end there, and does not only share a word with it.
     """
 
+    side: str
+    start: int
+    end: int
     role: str | None = None
     whole: bool = False
-
-    def __new__(cls, side: str, start: int, end: int, role: str | None = None, whole: bool = False) -> Self:
-        span = super().__new__(cls, side, start, end)
-        span.role, span.whole = role, whole
-        return span
 
     def naming(self, role: str) -> "Span":
         return Span(self.side, self.start, self.end, role, whole=True)

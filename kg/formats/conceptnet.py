@@ -10,7 +10,7 @@ import pyarrow as pa
 from kgnli.io.errors import InputError, excerpt
 from kgnli.io.sources import Source
 from kgnli.io.tables.readers import leading_lines
-from kgnli.kg.edges import Edge, annotated
+from kgnli.kg.edges import Edge
 from kgnli.kg.formats.base import Format, Reading
 from kgnli.kg.formats.cells import parse_weight, weight_of
 from kgnli.kg.formats.conceptnet_columns import read_regular
@@ -48,7 +48,7 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge | pa.Recor
             elif head.startswith(prefix) and tail.startswith(prefix):
                 attributes: dict[str, str] = {}
                 weight = weight_of(_weight_cell(info, source, number), attributes, reading)
-                yield annotated(Edge(term(head), relation[3:], term(tail), weight, head, tail), attributes)
+                yield Edge(term(head), relation[3:], term(tail), weight, head, tail, attributes)
             else:
                 reading.dropped["other language"] += 1
 

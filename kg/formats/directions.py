@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from kgnli.kg.edges import AnnotatedEdge, Edge, annotated
+from kgnli.kg.edges import Edge
 from kgnli.kg.formats.cells import plain, truth_in
 from kgnli.kg.formats.denials import property_name
 from kgnli.kg.formats.roles import UNNAMED
@@ -33,15 +33,11 @@ def with_neutral_sentences(edges: Iterable[Edge], options: GraphOptions) -> Iter
     """An undirected edge keeps the source's own sentence, or the user's template."""
     as_given = {relation_key(relation) for relation in (UNNAMED, *options.templates)}
     for edge in edges:
-        if (
-            not isinstance(edge, AnnotatedEdge)
-            or edge.sentence
-            or not UNDIRECTED.items() <= edge.attributes.items()
-            or relation_key(edge.relation or UNNAMED) in as_given
-        ):
-            yield edge
+        is_undirected = isinstance(edge, Edge) and edge.attributes and UNDIRECTED.items() <= edge.attributes.items()
+        if is_undirected and not edge.sentence and relation_key(edge.relation or UNNAMED) not in as_given:
+            yield edge._replace(sentence=_neutral_sentence(edge, options))
         else:
-            yield annotated(edge, edge.attributes, _neutral_sentence(edge, options))
+            yield edge
 
 
 def _neutral_sentence(edge: Edge, options: GraphOptions) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from kgnli.io.errors import InputError
 from kgnli.io.sources import Source
-from kgnli.kg.edges import Edge, Entity, annotated
+from kgnli.kg.edges import Edge, Entity
 from kgnli.kg.formats.base import Format, Reading
 from kgnli.kg.formats.denials import is_denied
 
@@ -34,7 +34,7 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
             gene = reading.add(Entity(f"{row['db']}:{row['id']}", row["symbol"], aliases, row["type"] or None))
             relation = row["qualifier"] or _ASPECTS.get(row["aspect"], "")
             attributes = {name: row[name] for name in ("reference", "evidence", "taxon") if row[name]}
-            yield annotated(Edge(row["symbol"], relation, row["term"], head_id=gene), attributes)
+            yield Edge(row["symbol"], relation, row["term"], head_id=gene, attributes=attributes)
 
 
 FORMAT = Format("gaf", _recognises, _read)

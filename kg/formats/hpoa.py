@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from kgnli.io.sources import Source
 from kgnli.io.tables.layout import Layout
 from kgnli.io.tables.readers import leading_lines, open_table
-from kgnli.kg.edges import Edge, Entity, annotated
+from kgnli.kg.edges import Edge, Entity
 from kgnli.kg.formats.base import Format, Reading
 from kgnli.kg.formats.cells import attributes_of, plain
 from kgnli.kg.formats.denials import is_denied
@@ -31,7 +31,7 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
                 continue
             name, term, identifier, aspect = (plain(record.get(table.roles[role])) for role in _LAYOUT.required)
             disease = reading.add(Entity(identifier, name))
-            yield annotated(Edge(name, _ASPECTS.get(aspect, "has_phenotype"), term, head_id=disease), attributes)
+            yield Edge(name, _ASPECTS.get(aspect, "has_phenotype"), term, head_id=disease, attributes=attributes)
 
 
 FORMAT = Format("hpoa", _recognises, _read)

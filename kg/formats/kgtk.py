@@ -10,7 +10,7 @@ from kgnli.io.sources import Source
 from kgnli.io.tables.layout import Record, Table, TableOptions
 from kgnli.io.tables.readers import leading_lines, open_table
 from kgnli.kg import identifiers
-from kgnli.kg.edges import Edge, Entity, annotated
+from kgnli.kg.edges import Edge, Entity
 from kgnli.kg.formats.base import Format, Reading
 from kgnli.kg.formats.cells import attributes_of, plain, text_cell, weight_of
 from kgnli.kg.formats.columns import ENDS, TRIPLES
@@ -155,8 +155,7 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
                 reading.dropped["other language"] += 1
                 continue
             weight = weight_of(record.get(table.roles.get("weight", "")), attributes, reading, table.decimal_comma)
-            edge = Edge(head, nodes.relation(relation_id, lifted[1]), tail, weight, head_id, tail_id)
-            yield annotated(edge, attributes)
+            yield Edge(head, nodes.relation(relation_id, lifted[1]), tail, weight, head_id, tail_id, attributes)
 
 
 FORMAT = Format("kgtk", _recognises, _read)

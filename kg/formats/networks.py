@@ -9,7 +9,7 @@ from kgnli.io import limits
 from kgnli.io.errors import InputError, excerpt, suggest
 from kgnli.io.settings import one_of
 from kgnli.io.tables.layout import NO_COLUMN, fold
-from kgnli.kg.edges import Edge, Entity, annotated
+from kgnli.kg.edges import Edge, Entity
 from kgnli.kg.formats.base import Reading
 from kgnli.kg.formats.cells import attributes_of, plain, weight_of
 from kgnli.kg.formats.columns import NAMES, paired_ends
@@ -83,10 +83,10 @@ def link_edges(
             attributes |= UNDIRECTED
         head, head_id = end(link.start)
         tail, tail_id = end(link.end)
-        yield annotated(Edge(head, relation or UNNAMED, tail, weight, head_id, tail_id), attributes, sentence)
+        yield Edge(head, relation or UNNAMED, tail, weight, head_id, tail_id, attributes, sentence)
         if not has_direction:
             reading.warn("An undirected edge is read in both directions, with a sentence that claims neither.")
-            yield annotated(Edge(tail, relation or UNNAMED, head, weight, tail_id, head_id), attributes)
+            yield Edge(tail, relation or UNNAMED, head, weight, tail_id, head_id, attributes)
     if nodes and (unknown := sorted(filter(is_bare_id, ids.keys() - nodes.keys()))) and not reading.options.names:
         reading.warn(f"Ends that are not among the nodes, and so have no name: {len(unknown):,}, such as {unknown[0]}.")
 

@@ -13,7 +13,7 @@ from kgnli.io.sources import Source
 from kgnli.io.tables.layout import NO_COLUMN, Layout, Table, fold
 from kgnli.io.tables.readers import leading_lines, open_table
 from kgnli.io.tables.workbook import ERROR_CELLS
-from kgnli.kg.edges import Edge, Entity, annotated
+from kgnli.kg.edges import Edge, Entity
 from kgnli.kg.formats.base import Format, Reading
 from kgnli.kg.formats.cells import (
     TERM,
@@ -158,7 +158,7 @@ def _sentences(table: Table, reading: Reading) -> Iterator[Edge]:
             reading.dropped["spreadsheet error" if text else "empty cell"] += 1
         elif not is_denied("", _properties(record, table), reading, table.origin, line):
             attributes = attributes_of(record, unused)
-            yield annotated(Edge(text, weight=_weight(record, attributes, table, reading)), attributes)
+            yield Edge(text, weight=_weight(record, attributes, table, reading), attributes=attributes)
 
 
 def _triples(table: Table, reading: Reading) -> Iterator[Edge]:
@@ -189,7 +189,7 @@ def _triples(table: Table, reading: Reading) -> Iterator[Edge]:
         if properties and not is_directed(properties):
             attributes |= UNDIRECTED
         weight = _weight(record, attributes, table, reading) if is_wide else 1.0
-        edge = Edge(head, relation, tail, weight)
+        head_id = tail_id = None
         # A SPARQL or Cypher result, or a cut of ConceptNet's columns.
         is_coded = has_terms or names_things_by_id(relation)
         if is_coded or has_entities:
@@ -198,9 +198,10 @@ def _triples(table: Table, reading: Reading) -> Iterator[Edge]:
                 reading.dropped["other language"] += 1
                 continue
             relation = relation_name(relation_term(relation)) if is_coded else relation
-            edge = Edge(ends[0][0], relation, ends[1][0], edge.weight, ends[0][1], ends[1][1])
+            head, head_id = ends[0]
+            tail, tail_id = ends[1]
         sentence = plain(record.get(sentence_column)) if sentence_column else ""
-        yield annotated(edge, attributes, sentence or None)
+        yield Edge(head, relation, tail, weight, head_id, tail_id, attributes, sentence or None)
 
 
 def _has_terms(table: Table, rows: Sequence[dict[str, Any]]) -> bool:

@@ -2,8 +2,6 @@
 
 import os
 import sys
-from importlib import import_module
-from typing import Any
 
 from kgnli.cli import process
 from kgnli.cli.advice import advising_only
@@ -16,13 +14,6 @@ def main() -> None:
     from kgnli.cli import app
 
     app.main()
-
-
-def __getattr__(name: str) -> Any:
-    """The command tree is `app` in the entry point's module, where tools that list commands look for it."""
-    if name != "app":
-        raise AttributeError(name)
-    return import_module("kgnli.cli.app").app
 
 
 def _stage() -> None:

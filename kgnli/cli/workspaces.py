@@ -31,13 +31,15 @@ def check() -> None:
     Also links the workspace to this installation of kgnli.
     """
     from kgnli.pipeline.links import link
-    from kgnli.pipeline.stages.check import offer_upgrade, validate
+    from kgnli.pipeline.stages.check import validate
+    from kgnli.pipeline.upgrade import can_upgrade
 
     workspace = Workspace.current()
     link(workspace)
     validate(workspace)
     say("params.yaml is in order.")
-    offer_upgrade(workspace)
+    if can_upgrade(workspace):
+        say("dvc.yaml is from an earlier kgnli. Run `kgnli upgrade` before `dvc repro`.")
 
 
 def upgrade() -> None:

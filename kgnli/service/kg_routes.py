@@ -8,9 +8,8 @@ from fastapi import APIRouter, Query
 
 from kgnli.inspection.entities import Entities
 from kgnli.io.errors import InputError, excerpt
-from kgnli.kg.statistics import describe, neighbours
+from kgnli.kg.statistics import describe
 from kgnli.kg.store import Graph
-from kgnli.kg.text import concept_name
 from kgnli.retrieval.engine import pairs_of
 from kgnli.retrieval.evaluation.coverage import Coverage
 from kgnli.retrieval.facts import SIDES
@@ -49,13 +48,6 @@ def routes(backend: Backend) -> APIRouter:
                 if coverages.get((name, dataset), [None])[0] != (inputs := (graph, *retrieval.splits.values())):
                     coverages[name, dataset] = inputs, _coverage(graph, retrieval)
         return {"coverage": {dataset: coverages[name, dataset][1] for dataset in datasets}}
-
-    @router.get("/kgs/{name}/neighbours")
-    def around(name: str, concept: Text, start: Place = 0, limit: Size = 50) -> Answer:
-        """The triples with this concept at either end, the heaviest first."""
-        graph, concept = served.kg(name), concept_name(concept)
-        rows = neighbours(graph, concept)
-        return {"concept": concept, "total": len(rows), "facts": graph.facts(rows[start : start + limit]).to_pylist()}
 
     @router.get("/entities")
     async def search(q: Text, kg: KGs = None, limit: Size = 10) -> Answer:

@@ -16,7 +16,6 @@ from kgnli.nli.params import RunParams
 from kgnli.pipeline.grid import cells_of
 from kgnli.pipeline.links import link_inputs
 from kgnli.pipeline.params import Params, RetrievalParams
-from kgnli.pipeline.upgrade import can_upgrade
 from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.methods.fitted import FIT, read_fitted
 from kgnli.retrieval.options import RetrievalOptions, ignored_by
@@ -25,22 +24,10 @@ from kgnli.retrieval.options import RetrievalOptions, ignored_by
 def run(workspace: Workspace, _: str) -> None:
     validate(workspace)
     link_inputs(workspace, _optional_inputs(workspace))
-    offer_upgrade(workspace)
     # Stages depend on these, even where they stay empty.
     for folder in ("downloads", "out/kg", "out/data", "out/train"):
         (workspace.root / folder).mkdir(parents=True, exist_ok=True)
     workspace.out("check").write_text("ok\n", encoding="utf-8")
-
-
-def offer_upgrade(workspace: Workspace) -> None:
-    if b".kgnli/installed" not in (workspace.root / "dvc.yaml").read_bytes():
-        return
-    if can_upgrade(workspace):
-        log.info(
-            "dvc.yaml is from an earlier kgnli. It works; after `kgnli upgrade`, less reruns when the code changes"
-        )
-    for name in (name for name, kg in workspace.params.kgs.items() if kg.names):
-        log.warning("%s: this dvc.yaml cannot see when the files under `names` change. Run `kgnli upgrade`", name)
 
 
 def validate(workspace: Workspace) -> None:

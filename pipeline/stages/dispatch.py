@@ -17,6 +17,7 @@ def run_stage(workspace: Workspace, address: str) -> None:
     stage, _, name = address.rpartition(":")[2].partition("@")
     if stage not in STAGES:
         raise InputError(f"DVC_STAGE is {address!r}, which is no stage", "DVC calls this command; run `dvc repro`.")
+    workspace.require_current_stages()
     moved = not links.are_current(workspace)
     links.link(workspace)
     if moved and stage != "check":

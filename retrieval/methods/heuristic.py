@@ -86,7 +86,8 @@ class HeuristicRetriever(RetrievalMethod):
                 spans = self._spans(pair, side, head, "head") + self._spans(pair, 1 - side, tail, "tail")
             else:
                 reason = f'joins "{head}" and "{tail}" within the {SIDES[side]}'
-                spans = sorted({*self._spans(pair, side, head, "head"), *self._spans(pair, side, tail, "tail")})
+                both = (*self._spans(pair, side, tail, "tail"), *self._spans(pair, side, head, "head"))
+                spans = sorted({(span.start, span.end): span for span in both}.values())
             hits.append(Hit(fact, SIDES[side], None, reason, spans))
         return hits
 

@@ -18,7 +18,7 @@ def side_of(spans: Sequence[Span]) -> str:
 def placed(pair: Pair, spans: Sequence[Span], preposition: str) -> str:
     """The words at these places, each once and with the side that has it: `"a", "b" in the premise and "c" in …`."""
     words: dict[str, tuple[str, str]] = {}
-    for side, start, end in spans:
+    for side, start, end, _, _ in spans:
         word = pair[side != "premise"][start:end]
         key = word.lower()
         words[key] = word, side if key not in words or words[key][1] == side else "both"

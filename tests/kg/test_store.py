@@ -14,7 +14,6 @@ from kgnli.embeddings.text.index import FactIndex
 from kgnli.embeddings.vectors import read_kg_vectors, read_word_vectors
 from kgnli.io.sources import Source
 from kgnli.kg import derived
-from kgnli.kg.edges import annotated
 from kgnli.kg.ingest import from_memory
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.reader import Edges
@@ -53,7 +52,10 @@ def test_a_facts_id_outlasts_other_facts_and_spellings():
 
 
 def test_a_rows_other_cells_and_own_sentence_come_back():
-    edges = [annotated(Edge("a", "RelatedTo", "b"), {"page": "7"}, "Ann  knows Bob."), Edge("c", "RelatedTo", "d")]
+    edges = [
+        Edge("a", "RelatedTo", "b", attributes={"page": "7"}, sentence="Ann  knows Bob."),
+        Edge("c", "RelatedTo", "d"),
+    ]
     found = rows_of(graph_with([], edges), "sentence", "attributes")
     assert found == [("Ann knows Bob.", [{"name": "page", "value": "7"}]), ("c is related to d", [])]
 

@@ -44,7 +44,7 @@ class TestTheUpgrade:
     def test_it_is_offered_and_keeps_the_users_stages(self, cli):
         with Path("dvc.yaml").open("a") as file:
             file.write("  # Mine.\n  mine: {cmd: echo hello, deps: [out/report.html]}\n")
-        assert "kgnli upgrade" in cli("check").err
+        assert "kgnli upgrade" in cli("check").out
         assert "kept your own stages: mine" in cli("upgrade").out
         stages, today = (YAML(typ="safe").load(path)["stages"] for path in (Path("dvc.yaml"), ROOT / "dvc.yaml"))
         assert stages == today | {"mine": {"cmd": "echo hello", "deps": ["out/report.html"]}}

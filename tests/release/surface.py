@@ -1,47 +1,17 @@
 """What a program can rely on. `python -m tests.release.surface OPENAPI.json > COMMIT.json` records a release's."""
 
-import dataclasses
-import inspect
 import json
 import sys
-from importlib.metadata import entry_points
 from pathlib import Path
 
 import typer
 
-import kgnli
-
-
-def arguments(function):
-    """Each one's name, kind and default, in order."""
-    return [
-        [each.name, each.kind.name, None if each.default is each.empty else repr(each.default)]
-        for each in inspect.signature(function).parameters.values()
-    ]
-
-
-def export(value):
-    if not inspect.isclass(value):
-        return {"calls": {"": arguments(value)}, "fields": [], "length": None}
-    own = (name for kind in value.__mro__ if kind.__module__ != "builtins" for name in vars(kind))
-    members = {name: getattr(value, name) for name in own if not name.startswith("_")}
-    calls = {name: arguments(member) for name, member in members.items() if inspect.isroutine(member)}
-    fields = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
-    return {
-        "calls": {"": arguments(value), **calls},
-        "fields": sorted({*fields, *members} - set(calls)),
-        "length": len(value._fields) if issubclass(value, tuple) else None,  # Programs unpack tuples.
-    }
-
-
-def exports():
-    return {name: export(getattr(kgnli, name)) for name in kgnli.__all__}
+from kgnli.cli.app import app
 
 
 def commands():
     """Each command's arguments in order, and its flags."""
-    (script,) = entry_points(group="console_scripts", name="kgnli")
-    found, waiting = {}, [("kgnli", typer.main.get_command(inspect.getmodule(script.load()).app))]
+    found, waiting = {}, [("kgnli", typer.main.get_command(app))]
     while waiting:
         name, command = waiting.pop()
         waiting += [(f"{name} {own}", each) for own, each in getattr(command, "commands", {}).items()]
@@ -84,4 +54,4 @@ def routes(document):
 
 if __name__ == "__main__":
     served = routes(json.loads(Path(sys.argv[1]).read_text()))
-    print(json.dumps({"exports": exports(), "commands": commands(), "routes": served}))
+    print(json.dumps({"commands": commands(), "routes": served}))

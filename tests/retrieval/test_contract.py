@@ -44,7 +44,7 @@ def test_facts_have_reasons_and_spans_on_their_words(make, method):
         for fact in retriever.query(premise, hypothesis):
             found += 1
             assert fact.reason
-            marked = [texts[side][start:end] for side, start, end in fact.spans]
+            marked = [texts[span.side][span.start : span.end] for span in fact.spans]
             if fact.reason.startswith("near in meaning"):  # The one reason that claims no shared word.
                 assert all(marked)
             elif fact.reason.startswith("step"):  # Its word is like the relation's in meaning.

@@ -122,9 +122,9 @@ def test_listings_statistics_and_neighbours(client):
         ["bicam", "exbert"],
     ]
     hubs = ok(client.get("/v1/kgs/everyday"))["best_connected"]
-    around = ok(client.get("/v1/kgs/everyday/neighbours", params={"concept": "Dog", "limit": 3}))
-    assert around["total"] == hubs["dog"]
-    assert ["dog" in (fact["head"], fact["tail"]) for fact in around["facts"]] == [True] * 3
+    dog = ok(client.get("/v1/entity", params={"name": "Dog", "kg": "everyday"}))
+    assert dog["facts"] == hubs["dog"]
+    assert {"dog" in (fact["head"], fact["tail"]) for each in dog["by_relation"] for fact in each["facts"]} == {True}
     assert ok(client.get("/v1/kgs/everyday/coverage"))["coverage"]["sample"]["pairs"] == 360
     assert "/v1/retrieve" in ok(client.get("/openapi.json"))["paths"]
 
