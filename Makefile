@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV = .venv
 CONSTRAINTS = constraints.txt
+LAYERS = pipeline trials nli retrieval embeddings kg io
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
 .DELETE_ON_ERROR:
@@ -17,12 +18,16 @@ test: lint pytest
 lint: $(VENV)/installed
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
-	$(VENV)/bin/mypy
-	$(VENV)/bin/lint-imports
+	rm -rf build/package
+	mkdir -p build/package
+	cp -pR kgnli build/package
+	cp -pR $(LAYERS) build/package/kgnli
+	cd build/package && mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache
+	cd build/package && lint-imports --no-cache ../../pyproject.toml
 
 # The tests start hundreds of processes. Where Python may not write bytecode, each would compile our modules anew.
 pytest: $(VENV)/installed
-	$(VENV)/bin/python -m compileall -qq embeddings kg kgnli pipeline retrieval
+	$(VENV)/bin/python -m compileall -qq kgnli $(LAYERS)
 	OMP_NUM_THREADS=1 $(VENV)/bin/pytest -m 'not slow' --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 quick: $(VENV)/installed

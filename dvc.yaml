@@ -1,4 +1,4 @@
-# The kgnli pipeline, format 2. Edit params.yaml, not these stages; you may add stages of your own.
+# The kgnli pipeline. Edit params.yaml, not these stages; you may add stages of your own.
 # `kgnli stage` learns its stage from $DVC_STAGE, so no param reaches a shell.
 stages:
   check:
@@ -14,7 +14,7 @@ stages:
       params: ["downloads.${key}"]
       outs: [{"downloads/${key}": {cache: false, persist: true}}]
   # DVC does not follow imports. So this stage watches all the code, and each other stage depends on a fingerprint of
-  # the part that it runs. In a checkout four subpackages are links, which DVC enters only when they are named.
+  # the part that it runs. The layers are linked, and DVC enters a link only where it is named.
   fingerprint:
     cmd: *run
     deps:
@@ -22,11 +22,13 @@ stages:
       - downloads
       - .kgnli/inputs
       - .kgnli/plugins
-      - .kgnli/package
       - .kgnli/package/embeddings
+      - .kgnli/package/io
       - .kgnli/package/kg
+      - .kgnli/package/nli
       - .kgnli/package/pipeline
       - .kgnli/package/retrieval
+      - .kgnli/package/trials
     params: [kgs]
     outs: [{out/fingerprint: {cache: false}}]
   ingest:

@@ -13,13 +13,12 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
-
 from kgnli.embeddings.vectors import read_word_vectors
-from kgnli.inputs import read_pairs
 from kgnli.io.sources import Source
 from kgnli.kg.ingest import load
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.text import WORD, words
+from kgnli.retrieval.inputs import read_pairs
 from kgnli.retrieval.text.analyser import Analyser
 
 # Two words have the first of these kinds that fits them.

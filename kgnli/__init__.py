@@ -1,6 +1,7 @@
 """Facts from a knowledge graph for pairs of sentences. What this module exports is the whole public API."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
     from kgnli.retriever import Retriever
     from kgnli.trials.api import trial
     from kgnli.trials.result import Trial
+
+# A wheel holds the lower layers inside this package. In a checkout they stand beside it.
+if not Path(__path__[0], "kg", "__init__.py").exists():
+    __path__.append(str(Path(__path__[0]).parent))
 
 __all__ = [
     "KG",

@@ -8,11 +8,9 @@ from typing import Any
 import pyarrow as pa
 
 from kgnli.embeddings.hardware import Device
-from kgnli.inputs import read_pairs
 from kgnli.io.atomic import atomic_file
 from kgnli.io.errors import InputError
 from kgnli.io.progress import progress
-from kgnli.nli.pairs import Pairs
 from kgnli.nli.predictions import PairClassifier, warn_of_truncation
 from kgnli.nli.predictor import Predictor
 from kgnli.retrieval.augmented.choices import queries_of
@@ -20,6 +18,8 @@ from kgnli.retrieval.augmented.schema import KNOWLEDGE, PAIR_COLUMNS
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.execution.writer import BATCH_ROWS, augmented, write_batches
+from kgnli.retrieval.inputs import read_pairs
+from kgnli.retrieval.pairs import Pairs
 from kgnli.runs import find_run, open_run
 
 

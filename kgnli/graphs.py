@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kgnli.io.errors import InputError
+from kgnli.io.settings import free_name
 from kgnli.io.sources import split_member
 from kgnli.kg.ingest import from_memory, load
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.reader import Edges
 from kgnli.kg.store import Graph, read_manifest
-from kgnli.pipeline.edits import free_name
 from kgnli.pipeline.workspace import Workspace
 from kgnli.saved import MANIFEST, SavedRetriever, is_saved
 

@@ -12,7 +12,6 @@ from kgnli import saved
 from kgnli.embeddings.hardware import resolve_device
 from kgnli.embeddings.text.hub import pin, suited_to
 from kgnli.graphs import locate
-from kgnli.inputs import checked_pair, read_pairs
 from kgnli.inspection.graph import to_networkx
 from kgnli.io import limits
 from kgnli.io.atomic import atomic_file
@@ -21,7 +20,6 @@ from kgnli.io.extras import needing_extra
 from kgnli.io.progress import log
 from kgnli.io.replacing import replacing
 from kgnli.kg.store import Graph
-from kgnli.nli.pairs import Pairs
 from kgnli.pipeline.outputs import check_output, check_place
 from kgnli.results import Facts, Passage
 from kgnli.retrieval.augmented.choices import has_choices, queries_of
@@ -32,8 +30,10 @@ from kgnli.retrieval.evaluation.scorer import has_gold
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.execution.factory import open_executor
 from kgnli.retrieval.execution.writer import BATCH_ROWS, augmented, write_augmented
+from kgnli.retrieval.inputs import checked_pair, read_pairs
 from kgnli.retrieval.methods import fitted
 from kgnli.retrieval.options import RetrievalOptions, ScaleOptions, ignored_by
+from kgnli.retrieval.pairs import Pairs
 from kgnli.shared_engine import SharedEngine
 
 _LONGEST_CHAIN = 3

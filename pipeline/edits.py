@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from kgnli.io.errors import InputError
+from kgnli.io.settings import free_name
 from kgnli.io.sources import split_member
 from kgnli.pipeline.downloads import fetch
 from kgnli.pipeline.params import NOUNS, check_name, is_url
@@ -64,7 +65,3 @@ def without(file: ParamsFile, section: str, name: str, force: bool) -> ParamsFil
     for kind, user in users:
         file = without(file, kind, user, force)
     return file.with_entry(section, name, None)
-
-
-def free_name(name: str, taken: Mapping[str, object]) -> str:
-    return next(free for n in range(1, len(taken) + 2) if (free := name if n == 1 else f"{name}_{n}") not in taken)

@@ -6,12 +6,14 @@ import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
 
-from kgnli import io
 from kgnli.pipeline.plugins import plugin_files
 from kgnli.pipeline.splits import NO_SPLIT
 from kgnli.pipeline.workspace import Workspace
 
-PACKAGE = Path(io.__path__[0]).resolve().parent
+from kgnli import io
+
+PACKAGE = Path(io.__path__[0]).resolve().parent  # The folder that holds the layers: the package's, or a checkout.
+LAYERS = ("pipeline", "trials", "nli", "retrieval", "embeddings", "kg", "io")
 
 
 def link(workspace: Workspace) -> None:
@@ -19,7 +21,7 @@ def link(workspace: Workspace) -> None:
     folder, plugins = (workspace.root / ".kgnli").resolve(), plugin_files()
     _fill(folder / "bin", {"kgnli": Path(sysconfig.get_path("scripts")) / "kgnli"})
     _fill(folder / "plugins", plugins)
-    _point(folder / "package", PACKAGE)
+    _fill(folder / "package", {name: PACKAGE / name for name in LAYERS})
     # DVC fails on a dangling link, but takes a file behind one as deleted. This link leads through the package and
     # back, so `check` loses its output and mends the links when the environment is gone.
     _fill(folder / "linked", {"ok": None})
@@ -36,7 +38,7 @@ def link_inputs(workspace: Workspace, files: list[Path]) -> None:
 
 
 def are_current(workspace: Workspace) -> bool:
-    return (workspace.root / ".kgnli/package").resolve() == PACKAGE
+    return (workspace.root / ".kgnli/package/io").resolve() == PACKAGE / "io"
 
 
 def _fill(folder: Path, entries: Mapping[str, Path | None]) -> None:

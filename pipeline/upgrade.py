@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
 from kgnli.io.atomic import atomic_file
 from kgnli.io.errors import InputError
 from kgnli.pipeline.links import link
 from kgnli.pipeline.paramsfile import extent
 from kgnli.pipeline.scaffold import TEMPLATE
 from kgnli.pipeline.workspace import Workspace
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 _BY_HAND = f"To upgrade it by hand, take the stages of {TEMPLATE / 'stages.yaml'}."
 
@@ -43,7 +42,8 @@ def upgraded(workspace: Workspace) -> str | None:
         ) from None
     if "fingerprint" in present and present["fingerprint"] == today["fingerprint"]:
         return None
-    earlier = (TEMPLATE / "earlier/1.yaml").read_text(encoding="utf-8")
+    version = 2 if ".kgnli/environment" in text else 1
+    earlier = (TEMPLATE / f"earlier/{version}.yaml").read_text(encoding="utf-8")
     ours = _stages(earlier)
     if edited := [name for name in ours if _without_code(present.get(name)) != _without_code(ours[name])]:
         raise InputError(f"the stage '{edited[0]}' was edited, so the file is left alone", _BY_HAND, file=path)

@@ -1,19 +1,28 @@
 import json
 import re
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from ruamel.yaml import YAML
-
 from kgnli.kg.ingest import ingest
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.store import Graph
+from kgnli.pipeline.links import LAYERS
+from ruamel.yaml import YAML
 
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "pipeline/presets/sample"
+
+
+def assembled(folder):
+    """A copy of the package as a wheel holds it, in `folder`."""
+    package = shutil.copytree(ROOT / "kgnli", folder / "kgnli")
+    for name in LAYERS:
+        shutil.copytree(ROOT / name, package / name)
+    return package
 
 
 class Result(NamedTuple):

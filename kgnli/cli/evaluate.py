@@ -33,11 +33,11 @@ def evaluate(
     table: opt.Table,
 ) -> None:
     """Score retrieval methods against gold facts, answers or chains."""
-    from kgnli.inputs import read_pairs
     from kgnli.inspection.recall_plot import check_plot, plot_recall
     from kgnli.pipeline.outputs import check_output
     from kgnli.retrieval.augmented.schema import GOLD
     from kgnli.retrieval.evaluation.answers import has_answers
+    from kgnli.retrieval.inputs import read_pairs
 
     if plot:
         check_plot(plot)

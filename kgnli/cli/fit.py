@@ -21,7 +21,7 @@ def fit(
     table: opt.Table,
 ) -> None:
     """Learn from your examples which words call for which step, for --ranker."""
-    from kgnli.inputs import read_pairs
+    from kgnli.retrieval.inputs import read_pairs
 
     read = read_pairs(examples, **table)
     report = retrieval.open().fit(read, output)

@@ -20,8 +20,8 @@ def predict(
     table: opt.Table,
 ) -> None:
     """Label a file of pairs with a trained run."""
-    from kgnli.inputs import read_pairs
     from kgnli.pipeline.outputs import check_output
+    from kgnli.retrieval.inputs import read_pairs
 
     check_output(output, ".parquet", [pairs, *([run] if Path(run).is_dir() else [])])
     read = read_pairs(pairs, **table)

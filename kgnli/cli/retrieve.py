@@ -20,10 +20,10 @@ def augment(
     scale: opt.Scale,
 ) -> None:
     """Add facts to a file of pairs, in one step."""
-    from kgnli.inputs import read_pairs
     from kgnli.io.arrow_pandas import defer_pandas
     from kgnli.pipeline.outputs import check_output
     from kgnli.retrieval.execution.writer import summary
+    from kgnli.retrieval.inputs import read_pairs
 
     defer_pandas()
     check_output(output, ".parquet", [pairs, *(each for each in retrieval.kgs if Path(each).exists())])

@@ -66,9 +66,9 @@ def add_data(
     table: opt.Table,
 ) -> None:
     """Check files of pairs, preview them, and add them as a data set."""
-    from kgnli.nli.pairs import Pairs, open_pairs
     from kgnli.pipeline.edits import check_free, with_location, with_source
     from kgnli.pipeline.params import NO_SPLIT, SPLITS, DatasetParams
+    from kgnli.retrieval.pairs import Pairs, open_pairs
 
     workspace = Workspace.current()
     file, paths, members = workspace.file, dict.fromkeys(SPLITS, NO_SPLIT), {}

@@ -12,7 +12,7 @@ from kgnli.cli.output import percent, print_json, print_table, report_reading, s
 from kgnli.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
-    from kgnli.nli.pairs import Pairs
+    from kgnli.retrieval.pairs import Pairs
 
 _SHARES = {
     "words": "words",
@@ -69,8 +69,8 @@ def stats(
 
 
 def _files(workspace: Workspace | None, name: str, table: dict[str, Any]) -> list["Pairs"]:
-    from kgnli.inputs import read_pairs
-    from kgnli.nli.pairs import Pairs, open_pairs
+    from kgnli.retrieval.inputs import read_pairs
+    from kgnli.retrieval.pairs import Pairs, open_pairs
 
     if not workspace or name not in workspace.params.datasets:
         return [read_pairs(name, **table)]

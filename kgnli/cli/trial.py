@@ -64,8 +64,8 @@ def trial(
     table: opt.Table,
 ) -> None:
     """Say whether a KG's facts help a model that is not trained here."""
-    from kgnli.inputs import read_pairs
     from kgnli.pipeline.outputs import check_output
+    from kgnli.retrieval.inputs import read_pairs
     from kgnli.trials.api import retrieving
     from kgnli.trials.options import TrialOptions
     from kgnli.trials.plan import Plan

@@ -52,7 +52,6 @@ def upgrade() -> None:
         return
     say("Upgraded dvc.yaml" + f", and kept your own stages: {', '.join(kept)}" * bool(kept) + ".")
     say("The next `dvc repro` reruns each stage once.")
-    say("If all was up to date, you can keep the results instead: dvc repro fingerprint && dvc commit --force")
 
 
 def stage() -> None:

@@ -11,19 +11,22 @@ from kgnli.io.progress import log
 from kgnli.io.settings import Location
 from kgnli.io.sources import Source
 from kgnli.kg.reader import preview
-from kgnli.nli.pairs import Pairs, open_pairs
 from kgnli.nli.params import RunParams
 from kgnli.pipeline.grid import cells_of
 from kgnli.pipeline.links import link_inputs
 from kgnli.pipeline.params import Params, RetrievalParams
+from kgnli.pipeline.upgrade import can_upgrade
 from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.methods.fitted import FIT, read_fitted
 from kgnli.retrieval.options import RetrievalOptions, ignored_by
+from kgnli.retrieval.pairs import Pairs, open_pairs
 
 
 def run(workspace: Workspace, _: str) -> None:
     validate(workspace)
     link_inputs(workspace, _optional_inputs(workspace))
+    if can_upgrade(workspace):
+        log.warning("dvc.yaml is from an earlier kgnli, and does not watch all of its code. Run `kgnli upgrade`")
     # Stages depend on these, even where they stay empty.
     for folder in ("downloads", "out/kg", "out/data", "out/train"):
         (workspace.root / folder).mkdir(parents=True, exist_ok=True)

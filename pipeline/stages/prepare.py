@@ -1,12 +1,11 @@
 """A data set's files to one parquet for each split."""
 
 import pyarrow.parquet as pq
-
 from kgnli.io.atomic import atomic_folder
 from kgnli.io.progress import log
 from kgnli.io.stamps import Watch
-from kgnli.nli.pairs import Pairs, open_pairs
 from kgnli.pipeline.workspace import Workspace
+from kgnli.retrieval.pairs import Pairs, open_pairs
 
 
 def run(workspace: Workspace, name: str) -> None:

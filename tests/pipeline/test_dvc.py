@@ -8,15 +8,15 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-
-from kgnli import Classifier, Retriever
 from kgnli.io.hashes import hash_path
 from kgnli.kg.ingest import ingest
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.store import Graph
 from kgnli.kg.text import words
 from kgnli.pipeline.scaffold import create
-from tests.helpers import ROOT, SAMPLE, edit, repro, rows_of, run, write
+
+from kgnli import Classifier, Retriever
+from tests.helpers import SAMPLE, assembled, edit, repro, rows_of, run, write
 
 ALWAYS = {"check", "plan"}
 
@@ -118,7 +118,7 @@ class TestABuiltWorkspace:
         assert hash_path(Path("out/kg/science")) == before
 
     def test_only_the_stages_that_run_edited_code_are_rerun(self, tmp_path, monkeypatch):
-        package = shutil.copytree(ROOT / "kgnli", tmp_path / "other/kgnli")
+        package = assembled(tmp_path / "other")
         monkeypatch.setenv("PYTHONPATH", str(package.parent))
         assert "linked to another installation" in repro("--force", "--single-item", "report").err
         for name in ("inspection/figure.py", "service/page/style.css", "retrieval/methods/heuristic.py"):

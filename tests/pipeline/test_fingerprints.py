@@ -1,20 +1,25 @@
 """Each stage depends on the code that it runs, and on no other."""
 
+import sys
 import tarfile
 from pathlib import Path
 
 import grimp
 import pytest
-from ruamel.yaml import YAML
-
 from kgnli.pipeline.fingerprints import code_of
 from kgnli.pipeline.stages.dispatch import STAGES
-from tests.helpers import ROOT
+from ruamel.yaml import YAML
+
+from tests.helpers import ROOT, assembled
 
 
 @pytest.fixture(scope="module")
-def imports():
-    graph = grimp.build_graph("kgnli", cache_dir=None, exclude_type_checking_imports=True)
+def imports(tmp_path_factory):
+    package = assembled(tmp_path_factory.mktemp("package"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delitem(sys.modules, "kgnli")
+        patch.syspath_prepend(package.parent)
+        graph = grimp.build_graph("kgnli", cache_dir=None, exclude_type_checking_imports=True)
     # Params reach a stage through DVC or its plan, and the workspace only says where things are.
     graph.remove_module("kgnli.pipeline.workspace")
     return graph
@@ -36,9 +41,9 @@ def test_only_the_chosen_method_and_model_count():
 
 
 class TestTheUpgrade:
-    @pytest.fixture(autouse=True)
-    def _first_release(self):
-        with tarfile.open(ROOT / "tests/formats/1.tar.gz") as archive:
+    @pytest.fixture(autouse=True, params=[1, 2])
+    def _earlier_release(self, request):
+        with tarfile.open(ROOT / f"tests/formats/{request.param}.tar.gz") as archive:
             archive.extractall(filter="data")
 
     def test_it_is_offered_and_keeps_the_users_stages(self, cli):

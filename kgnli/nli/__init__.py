@@ -1,1 +1,0 @@
-"""Pair data sets, and the models that learn from their augmented files."""

@@ -1,0 +1,54 @@
+"""The combined attention model (thesis 3.2) and its two ablations."""
+
+from kgnli.nli.models.layers import BiLSTM, align, masked_mean, masked_softmax, mean_and_max
+from kgnli.nli.models.words import WordModel
+from torch import Tensor, nn
+
+
+class IntraAttention(nn.Module):
+    """Equations 3.3 to 3.5. Each position is weighted by its share times the length and kept, as 3.6 needs a matrix."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.state, self.average = (nn.Linear(size, size, bias=False) for _ in range(2))
+        self.score = nn.Linear(size, 1, bias=False)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        mixed = (self.state(states) + self.average(masked_mean(states, mask))[:, None]).tanh()
+        weights = masked_softmax(self.score(mixed)[..., 0], mask) * mask.sum(dim=1, keepdim=True)
+        return states * weights[..., None]
+
+
+class CAM(WordModel):
+    intra = inter = True
+
+    def build(self, word_dim: int, hidden: int) -> None:
+        dropout = self.blueprint.dropout
+        self.encoder, self.recurrent_dropout = BiLSTM(word_dim, hidden), dropout("recurrent")
+        if self.intra:
+            self.attention, self.intra_dropout = IntraAttention(2 * hidden), dropout("intra_attention")
+        self.projection = nn.Sequential(nn.Linear(2 * hidden, hidden), nn.ReLU(), dropout("projection"))
+        self.inter_dropout = dropout("inter_attention")
+        self.side_size = 2 * hidden
+
+    def compare(self, sides: list[Tensor], masks: list[Tensor]) -> list[Tensor]:
+        states = list(map(self._encode_side, sides, masks))
+        if self.inter:
+            aligned = align(states, states, masks)
+            states = [own * self.inter_dropout(other) for own, other in zip(states, aligned, strict=True)]
+        return list(map(mean_and_max, states, masks))
+
+    def _encode_side(self, side: Tensor, mask: Tensor) -> Tensor:
+        states = self.recurrent_dropout(self.encoder(side, mask))
+        if self.intra:
+            states = self.intra_dropout(self.attention(states, mask))
+        projected: Tensor = self.projection(states)
+        return projected
+
+
+class IntraOnly(CAM):
+    inter = False
+
+
+class InterOnly(CAM):
+    intra = False
