@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from unittest.mock import patch
 
-from kgnli.embeddings.hardware import resolve_precision
-from kgnli.retrieval.engine import pairs_of
-from kgnli.retrieval.inputs import read_pairs
-
 from benchmarks.encoding import library_model, random_facts
 from benchmarks.measures import CONCEPTNET, KGNLI, SCITAIL_DEV, Result, best_seconds, cost, graph
 from kgnli import Retriever
+from kgnli.embeddings.hardware import resolve_precision
+from kgnli.retrieval.engine import pairs_of
+from kgnli.retrieval.inputs import read_pairs
 
 PROJECTED_FROM = 10_000
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+
+from benchmarks.measures import CONCEPTNET, Result, best_seconds, graph
 from kgnli.retrieval.engine import Engine, pairs_of
 from kgnli.retrieval.inputs import read_pairs
 from kgnli.retrieval.options import RetrievalOptions
-
-from benchmarks.measures import CONCEPTNET, Result, best_seconds, graph
 
 
 def run(data: Path) -> Iterator[Result]:

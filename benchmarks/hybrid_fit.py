@@ -5,12 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from kgnli.retrieval.engine import Engine
-from kgnli.retrieval.evaluation.scorer import Scorer, questions_of
-from kgnli.retrieval.fit.signals import shortlists
-from kgnli.retrieval.inputs import read_pairs
-from kgnli.retrieval.methods.hybrid.weights import KINDS, SIGNALS, as_matrix
-from kgnli.retrieval.options import RetrievalOptions
 from numpy.typing import NDArray
 from scipy.optimize import brentq, minimize
 from scipy.special import expit
@@ -18,6 +12,12 @@ from scipy.special import expit
 from benchmarks.hybrid_transfer import questions_on_relations
 from benchmarks.measures import GOLD_SETS, Result
 from kgnli.graphs import locate
+from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.evaluation.scorer import Scorer, questions_of
+from kgnli.retrieval.fit.signals import shortlists
+from kgnli.retrieval.inputs import read_pairs
+from kgnli.retrieval.methods.hybrid.weights import KINDS, SIGNALS, as_matrix
+from kgnli.retrieval.options import RetrievalOptions
 
 Weights = NDArray[np.floating]
 

@@ -11,13 +11,13 @@ from functools import partial
 from pathlib import Path
 
 import torch
-from kgnli.embeddings.text.encoder import Encoder
-from kgnli.embeddings.text.hub import DEFAULT_ENCODER, pin
-from kgnli.retrieval.inputs import read_pairs
 
 from benchmarks import synthetic
 from benchmarks.encoding import random_facts
 from benchmarks.measures import CONCEPTNET, KGNLI, SCITAIL_DEV, Result, best_seconds, cost
+from kgnli.embeddings.text.encoder import Encoder
+from kgnli.embeddings.text.hub import DEFAULT_ENCODER, pin
+from kgnli.retrieval.inputs import read_pairs
 
 RELEASE, PAIRS = "3a420fd", 400
 # A full stop more in each round keeps a pair's shortlist from being remembered, and reaches the same facts.

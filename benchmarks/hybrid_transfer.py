@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from kgnli.retrieval.inputs import read_pairs
 
 from benchmarks.measures import CONCEPTNET, Result, graph
 from kgnli import Retriever
+from kgnli.retrieval.inputs import read_pairs
 
 Task = tuple[pd.DataFrame, list[dict[str, Any]]]
 

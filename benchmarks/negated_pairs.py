@@ -14,12 +14,12 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+
+from benchmarks.word_swaps import first_senses
 from kgnli.kg.ingest import load
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.text import words
 from kgnli.retrieval.inputs import read_pairs
-
-from benchmarks.word_swaps import first_senses
 
 SWAPS = 300
 _FRAME = re.compile(r"([\w ]+ (?:is|are)) (\w+ing(?: \w+)? (?:a|the)) \w+\.")

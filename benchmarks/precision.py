@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from kgnli.retrieval.engine import pairs_of
-from kgnli.retrieval.inputs import read_pairs
-
 from benchmarks.measures import CONCEPTNET, GOLD_SETS, SCITAIL_DEV, Result
 from kgnli import Retriever
+from kgnli.retrieval.engine import pairs_of
+from kgnli.retrieval.inputs import read_pairs
 
 EVERY = 32  # Of SciTail dev's pairs.
 PRECISIONS = ("float32", "bfloat16")

@@ -21,13 +21,12 @@ from statistics import median, quantiles
 from typing import Any
 from unittest.mock import patch
 
+from benchmarks.measures import CONCEPTNET, SCITAIL_DEV, Result
+from kgnli import Retriever
 from kgnli.io import limits
 from kgnli.retrieval.engine import pairs_of
 from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.inputs import read_pairs
-
-from benchmarks.measures import CONCEPTNET, SCITAIL_DEV, Result
-from kgnli import Retriever
 
 DISTINCT, CLIENTS, ENDURANCE = 320, 16, 10_000
 BIN = Path(sys.executable).parent

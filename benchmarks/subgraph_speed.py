@@ -13,6 +13,8 @@ from pathlib import Path
 
 import networkx
 import numpy as np
+
+from benchmarks.measures import CONCEPTNET, Result, graph
 from kgnli.kg.network import Network
 from kgnli.kg.store import Graph
 from kgnli.kg.union import GraphUnion
@@ -22,8 +24,6 @@ from kgnli.retrieval.inputs import read_pairs
 from kgnli.retrieval.options import RetrievalOptions
 from kgnli.retrieval.text.analyser import Analyser
 from kgnli.retrieval.text.linker import Linker
-
-from benchmarks.measures import CONCEPTNET, Result, graph
 
 
 def with_arrays(store: Graph, pairs: list[Pair]) -> int:

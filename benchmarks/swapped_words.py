@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+
+from benchmarks.measures import CONCEPTNET, Result, graph
+from kgnli import Retriever
 from kgnli.kg.text import words
 from kgnli.retrieval.engine import pairs_of
 from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.inputs import read_pairs
-
-from benchmarks.measures import CONCEPTNET, Result, graph
-from kgnli import Retriever
 
 ARTICLES = {"a", "an", "the"}
 

@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from bm25s.stopwords import STOPWORDS_EN_PLUS
+
+from benchmarks.measures import CONCEPTNET
 from kgnli.embeddings.text.hub import DEFAULT_ENCODER
 from kgnli.io.atomic import atomic_file, atomic_folder
 from kgnli.retrieval.inputs import read_pairs
-
-from benchmarks.measures import CONCEPTNET
 
 FOLDER = Path(tempfile.gettempdir(), "kgnli-synthetic")
 

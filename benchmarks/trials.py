@@ -12,14 +12,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
+
+from kgnli import Retriever
 from kgnli.retrieval.inputs import read_pairs
 from kgnli.trials.api import retrieving
 from kgnli.trials.conditions import RETRIEVED, with_controls
 from kgnli.trials.models.choosing import open_model
 from kgnli.trials.options import TrialOptions
 from kgnli.trials.questions import chosen, questions_in
-
-from kgnli import Retriever
 
 DATA = Path(os.environ.get("KGNLI_TEST_DATA", "data"))
 _AFTER = "Question: {question}\n{choices}\n\nFacts:\n{facts}\n\nAnswer with the letter only."

@@ -13,6 +13,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
+
 from kgnli.embeddings.vectors import read_word_vectors
 from kgnli.io.sources import Source
 from kgnli.kg.ingest import load

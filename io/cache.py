@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
+
 from kgnli.io.checksums import CHECKSUMS, recorded_checksums
 
 SECTIONS = {

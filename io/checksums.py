@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import xxhash
+
 from kgnli.io.atomic import write_json
 from kgnli.io.errors import InputError
 

@@ -4,9 +4,10 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from itertools import chain, count
 from typing import Any, Self, TypeVar, get_args
 
-from kgnli.io.errors import InputError, excerpt, suggest
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import PydanticCustomError
+
+from kgnli.io.errors import InputError, excerpt, suggest
 
 Location = Sequence[str | int]
 S = TypeVar("S", bound="Settings")

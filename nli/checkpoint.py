@@ -6,11 +6,12 @@ from typing import Any
 
 import torch
 import xxhash
-from kgnli.io.atomic import atomic_file
-from kgnli.nli.saved import FORMAT_VERSION, check_version
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
+
+from kgnli.io.atomic import atomic_file
+from kgnli.nli.saved import FORMAT_VERSION, check_version
 
 
 def write_checkpoint(path: Path, tensors: dict[str, Tensor], state: dict[str, Any]) -> None:

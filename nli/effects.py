@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
+
 from kgnli.nli.examples import Example
 from kgnli.nli.predictions import PairClassifier
 

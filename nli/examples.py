@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise, repeat, starmap
 from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
+
 from kgnli.nli.links import FIELDS as LINK_FIELDS
 from kgnli.nli.links import Link, links_of
 from kgnli.nli.options import Condition

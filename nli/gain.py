@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from kgnli.kg.store import Ids
 from numpy.typing import NDArray
 from scipy import stats
+
+from kgnli.kg.store import Ids
 
 HELPS, HURTS, CANNOT_TELL = "helps", "hurts", "cannot tell"
 _RESAMPLES = 1000

@@ -2,12 +2,13 @@
 
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
+from pydantic import Field, field_validator, model_validator
+
 from kgnli.embeddings.hardware import Device, Precision
 from kgnli.io.errors import InputError
 from kgnli.io.settings import Settings, one_of
 from kgnli.nli.dropout import PRESETS, default_sites
 from kgnli.retrieval.augmented.schema import Output
-from pydantic import Field, field_validator, model_validator
 
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Count = Annotated[int, Field(ge=1)]

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, Self
 
+from pydantic import Field, SerializeAsAny, model_validator
+
 from kgnli.embeddings.hardware import Device
 from kgnli.embeddings.text.hub import suited_to
 from kgnli.io.errors import InputError
@@ -11,7 +13,6 @@ from kgnli.nli.models.options import BertOptions, MatchLSTMOptions, WordOptions
 from kgnli.nli.models.registry import option_names, options_class
 from kgnli.nli.options import RunOptions, TrainingOptions
 from kgnli.retrieval.options import RetrievalOptions
-from pydantic import Field, SerializeAsAny, model_validator
 
 WORKSPACE_KEYS = ("retrieval", "published", "published_dev")
 

@@ -7,10 +7,11 @@ from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
+
 from kgnli.io.progress import log
 from kgnli.nli.examples import Example
 from kgnli.nli.splits import Split
-from numpy.typing import NDArray
 
 Probabilities = NDArray[np.float32]
 

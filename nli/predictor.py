@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+
 from kgnli.io.settings import one_of
 from kgnli.nli.controls import Donors, with_facts_of
 from kgnli.nli.effects import EFFECTS, effects

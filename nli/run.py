@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+
 from kgnli.embeddings.vectors import NamedVectors, read_kg_vectors, read_word_vectors
 from kgnli.io.atomic import write_json
 from kgnli.io.checksums import write_checksums

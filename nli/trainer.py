@@ -11,6 +11,8 @@ from typing import Any
 
 import pyarrow as pa
 import torch
+from torch import Tensor
+
 from kgnli.embeddings.hardware import resolve_device, resolve_precision
 from kgnli.io.errors import InputError
 from kgnli.io.progress import log, progress
@@ -19,7 +21,6 @@ from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Model
 from kgnli.nli.predictions import outcomes, predict_split
 from kgnli.nli.splits import Split
-from torch import Tensor
 
 _SAVE_EVERY_SECONDS = 60
 _CURVE_POINTS = 40

@@ -6,11 +6,10 @@ import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
 
+from kgnli import io
 from kgnli.pipeline.plugins import plugin_files
 from kgnli.pipeline.splits import NO_SPLIT
 from kgnli.pipeline.workspace import Workspace
-
-from kgnli import io
 
 PACKAGE = Path(io.__path__[0]).resolve().parent  # The folder that holds the layers: the package's, or a checkout.
 LAYERS = ("pipeline", "trials", "nli", "retrieval", "embeddings", "kg", "io")

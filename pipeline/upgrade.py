@@ -2,14 +2,15 @@
 
 from typing import Any
 
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
 from kgnli.io.atomic import atomic_file
 from kgnli.io.errors import InputError
 from kgnli.pipeline.links import link
 from kgnli.pipeline.paramsfile import extent
 from kgnli.pipeline.scaffold import TEMPLATE
 from kgnli.pipeline.workspace import Workspace
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 _BY_HAND = f"To upgrade it by hand, take the stages of {TEMPLATE / 'stages.yaml'}."
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+
 from kgnli.io.errors import InputError, excerpt
 from kgnli.io.sources import Source
 from kgnli.io.tables.layout import Table, TableOptions

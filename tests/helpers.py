@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from ruamel.yaml import YAML
+
 from kgnli.kg.ingest import ingest
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.store import Graph
 from kgnli.pipeline.links import LAYERS
-from ruamel.yaml import YAML
 
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "pipeline/presets/sample"

@@ -7,11 +7,11 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from kgnli.retrieval.inputs import read_pairs
 
 from benchmarks import build_data
 from benchmarks.build_data_parts import DOWNLOADS, PARTS
 from kgnli import Retriever
+from kgnli.retrieval.inputs import read_pairs
 from tests.helpers import write
 from tests.real_data import folder_of
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Protocol, runtime_checkable
 
 import pyarrow as pa
+
 from kgnli.io.errors import InputError, excerpt
 from kgnli.io.progress import log
 from kgnli.io.tables.layout import TableOptions

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+
 from kgnli.io.errors import InputError, excerpt
 from kgnli.io.tables.records import parse_json
 from kgnli.kg.english import agreeing, template_for

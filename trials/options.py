@@ -5,12 +5,13 @@ import re
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
+from pydantic import Field, field_validator, model_validator
+
 from kgnli.embeddings.hardware import Device, Precision
 from kgnli.io.errors import InputError
 from kgnli.nli.options import Count, Positive, RunOptions
 from kgnli.nli.params import RunParams
 from kgnli.retrieval.augmented.schema import Output
-from pydantic import Field, field_validator, model_validator
 
 OPENAI_KEY = "OPENAI_API_KEY"
 _FUNCTION = re.compile(r"(.+\.py|[A-Za-z_][\w.]*):([A-Za-z_][\w.]*)")

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+
 from kgnli.io.progress import log
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.augmented.schema import Output

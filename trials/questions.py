@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import pyarrow as pa
+
 from kgnli.io.errors import InputError
 from kgnli.io.progress import log
 from kgnli.io.settings import one_of

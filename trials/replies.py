@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 import regex
+
 from kgnli.kg.text import normal
 from kgnli.trials.prompts import letters
 from kgnli.trials.questions import Question

@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+
 from kgnli.io.atomic import atomic_file
 from kgnli.io.errors import InputError
 from kgnli.nli.gain import CANNOT_TELL, HELPS, HURTS, Gain, by_sentence, compare

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
+from pydantic import Field, field_validator
+
 from kgnli.io.errors import InputError, excerpt, suggest
 from kgnli.io.settings import Settings, one_of
-from pydantic import Field, field_validator
 
 # A line number and the row's cells by column. Scalars are text or None; lists and objects are left as they are.
 Record = tuple[int, dict[str, Any]]

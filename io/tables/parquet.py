@@ -7,6 +7,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+
 from kgnli.io import limits
 from kgnli.io.arrow_pandas import require_pandas
 from kgnli.io.errors import InputError

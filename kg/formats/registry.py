@@ -67,9 +67,12 @@ def files_by_format(source: Source, reading: Reading) -> dict[Format, list[Sourc
         candidates = [known for known in candidates if known is not sentences.FORMAT]
     for known in candidates:
         if known.exclusive and any(map(known.recognises, files)):
-            own = [file for file in files if known.needs(file) or known.recognises(file)]
-            for file in (file for file in files if file not in own):
-                reading.pass_over(f"file that is no part of the format {known.name}", file.name)
+            own = []
+            for file in files:
+                if known.needs(file) or known.recognises(file):
+                    own.append(file)
+                else:
+                    reading.pass_over(f"file that is no part of the format {known.name}", file.name)
             return {known: own}
     found = {
         file: candidates[0] if options.format else next(known for known in candidates if known.recognises(file))

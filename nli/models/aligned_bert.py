@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch import Tensor, nn
+
 from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Batch, Materials
 from kgnli.nli.models.bert import Bert
 from kgnli.nli.models.link_kinds import Kinds, Units, as_read, common_kinds, summed
 from kgnli.nli.models.options import AlignedBertOptions
 from kgnli.nli.models.votes import Votes
-from torch import Tensor, nn
 
 # Adam moves every weight by about the learning rate, which is set for embeddings, and attention scores are far larger.
 # With more gain here, or any on the marks, the many idle links become noise that costs a point on SNLI dev.

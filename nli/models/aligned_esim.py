@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch import Tensor, nn
+
 from kgnli.kg.text import WORD
 from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Batch, Materials
@@ -17,7 +19,6 @@ from kgnli.nli.models.options import AlignedESIMOptions
 from kgnli.nli.models.votes import Votes
 from kgnli.nli.polarity import polarised
 from kgnli.retrieval.facts import SIDES
-from torch import Tensor, nn
 
 # Adam moves every weight by about the learning rate. A link is rare, and is one weight against a layer of them.
 _PULL_GAIN, _MATCH_GAIN = 10.0, 3.0

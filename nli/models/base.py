@@ -8,6 +8,11 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from torch import Tensor, nn
+
 from kgnli.embeddings.hardware import Device, resolve_device
 from kgnli.embeddings.vectors import NamedVectors
 from kgnli.io.errors import InputError
@@ -15,10 +20,6 @@ from kgnli.io.interrupts import interruption_point
 from kgnli.nli.examples import Example
 from kgnli.nli.models.registry import model_class
 from kgnli.nli.options import TrainingOptions
-from numpy.typing import NDArray
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save
-from torch import Tensor, nn
 
 _WEIGHTS = "model.safetensors"
 _PREDICTED_AT_ONCE = 64

@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from tokenizers import Tokenizer
+from torch import Tensor
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+
 from kgnli.embeddings.text.hub import loading, pin
 from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Batch, Blueprint, Model
 from kgnli.nli.models.layers import classifier, padded
 from kgnli.nli.models.options import BertOptions
-from tokenizers import Tokenizer
-from torch import Tensor
-from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 # The names under which BERT, RoBERTa and DistilBERT keep their dropout rates.
 _DROPOUT_SETTINGS = ("hidden_dropout_prob", "attention_probs_dropout_prob", "dropout", "attention_dropout")

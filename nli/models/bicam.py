@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch import Tensor, nn
+
 from kgnli.io.errors import InputError
 from kgnli.nli.examples import Example, FactView
 from kgnli.nli.models.base import Batch, Blueprint, Materials, Model
@@ -15,7 +17,6 @@ from kgnli.nli.models.options import FusionOptions
 from kgnli.nli.models.registry import model_class
 from kgnli.nli.models.words import WordModel
 from kgnli.retrieval.facts import SIDES
-from torch import Tensor, nn
 
 NEEDS_TRIPLES = "Give it a KG of triples, or use `exbert`, which reads sentences."
 

@@ -1,8 +1,9 @@
 """The combined attention model (thesis 3.2) and its two ablations."""
 
+from torch import Tensor, nn
+
 from kgnli.nli.models.layers import BiLSTM, align, masked_mean, masked_softmax, mean_and_max
 from kgnli.nli.models.words import WordModel
-from torch import Tensor, nn
 
 
 class IntraAttention(nn.Module):

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch import Tensor
+
 from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Batch, Blueprint, Materials, Model
 from kgnli.nli.models.graphs import GraphModel
@@ -11,7 +13,6 @@ from kgnli.nli.models.layers import classifier
 from kgnli.nli.models.options import ConSeqNetOptions
 from kgnli.nli.models.registry import model_class
 from kgnli.nli.models.words import WordModel
-from torch import Tensor
 
 
 class ConSeqNet(Model):

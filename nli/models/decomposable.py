@@ -1,9 +1,10 @@
 """Decomposable attention (Parikh et al. 2016; thesis 2.5.2)."""
 
 import torch
+from torch import Tensor, nn
+
 from kgnli.nli.models.layers import align
 from kgnli.nli.models.words import WordModel
-from torch import Tensor, nn
 
 
 class Decomposable(WordModel):

@@ -1,8 +1,9 @@
 """ESIM (Chen et al. 2017; thesis 2.5.2)."""
 
+from torch import Tensor, nn
+
 from kgnli.nli.models.layers import BiLSTM, align, compared, mean_and_max
 from kgnli.nli.models.words import WordModel
-from torch import Tensor, nn
 
 
 class ESIM(WordModel):

@@ -5,11 +5,12 @@ from itertools import count
 from typing import Any
 
 import torch
+from torch import Tensor, nn
+
 from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Batch
 from kgnli.nli.models.bert import Bert
 from kgnli.nli.models.layers import classifier, masked_mean, mean_and_max, padded
-from torch import Tensor, nn
 
 _FACTS_PER_GROUP = 64  # A batch's facts are encoded in groups of like length, to spare padding.
 

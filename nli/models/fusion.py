@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 import torch
-from kgnli.nli.models.base import Blueprint
 from torch import Tensor, nn
+
+from kgnli.nli.models.base import Blueprint
 
 _EPSILON = 1e-6
 

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch import Tensor, nn
+
 from kgnli.io.errors import InputError
 from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Batch, Blueprint, Materials, Model
@@ -14,7 +16,6 @@ from kgnli.nli.models.match import Matcher
 from kgnli.nli.models.options import VectorOptions
 from kgnli.nli.models.words import UNKNOWN_BUCKETS, row_of
 from kgnli.retrieval.facts import SIDES
-from torch import Tensor, nn
 
 _SCALE = 0.5  # The root mean square of a vector's entries, near that of GloVe's.
 _MOST_PADDED = 100_000  # Concept pairs.

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch import Tensor, nn
+
 from kgnli.embeddings.hardware import resolve_precision
 from kgnli.nli.models.base import Blueprint
-from torch import Tensor, nn
 
 
 def padded(rows: Sequence[Sequence[Any]], fill: Any) -> tuple[Tensor, Tensor]:

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import torch
+from torch import Tensor
+
 from kgnli.nli.examples import Example
 from kgnli.nli.links import Places
 from kgnli.nli.models.base import Batch, Materials
 from kgnli.nli.models.options import AlignedOptions
 from kgnli.nli.polarity import in_context
-from torch import Tensor
 
 _FEWEST = 3  # A kind that training has seen less often shares row 0 with the unseen ones.
 

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from torch import Tensor, nn
+
 from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Batch, Blueprint
 from kgnli.nli.models.layers import BiLSTM, compared, masked_max, masked_softmax
 from kgnli.nli.models.options import MatchLSTMOptions
 from kgnli.nli.models.words import WordModel, words_read
 from kgnli.retrieval.text.word_pairs import FEATURES
-from torch import Tensor, nn
 
 
 class Matcher(nn.Module):

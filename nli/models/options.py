@@ -5,6 +5,8 @@
 
 from typing import Any, ClassVar, Literal, Self
 
+from pydantic import Field, field_validator, model_validator
+
 from kgnli.embeddings.text.hub import DEFAULT_ENCODER
 from kgnli.io.errors import InputError
 from kgnli.io.settings import one_of
@@ -19,7 +21,6 @@ from kgnli.nli.options import (
     not_applicable,
 )
 from kgnli.retrieval.augmented.schema import Output
-from pydantic import Field, field_validator, model_validator
 
 _WORD_SITES = ("embedding", "recurrent", "projection", "matching", "mlp")
 _FUSION_SITES = ("fact_pooling", "fusion")

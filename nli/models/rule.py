@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
+
 from kgnli.nli.examples import Example
 from kgnli.nli.links import Link
 from kgnli.nli.options import RunOptions
-from numpy.typing import NDArray
 
 ENTAILMENT, CONTRADICTION = "entailment", "contradiction"
 _ENTAILING = {"synonym>", "<synonym", "isa>"}

@@ -10,11 +10,12 @@ from itertools import product
 from math import log1p
 
 import torch
+from torch import Tensor, nn
+
 from kgnli.kg.text import WORD, normal
 from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Batch
 from kgnli.nli.models.link_kinds import Kinds, Units, within
-from torch import Tensor, nn
 
 _NEIGHBOURS = 2  # On either hand.
 _SETTING = 2 * _NEIGHBOURS + 2

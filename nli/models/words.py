@@ -7,13 +7,14 @@ from functools import lru_cache
 from typing import Any
 
 import torch
+from torch import Tensor, nn
+
 from kgnli.kg.text import words
 from kgnli.nli.examples import Example
 from kgnli.nli.models.base import Batch, Blueprint, Materials, Model
 from kgnli.nli.models.layers import classifier, padded
 from kgnli.nli.models.options import WordOptions
 from kgnli.retrieval.facts import SIDES
-from torch import Tensor, nn
 
 # A word with no vector hashes to one of these random ones, so it still matches itself in the other sentence.
 UNKNOWN_BUCKETS = 1000

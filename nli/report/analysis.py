@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
 from kgnli.kg.text import words
 from kgnli.nli.gain import Gain, by_sentence, compare
 from kgnli.retrieval.augmented.migration import migrated_metadata
-from numpy.typing import NDArray
 
 LENGTH_STEP = {"premise": 5, "hypothesis": 3}
 SMALLEST_BIN = 20

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
 from kgnli.nli.report.analysis import LENGTH_STEP, SMALLEST_BIN, Run, gains, k_sweeps
 from kgnli.nli.report.charts import line_chart
 

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
 from kgnli.nli.examples import links_in
 from kgnli.nli.gain import by_sentence, compare
 from kgnli.nli.links import SHARED
 from kgnli.nli.splits import Split
 from kgnli.retrieval.facts import SIDES
-from numpy.typing import NDArray
 
 ALL, JOINED, NOT_JOINED = "all pairs", "a fact joins the sides", "no fact joins the sides"
 _KINDS_SHOWN = 8

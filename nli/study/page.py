@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
+
 from kgnli.nli.gain import CANNOT_TELL, HELPS, HURTS, margin_over_seeds, overall
 from kgnli.nli.study.outcomes import ALL
 

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import matplotlib
 import pandas as pd
-from kgnli.nli.study.page import CONDITIONS, SETTING, title
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
+
+from kgnli.nli.study.page import CONDITIONS, SETTING, title
 
 _LOOKS = {"retrieved": ("C0", "o", -0.2), "none": ("C7", "s", 0.0), "shuffled": ("C1", "^", 0.2)}
 

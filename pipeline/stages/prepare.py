@@ -1,6 +1,7 @@
 """A data set's files to one parquet for each split."""
 
 import pyarrow.parquet as pq
+
 from kgnli.io.atomic import atomic_folder
 from kgnli.io.progress import log
 from kgnli.io.stamps import Watch

@@ -8,14 +8,14 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+
+from kgnli import Classifier, Retriever
 from kgnli.io.hashes import hash_path
 from kgnli.kg.ingest import ingest
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.store import Graph
 from kgnli.kg.text import words
 from kgnli.pipeline.scaffold import create
-
-from kgnli import Classifier, Retriever
 from tests.helpers import SAMPLE, assembled, edit, repro, rows_of, run, write
 
 ALWAYS = {"check", "plan"}

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import grimp
 import pytest
-from kgnli.pipeline.fingerprints import code_of
-from kgnli.pipeline.stages.dispatch import STAGES
 from ruamel.yaml import YAML
 
+from kgnli.pipeline.fingerprints import code_of
+from kgnli.pipeline.stages.dispatch import STAGES
 from tests.helpers import ROOT, assembled
 
 

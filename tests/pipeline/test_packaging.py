@@ -3,10 +3,10 @@ import tomllib
 import zipfile
 from pathlib import Path
 
-from kgnli.pipeline.links import LAYERS
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from kgnli.pipeline.links import LAYERS
 from tests.helpers import ROOT, assembled, repro, run, write
 
 

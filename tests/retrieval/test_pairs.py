@@ -4,9 +4,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
 from kgnli.io.errors import InputError
 from kgnli.retrieval.inputs import read_pairs
-
 from tests.helpers import write
 
 

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import networkx
 import pytest
+
+from kgnli import Retriever
+from kgnli.inspection.graph import paths_between
 from kgnli.io.tables.layout import TableOptions
 from kgnli.retrieval.engine import Engine, pairs_of
 from kgnli.retrieval.facts import SIDES
 from kgnli.retrieval.options import RetrievalOptions
 from kgnli.retrieval.pairs import Pairs, open_pairs
-
-from kgnli import Retriever
-from kgnli.inspection.graph import paths_between
 from tests.helpers import SAMPLE, graph_of, rows_of, write
 
 HOPS = ("concepts", "one_hop", "two_hop")

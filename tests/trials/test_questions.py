@@ -3,11 +3,11 @@
 import json
 
 import pytest
+
 from kgnli.retrieval.inputs import read_pairs
 from kgnli.trials.api import retrieving
 from kgnli.trials.options import TrialOptions
 from kgnli.trials.questions import questions_in
-
 from tests.helpers import write
 
 LAYOUTS = {

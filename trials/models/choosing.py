@@ -31,9 +31,10 @@ def _local_model(options: TrialOptions, first: Question) -> FrozenModel:
         model = pin(options.model, options.revision)
     except InputError as error:
         raise InputError(error.cause.replace("encoder", "model", 1), _REMEDY) from error
+    from transformers import AutoConfig
+
     from kgnli.trials.models.classifier import Classifier
     from kgnli.trials.models.language import Causal, Seq2Seq
-    from transformers import AutoConfig
 
     with loading(model):
         config = AutoConfig.from_pretrained(model.name, revision=model.hub_revision, trust_remote_code=False)

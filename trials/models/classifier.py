@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 import transformers
+
 from kgnli.embeddings.text.hub import Pinned
 from kgnli.io.errors import InputError
 from kgnli.io.hashes import hash_value

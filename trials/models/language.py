@@ -9,6 +9,9 @@ from typing import Any, ClassVar
 
 import torch
 import transformers
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
 from kgnli.embeddings.text.hub import Pinned
 from kgnli.io.errors import InputError
 from kgnli.trials.conditions import FactRow
@@ -18,8 +21,6 @@ from kgnli.trials.options import TrialOptions
 from kgnli.trials.prompts import COMPLETIONS, INSTRUCTIONS, letters, template_for
 from kgnli.trials.questions import Question, Task
 from kgnli.trials.replies import after_thoughts, has_thought_marks, is_thinking
-from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 _MAX_TOKENS, _MAX_TOKENS_TO_CHAT, _MAX_TOKENS_TO_THINK = 64, 256, 4096
 _PLACEHOLDER = "@message@"

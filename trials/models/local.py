@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 import transformers
+
 from kgnli.embeddings.hardware import resolve_device, resolve_precision
 from kgnli.embeddings.text.hub import Pinned, loading
 from kgnli.embeddings.text.network import usable_positions
