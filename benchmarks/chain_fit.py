@@ -13,14 +13,19 @@ from benchmarks.measures import GOLD_SETS, Result
 from kgnli import Retriever
 from kgnli.retrieval.fit.paths import Candidates, Choices, candidates_for
 from kgnli.retrieval.methods.chains.features import FEATURES
+from kgnli.retrieval.methods.chains.ranker import Ranker
 
 PENALTY = 3e-4
+ROUNDS = 4
+UNANSWERED = ("science questions to MetaQA", "science questions to ExplaGraphs")
 TO_A_SECOND_NAME = ("yes or no", "conditions", "hypothesis")
 
 
-def candidates(kg: object, rows: Sequence[Row]) -> list[Candidates]:
+def candidates(kg: object, rows: Sequence[Row], weights: np.ndarray) -> list[Candidates]:
     """These questions' kinds are known, so a path of another length or kind is wrong though it reach the answers."""
-    method, found = Retriever(kg, "chains", precision="float32").engine.method, []
+    method = Retriever(kg, "chains", precision="float32").engine.method
+    method.search.ranker = Ranker(weights.astype(np.float32))
+    found = []
     for row in rows:
         names = row["chains"][0][0][::2] if row.get("kind") == "yes or no" else row.get("answers", ())
         answers = {concept for name in names for concept in method.analyser.linker.named(name)}
@@ -54,23 +59,43 @@ def right_first(questions: Sequence[Candidates], weights: np.ndarray) -> float:
     return float(np.mean([len(each.f1) and each.is_right[(each.features @ weights).argmax()] for each in questions]))
 
 
-def run(data: Path) -> Iterator[Result]:
-    films, sets = data / "metaqa/kb.tsv.gz", {}
+def question_sets(data: Path) -> dict[str, tuple[object, list[Row]]]:
+    """Each KG with its questions, by name."""
+    films = data / "metaqa/kb.tsv.gz"
+    sets = {}
     for hops in (1, 2, 3):
-        sets[f"MetaQA train, {hops} hops"] = candidates(
-            films, [row | {"hops": hops} for row in metaqa(data, hops, "train")[:300]]
-        )
-    of_films = [(own, 0.5) for own in sets.values()]
+        sets[f"MetaQA train, {hops} hops"] = films, [row | {"hops": hops} for row in metaqa(data, hops, "train")[:300]]
     for name in DOMAINS:
         triples = triples_of(name, data)
         rows = Composer(name, triples).questions(600 if name in MADE_UP else 200)
-        sets[name] = candidates(pd.DataFrame(triples, columns=["head", "relation", "tail"]), rows)
+        sets[name] = pd.DataFrame(triples, columns=["head", "relation", "tail"]), rows
     lines = (data / "gold/openbookqa/train.jsonl").read_text().splitlines()[::12]
     science = [{"question": json.loads(line)["premise"]} for line in lines]
-    unanswered = [candidates(films, science[:250]), candidates(data / GOLD_SETS["explagraphs"], science[250:])]
-    made_up = [(sets[name], 1.0) for name in MADE_UP]
-    blind, weights = fit(made_up, unanswered), fit(made_up + of_films, unanswered)
-    for name, own in sets.items():
-        detail = f"{right_first(own, blind):.3f} when fitted without MetaQA's questions"
-        yield Result(f"{name}: the first path is right", right_first(own, weights), detail)
-    yield Result("weights", len(weights), json.dumps(dict(zip(FEATURES, weights.round(2).tolist(), strict=True))))
+    sets[UNANSWERED[0]] = films, science[:250]
+    sets[UNANSWERED[1]] = data / GOLD_SETS["explagraphs"], science[250:]
+    return sets
+
+
+def fit_chains(data: Path, with_metaqa: bool = True) -> np.ndarray:
+    """The weights steer the search for the paths that they are fitted on, so the two steps take turns."""
+    sets = question_sets(data)
+    shares = dict.fromkeys(MADE_UP, 1.0)
+    if with_metaqa:
+        shares |= {name: 0.5 for name in sets if name.startswith("MetaQA")}
+    weights = np.zeros(len(FEATURES))
+    for _ in range(ROUNDS):
+        answered = [(candidates(*sets[name], weights), share) for name, share in shares.items()]
+        unanswered = [candidates(*sets[name], weights) for name in UNANSWERED]
+        weights = fit(answered, unanswered)
+    return weights
+
+
+def run(data: Path) -> Iterator[Result]:
+    weights = Ranker().weights
+    blind = fit_chains(data, with_metaqa=False)
+    for name, (kg, rows) in question_sets(data).items():
+        if name not in UNANSWERED:
+            detail = f"{right_first(candidates(kg, rows, blind), blind):.3f} when fitted without MetaQA's questions"
+            yield Result(
+                f"{name}: the first path is right", right_first(candidates(kg, rows, weights), weights), detail
+            )

@@ -16,7 +16,7 @@ from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.evaluation.scorer import Scorer, questions_of
 from kgnli.retrieval.fit.signals import shortlists
 from kgnli.retrieval.inputs import read_pairs
-from kgnli.retrieval.methods.hybrid.weights import KINDS, SIGNALS, as_matrix
+from kgnli.retrieval.methods.hybrid.signals import KINDS, SIGNALS, WEIGHTED
 from kgnli.retrieval.options import RetrievalOptions
 
 Weights = NDArray[np.floating]
@@ -25,15 +25,19 @@ Weights = NDArray[np.floating]
 # same for any weight of `words` from 1 to 2, so the fit is held to the top of that range. For triples, `words` is the
 # one signal by which a relation's words get a fact onto the shortlist, so it may not vanish.
 LEAST = {"triple": {"words": 1.0}, "sentence": {"words": 2.0}}
-FIXED = {"triple": ("circular", "whole"), "sentence": ("circular", "neighbours", "whole")}
+# `circular` is set by judgement, as the gold sets hardly have such facts. Only `relevance` reads `whole`.
+FIXED = {"triple": {"circular": -5.0, "whole": 0.0}, "sentence": {"circular": -5.0, "neighbours": 0.0, "whole": 0.0}}
+GOLD_SET_OF = {"triple": "explagraphs", "sentence": "openbookqa"}
+ROUNDS = 2
 
 
 class Lists:
     """The shortlists of one set of pairs with gold facts, with all signals."""
 
-    def __init__(self, kg: Any, rows: Any, **options: int) -> None:
+    def __init__(self, kg: Any, rows: Any, weights: Weights, **options: int) -> None:
         engine = Engine([locate(kg)[0].open()], RetrievalOptions(method="hybrid", precision="float32", **options))
         self.method = engine.method
+        self.method.weights = np.stack((weights, weights))
         self.scorer = Scorer(engine.graphs, questions_of(read_pairs(rows).batches(2048)), None)
         self._lists = shortlists(engine, self.scorer)
         self.signals, self.is_gold = self._lists.signals, self._lists.is_gold
@@ -52,9 +56,13 @@ class Lists:
         return np.append(value, slope @ self.signals) / self.is_gold.sum()
 
 
+def initial_weights(kind: str) -> Weights:
+    return np.array([FIXED[kind].get(name, 1) for name in WEIGHTED], np.float32)
+
+
 def fit(sets: Sequence[Lists], kind: str, without: str | None = None) -> Weights:
     """Each set counts alike, and no weight falls below 0. The offset makes the sum log odds in the first set."""
-    start = as_matrix()[KINDS.index(kind), :-1].astype(float)
+    start = initial_weights(kind)[:-1].astype(float)
     bounds = [
         (0, 0) if name == without else (weight, weight) if name in FIXED[kind] else (LEAST[kind].get(name, 0), None)
         for name, weight in zip(SIGNALS, start, strict=True)
@@ -70,21 +78,39 @@ def fit(sets: Sequence[Lists], kind: str, without: str | None = None) -> Weights
     return np.append(fitted, offset).round(1).astype(np.float32)
 
 
+def fit_from_nothing(data: Path, kind: str) -> tuple[Weights, list[Lists]]:
+    """The weights choose the shortlists that they are fitted on, so the two steps take turns."""
+    name = GOLD_SET_OF[kind]
+    sets = [(data / GOLD_SETS[name], data / "gold" / name / "train.jsonl")]
+    if kind == "triple":  # Alone, ExplaGraphs teaches that a relation's meaning is worth nothing.
+        sets.append(questions_on_relations(data, for_fitting=True))
+    weights = initial_weights(kind)
+    for _ in range(ROUNDS):
+        train = [Lists(kg, rows, weights) for kg, rows in sets]
+        weights = fit(train, kind)
+    return weights, train
+
+
+def fit_hybrid(data: Path) -> Weights:
+    """(`KINDS`, `WEIGHTED`)."""
+    return np.stack([fit_from_nothing(data, kind)[0] for kind in KINDS])
+
+
 def run(data: Path) -> Iterator[Result]:
     fitted, devs = {}, {}
-    for name, kind in (("explagraphs", "triple"), ("openbookqa", "sentence")):
-        kg, folder = data / GOLD_SETS[name], data / "gold" / name
-        train, devs[name] = [Lists(kg, folder / "train.jsonl")], Lists(kg, folder / "dev.jsonl")
-        if kind == "triple":  # Alone, ExplaGraphs teaches that a relation's meaning is worth nothing.
-            train.append(Lists(*questions_on_relations(data, for_fitting=True)))
-        fitted[name] = weights = fit(train, kind)
-        listed = ", ".join(f"{each} {weight:.1f}" for each, weight in zip((*SIGNALS, "offset"), weights, strict=True))
+    for kind, name in GOLD_SET_OF.items():
+        kg = data / GOLD_SETS[name]
+        folder = data / "gold" / name
+        weights, train = fit_from_nothing(data, kind)
+        fitted[name] = weights
+        devs[name] = Lists(kg, folder / "dev.jsonl", weights)
+        listed = ", ".join(f"{each} {weight:.1f}" for each, weight in zip(WEIGHTED, weights, strict=True))
         yield Result(f"{name}, train recall@10", train[0].recall(weights), listed)
         yield Result(f"{name}, dev recall@10", devs[name].recall(weights), "all signals")
         for signal in (each for each, weight in zip(SIGNALS, weights, strict=False) if weight > 0):
             recall = devs[name].recall(fit(train, kind, without=signal))
             yield Result(f"{name}, dev recall@10 without {signal}", recall, "fitted again")
-        as_large = Lists(kg, folder / "dev.jsonl", encode_all_up_to=0)
+        as_large = Lists(kg, folder / "dev.jsonl", weights, encode_all_up_to=0)
         yield Result(f"{name}, dev recall@10 as a large KG", as_large.recall(weights), "only the shortlist is encoded")
     for name, other in zip(devs, reversed(devs), strict=True):
         yield Result(f"{name}, dev recall@10 with {other}'s weights", devs[name].recall(fitted[other]), "wrong kind")

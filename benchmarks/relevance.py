@@ -1,4 +1,4 @@
-"""Fits the model behind `relevance` on training questions, and measures `abstain` on dev questions."""
+"""Measures `abstain` on dev questions. `fit_relevance` fits the model behind it on training questions."""
 
 import json
 from collections.abc import Iterator
@@ -13,7 +13,6 @@ from benchmarks.measures import GOLD_SETS, Result
 from kgnli import Retriever
 from kgnli.retrieval.evaluation.gold import keys_of, parse_gold
 from kgnli.retrieval.execution.executor import Executor
-from kgnli.retrieval.methods.hybrid.weights import RELEVANCE
 
 FILMS = "metaqa/kb.tsv.gz"
 
@@ -26,9 +25,10 @@ def film_questions(data: Path, split: str, count: int) -> list[dict]:
     return [row for hops in (1, 2, 3) for row in metaqa(data, hops, split)[:count]]
 
 
-def listed(kg: object, rows: list[dict]) -> tuple[np.ndarray, np.ndarray]:
+def listed(kg: object, rows: list[dict], hybrid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The evidence for each row's ten best facts, and 1 for gold, 0 for not, or -1 for a foreign text."""
     engine = Retriever(kg, precision="float32").engine
+    engine.method.weights = hybrid
     gold = {(row["premise"], row.get("hypothesis", "")): parse_gold(row.get("gold", [])) for row in rows}
     Executor(engine).prepare([list(gold)], len(gold))
     evidence, is_gold = [], []
@@ -41,7 +41,8 @@ def listed(kg: object, rows: list[dict]) -> tuple[np.ndarray, np.ndarray]:
     return np.vstack(evidence), np.array(is_gold, int)
 
 
-def fitted(data: Path) -> Iterator[Result]:
+def fit_relevance(data: Path, hybrid: np.ndarray) -> np.ndarray:
+    """(`KINDS`, `EVIDENCE`), for facts that are ranked with these weights."""
     book, graph = (data / path for path in GOLD_SETS.values())
     science, arguments = rows_of(data, "openbookqa", "train")[::6], rows_of(data, "explagraphs", "train")[::8]
     films = [{"premise": row["question"]} for row in film_questions(data, "train", 60)]
@@ -55,16 +56,15 @@ def fitted(data: Path) -> Iterator[Result]:
         sets.append((kg, own + asked[::2] + films[::2]))
     weights = []
     for own in ([each for each in sets if each[0] is not book], [each for each in sets if each[0] is book]):
-        evidence, is_gold = map(np.concatenate, zip(*(listed(*each) for each in own), strict=True))
+        evidence, is_gold = map(np.concatenate, zip(*(listed(*each, hybrid) for each in own), strict=True))
         # Gold facts weigh as much as all the others together, so the share of them in these sets does not matter.
         shares = np.array([0.3, 0.2, 0.5])[is_gold + 1] / np.bincount(is_gold + 1)[is_gold + 1]
         model = LogisticRegression(C=100, fit_intercept=False, max_iter=1000)
         weights.append(model.fit(evidence, is_gold == 1, shares * len(shares)).coef_[0])
-    by_name = dict(zip(RELEVANCE, np.array(weights, float).T.round(2).tolist(), strict=True))
-    yield Result("weights", len(RELEVANCE), json.dumps(by_name))
+    return np.array(weights)
 
 
-def measured(data: Path, split: str = "dev", count: int = 100) -> Iterator[Result]:
+def run(data: Path, split: str = "dev", count: int = 100) -> Iterator[Result]:
     book, science, films = (
         data / GOLD_SETS["openbookqa"],
         rows_of(data, "openbookqa", split)[:500],
@@ -88,8 +88,3 @@ def measured(data: Path, split: str = "dev", count: int = 100) -> Iterator[Resul
         )
         target = None if name == "ExplaGraphs" else 0.9  # Its gold facts are a whole argument, some far from the text.
         yield Result(f"{name}: share of {measure} that is kept", kept / every, f"{kept:.3f} of {every:.3f}", target)
-
-
-def run(data: Path) -> Iterator[Result]:
-    yield from fitted(data)
-    yield from measured(data)

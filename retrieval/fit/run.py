@@ -20,7 +20,8 @@ from kgnli.retrieval.fit.signals import fit_weights, shortlists
 from kgnli.retrieval.methods.chains.ranker import Ranker, write_ranker
 from kgnli.retrieval.methods.chains.search import ChainSearch
 from kgnli.retrieval.methods.fitted import write_fitted
-from kgnli.retrieval.methods.hybrid.weights import as_matrix
+from kgnli.retrieval.methods.hybrid.signals import as_matrix
+from kgnli.retrieval.methods.weights import default_weights
 from kgnli.retrieval.options import RetrievalOptions
 
 _HELD_OUT, _MOST_HELD_OUT = 0.15, 300
@@ -109,7 +110,7 @@ def _fit_hybrid(
     if held.any():
         tested = Scorer(engine.graphs, [scorer.questions[at] for at in np.flatnonzero(held)], file)
         trained = as_matrix(fit_weights(lists.of(np.flatnonzero(~held))))
-        for when, method.weights in (("before", as_matrix()), ("after", trained)):
+        for when, method.weights in (("before", as_matrix(default_weights("hybrid"))), ("after", trained)):
             hits = engine.hits([each.pair for each in tested.questions])
             scores = tested.score([[hit.fact for hit in own] for own in hits], engine.options.k)
             report[when] = {name: scores[name] for name in (f"recall@{engine.options.k}", "mrr", "intervals")}

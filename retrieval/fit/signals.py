@@ -9,7 +9,8 @@ from scipy.optimize import minimize
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.evaluation.scorer import Scorer
 from kgnli.retrieval.execution.executor import Executor
-from kgnli.retrieval.methods.hybrid.weights import SIGNALS, WEIGHTS, as_matrix
+from kgnli.retrieval.methods.hybrid.signals import SIGNALS, WEIGHTED, as_matrix
+from kgnli.retrieval.methods.weights import default_weights
 
 _PULL = 0.02  # Towards the general weights, against a sum over examples.
 
@@ -49,7 +50,7 @@ def shortlists(engine: Engine, scorer: Scorer) -> Shortlists:
 
 
 def fit_weights(lists: Shortlists) -> dict[str, list[float]]:
-    general = as_matrix().astype(float)
+    general = as_matrix(default_weights("hybrid")).astype(float)
     signals = np.column_stack((lists.signals, np.ones(len(lists.signals))))
     design = np.hstack((signals * ~lists.is_sentence[:, None], signals * lists.is_sentence[:, None]))
 
@@ -58,4 +59,4 @@ def fit_weights(lists: Shortlists) -> dict[str, list[float]]:
         return value + _PULL * change @ change, slope @ design + 2 * _PULL * change
 
     fitted = general + minimize(loss, np.zeros(general.size), jac=True).x.reshape(general.shape)
-    return dict(zip(WEIGHTS, fitted.T.round(3).tolist(), strict=True))
+    return dict(zip(WEIGHTED, fitted.T.round(3).tolist(), strict=True))

@@ -9,14 +9,15 @@ import numpy as np
 
 from kgnli.io.errors import InputError
 from kgnli.retrieval.methods.chains.features import FEATURES, Paths
-from kgnli.retrieval.methods.chains.weights import WEIGHTS
 from kgnli.retrieval.methods.fitted import TABLE, read_fitted
+from kgnli.retrieval.methods.weights import default_weights
 
 SLOTS = ("first", "last", "any")  # A step's places in a path.
 
 
 def general_weights() -> np.ndarray:
-    return np.array([WEIGHTS.get(name, 0) for name in FEATURES], np.float32)
+    weights = default_weights("chains")
+    return np.array([weights[name] for name in FEATURES], np.float32)
 
 
 @dataclass(frozen=True)

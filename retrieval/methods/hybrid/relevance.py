@@ -6,16 +6,21 @@ import regex
 from kgnli.kg.store import Ids
 from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.methods.hybrid.lexicon import Floats, Lexicon
-from kgnli.retrieval.methods.hybrid.weights import RELEVANCE, SIGNALS
+from kgnli.retrieval.methods.hybrid.signals import SIGNALS
+from kgnli.retrieval.methods.weights import default_weights
 from kgnli.retrieval.text.analyser import Analyser
 
+EVIDENCE = (
+    "cosine", "cosine_of_best", "share_of_text", "lacks_name", "named", "neighbours", "behind_best", "unnamed_entity",
+    "offset",
+)  # fmt: skip
 _LONGEST_TEXT = 12  # Stems. No one fact is expected to cover more of a text.
 # Two or more capitalised words within a sentence, perhaps with short words between them.
 _NAME = regex.compile(r"(?<=[\p{Ll}\p{N},] )\p{Lu}\w*(?:(?: \p{Ll}{1,3}){0,2} \p{Lu}\w*)+")
 
 
 def evidence(lexicon: Lexicon, analyser: Analyser, pair: Pair, facts: Ids, signals: Floats, scores: Floats) -> Floats:
-    """(facts, `RELEVANCE`), for facts in order of their scores."""
+    """(facts, `EVIDENCE`), for facts in order of their scores."""
     stems = {stem for text in pair for stem in analyser.terms(text)}
     known = lexicon.known(stems)
     # A word that the KG lacks counts as its rarest would.
@@ -49,10 +54,12 @@ def evidence(lexicon: Lexicon, analyser: Analyser, pair: Pair, facts: Ids, signa
         "unnamed_entity": [bool(own) and named.isdisjoint(both) for own, both in zip(proper, ends, strict=True)],
         "offset": np.ones(len(facts)),
     }
-    return np.array([columns[name] for name in RELEVANCE], np.float32).T
+    return np.array([columns[name] for name in EVIDENCE], np.float32).T
 
 
 def relevance_of(found: Floats, is_sentence: np.ndarray) -> list[float]:
-    as_triple, as_sentence = (found @ np.array(list(RELEVANCE.values()))).T
+    """Each fact's chance of being a gold one, where gold facts and others weigh alike."""
+    weights = default_weights("relevance")
+    as_triple, as_sentence = (found @ np.array([weights[name] for name in EVIDENCE])).T
     shares: list[float] = np.exp(-np.logaddexp(-np.where(is_sentence, as_sentence, as_triple), 0)).tolist()
     return shares

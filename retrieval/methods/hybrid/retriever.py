@@ -18,13 +18,14 @@ from kgnli.retrieval.facts import Pair, joined
 from kgnli.retrieval.methods.base import RetrievalMethod, best_of
 from kgnli.retrieval.methods.chains.retriever import ChainRetriever
 from kgnli.retrieval.methods.fitted import read_fitted
-from kgnli.retrieval.methods.hybrid import weights
 from kgnli.retrieval.methods.hybrid.lexical_signals import LexicalSignals
 from kgnli.retrieval.methods.hybrid.lexicon import Floats, Lexicon
 from kgnli.retrieval.methods.hybrid.reasons import Reasons
 from kgnli.retrieval.methods.hybrid.relevance import evidence, relevance_of
 from kgnli.retrieval.methods.hybrid.shortlists import IN_MEMORY, Candidates, Shortlists
+from kgnli.retrieval.methods.hybrid.signals import LEXICAL, as_matrix
 from kgnli.retrieval.methods.hybrid.swaps import Swaps
+from kgnli.retrieval.methods.weights import default_weights
 from kgnli.retrieval.ranking import Hit, Ranking, Unit
 from kgnli.retrieval.text.analyser import Analyser
 from kgnli.retrieval.text.reasons import side_of
@@ -37,6 +38,8 @@ _LEAST_COSINE = 0.25  # For a fact that shares no word with the pair,
 _LEAST_COSINE_ALONE = 0.3  # and where no fact does.
 _LEAST_CONFIDENCE, _LEAST_SHARE = 0.5, 0.01  # That the text asks for a chain, and for one of a given path.
 _JOINED_WORDS = 64
+# For each better fact between the same two concepts. Set by judgement, as the gold sets hardly have such facts.
+_REPEAT = -1.0
 _NO_FACTS: Ids = np.empty(0, np.int64)
 
 
@@ -52,7 +55,7 @@ class HybridRetriever(RetrievalMethod):
     def __init__(self, graphs: GraphUnion, analyser: Analyser, options: Options) -> None:
         super().__init__(graphs, analyser, options)
         fitted = read_fitted(Path(options.ranker)) if options.ranker else {}
-        self.weights = weights.as_matrix(fitted.get("hybrid", weights.WEIGHTS))
+        self.weights = as_matrix(fitted.get("hybrid", default_weights("hybrid")))
         self._is_small = len(graphs) <= options.encode_all_up_to
         self._shortlists = Shortlists(self._by_words)
 
@@ -145,7 +148,7 @@ class HybridRetriever(RetrievalMethod):
                 is_kept[order[len(repeats)]] = False
             repeats.append(len(before))
             before.append(triple)
-        scores[order] += weights.REPEAT * np.array(repeats)
+        scores[order] += _REPEAT * np.array(repeats)
         order = np.argsort(-scores, kind="stable")
         return order[is_kept[order]], scores[order[is_kept[order]]]
 
@@ -208,9 +211,7 @@ class HybridRetriever(RetrievalMethod):
     def _by_words(self, pair: Pair, also: Ids = _NO_FACTS) -> Candidates:
         terms = self._terms(pair)
         if not self.lexicon.holds(terms):
-            return Candidates(
-                distinct(also), np.zeros((len(also), len(weights.LEXICAL)), np.float32), np.full(len(also), -1)
-            )
+            return Candidates(distinct(also), np.zeros((len(also), len(LEXICAL)), np.float32), np.full(len(also), -1))
         joining = _NO_FACTS
         if self.lexicon.is_pruned(terms):  # A fact between two common words may be far down both their lists.
             words = list({word: 0 for text in pair for word in self.analyser.words(text)})[:_JOINED_WORDS]

@@ -13,7 +13,7 @@ from kgnli.io.cache import cache_root
 from kgnli.kg.store import Ids
 from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.methods.hybrid.lexicon import Floats
-from kgnli.retrieval.methods.hybrid.weights import LEXICAL
+from kgnli.retrieval.methods.hybrid.signals import LEXICAL
 
 IN_MEMORY = 4096  # Pairs.
 _ROW = np.dtype([("facts", np.int32), ("signals", np.float32, len(LEXICAL)), ("leads_to", np.int32)])
