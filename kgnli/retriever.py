@@ -112,8 +112,8 @@ class Retriever:
     def row(self, premise: str, hypothesis: str = "", k: int | None = None) -> dict[str, Any]:
         """One pair as the augmented parquet would hold it, in plain lists and dicts."""
         pair = checked_pair(premise, hypothesis)
-        with self._shared.held(k) as engine:
-            return engine.rows([pair])[0]
+        with self._shared.held() as engine:
+            return engine.with_k(k).rows([pair])[0]
 
     def context(
         self,

@@ -33,13 +33,11 @@ class SharedEngine:
         return _unpickled, (stores, self.options.model_dump(), self.index)
 
     @contextmanager
-    def held(self, k: int | None = None) -> Iterator[Engine]:
+    def held(self) -> Iterator[Engine]:
         with self._lock:
             if self._engine is None:
                 _avoid_inherited_threads()
                 self._engine = Engine(self.graphs, self.options, self.index)
-            if (k := self.options.k if k is None else k) != self._engine.options.k:
-                self._engine.set_k(k)
             yield self._engine
 
     def _reset(self) -> None:

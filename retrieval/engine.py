@@ -1,8 +1,10 @@
 """The one retriever behind the stages, the commands and the Python API."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 
@@ -13,6 +15,7 @@ from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.augmented.hit_table import HitTable
 from kgnli.retrieval.augmented.schema import FORMAT_VERSION
 from kgnli.retrieval.facts import SIDES, Pair
+from kgnli.retrieval.methods.base import RetrievalMethod
 from kgnli.retrieval.methods.registry import method_class
 from kgnli.retrieval.options import RetrievalOptions
 from kgnli.retrieval.ranking import Hit, Ranking
@@ -57,15 +60,17 @@ class Engine:
 
             self.method.vectors = FactVectors(self.graphs, options, index, encoders, self.method.thesis_wording)
 
-    def set_k(self, k: int) -> None:
-        """Nothing that a method builds depends on k, so one engine can serve any."""
-        self.options = RetrievalOptions.parse(self.options.model_dump() | {"k": k})
-        if not self._reranker:
-            self.method.options = self.options.own
+    def with_k(self, k: int | None) -> Self:
+        """An engine that gives this many facts. Nothing that a method builds depends on k, so the two share it."""
+        if k is None or k == self.options.k:
+            return self
+        other = copy(self)
+        other.options = RetrievalOptions.parse(self.options.model_dump() | {"k": k})
+        return other
 
     def rankings(self, pairs: Sequence[Pair]) -> list[Ranking]:
-        self._encode_for(pairs)
-        found = self.method.retrieve(pairs)
+        with self._method_for(pairs) as method:
+            found = method.retrieve(pairs)
         if self.options.abstain:
             found = [ranking.at_least(self.options.min_relevance) for ranking in found]
         return self._reranker.rerank(pairs, found, self.options.k) if self._reranker else found
@@ -78,8 +83,8 @@ class Engine:
         if self._reranker or self.options.abstain:
             table = HitTable.of(self.rankings(pairs))
         else:
-            self._encode_for(pairs)
-            table = self.method.hit_table(pairs)
+            with self._method_for(pairs) as method:
+                table = method.hit_table(pairs)
         results = zip(pairs, table.counts, table.notes, strict=True)
         notes = [note if count or note else self._why_empty(pair) for pair, count, note in results]
         return table._replace(notes=notes).columns(self.graphs)
@@ -107,6 +112,15 @@ class Engine:
             return "The text has no word but stop words."
         return self.method.why_empty(pair)
 
-    def _encode_for(self, pairs: Sequence[Pair]) -> None:
+    @contextmanager
+    def _method_for(self, pairs: Sequence[Pair]) -> Iterator[RetrievalMethod]:
+        """With the vectors that these pairs need, and with this engine's k, which a method reads in its options."""
         if self.options.needs_encoder:
             self.method.vectors.ensure(self.method.reach(pairs))
+        usual = self.method.options
+        if not self._reranker and usual.k != self.options.k:
+            self.method.options = usual.model_copy(update={"k": self.options.k})
+        try:
+            yield self.method
+        finally:
+            self.method.options = usual

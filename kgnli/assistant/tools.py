@@ -71,9 +71,7 @@ class SearchFacts(Tool):
     start: Start = 0
 
     def answer(self, engine: Engine) -> answers.Facts:
-        if self.k:
-            engine.set_k(self.k)
-        columns = engine.columns([(self.question, "")])
+        columns = engine.with_k(self.k).columns([(self.question, "")])
         found, most = columns["knowledge"][0].values, self.k or _MOST_FACTS
         facts = _facts(engine, found.slice(0, most).to_pylist())
         chains = [chain for chain in columns["chains"][0].as_py() if max(chain["facts"]) < most][:most]

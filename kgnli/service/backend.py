@@ -63,7 +63,7 @@ class Backend:
         try:
             recipe, long = self.served.recipe(), is_long([[str(value) for _, value in tool]])
             model, k = self.models.engine(recipe), recipe.options.k
-            answer = await self.scheduler.call(model, lambda engine: tool.answer(with_k(engine, k)), long)
+            answer = await self.scheduler.call(model, lambda engine: tool.answer(engine.with_k(k)), long)
         except InputError as error:
             raise Refusal.of(error) from None
         for fault in self.served.passed_over()[:1]:
@@ -114,12 +114,6 @@ class Backend:
         if self._warm is None:
             log.info("Ready")
         self._warm = recipe.key
-
-
-def with_k(engine: Engine, k: int) -> Engine:
-    if engine.options.k != k:
-        engine.set_k(k)
-    return engine
 
 
 async def _in_thread(work: Callable[[], T]) -> T:

@@ -13,7 +13,7 @@ from kgnli.kg.text import concept_name, relation_key
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.facts import SIDES, Pair
 from kgnli.service import bodies
-from kgnli.service.backend import Backend, with_k
+from kgnli.service.backend import Backend
 from kgnli.service.bounds import bounded, bounded_rows, share_of
 from kgnli.service.scheduler import is_long
 from kgnli.service.served import Retrieval
@@ -30,7 +30,7 @@ def routes(backend: Backend) -> APIRouter:
         share = share_of(len(texts))
 
         def work(engine: Engine, pairs: list[Pair]) -> list[bytes]:
-            rows = list(bounded_rows(with_k(engine, recipe.options.k).columns(pairs), share))
+            rows = list(bounded_rows(engine.with_k(recipe.options.k).columns(pairs), share))
             for pair, row in zip(pairs, rows, strict=True):
                 if body.graph:
                     row["graph"] = drawn(dict(zip(SIDES, pair, strict=True)) | row)

@@ -109,3 +109,10 @@ def test_a_named_entitys_description_follows_its_first_fact_where_it_fits():
     assert facts.descriptions == {"backache": "A pain in the back."}
     assert facts.context() == f"{line} (backache: A pain in the back.)"
     assert facts.context(len(line), count_tokens=len) == line
+
+
+def test_a_query_with_its_own_k_leaves_the_engine_as_it_was():
+    retriever = Retriever(KG, "bm25", k=4)
+    engine = retriever.engine
+    assert len(retriever.query("a dog drinks water", k=1)) == 1
+    assert len(engine.rows([("a dog drinks water", "")])[0]["knowledge"]) == 4
