@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from importlib.util import find_spec
 from pathlib import Path
-from runpy import run_path
 from typing import Any
 
 from kgnli.io.errors import InputError
@@ -14,12 +12,8 @@ from kgnli.kg.text import WHOLE_NAME, WORD, folded, normal, words
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.text.linker import Linker, Mention
 
-# Each language's list in bm25s. scikit-learn's English list would drop `fire`, `system`, `thin` and `move`.
-STOP_LISTS = {
-    "en": "EN_PLUS", "da": "DANISH", "de": "GERMAN", "es": "SPANISH", "fr": "FRENCH", "it": "ITALIAN", "ko": "KOREAN",
-    "nl": "DUTCH", "no": "NORWEGIAN", "pt": "PORTUGUESE", "ru": "RUSSIAN", "sv": "SWEDISH", "tr": "TURKISH",
-    "zh": "CHINESE",
-}  # fmt: skip
+_STOP_WORDS = Path(__file__).with_name("stop_words")
+STOP_LISTS = sorted(file.stem for file in _STOP_WORDS.glob("*.txt"))  # By language.
 _UNSPACED = {"zh", "ja", "th", "lo", "km", "my"}
 
 # A text's words in order of first appearance, each with the offsets of its occurrences.
@@ -152,10 +146,4 @@ def _stop_list(language: str) -> Sequence[str]:
         if language != "none":
             log.warning("There is no stop list for '%s'; give one as `stop_words`", language)
         return ()
-    # Importing the package would bring in SciPy's and its own accelerators, for a file that only holds lists.
-    package = find_spec("bm25s")
-    assert package is not None
-    listed: Sequence[str] = run_path(str(Path(str(package.origin)).with_name("stopwords.py")))[
-        f"STOPWORDS_{STOP_LISTS[language]}"
-    ]
-    return listed
+    return (_STOP_WORDS / f"{language}.txt").read_text(encoding="utf-8").split()
