@@ -89,7 +89,7 @@ def save(folder: Path, graphs: Sequence[Graph], options: RetrievalOptions, execu
                 params[name] = name
             elif revision := _REVISIONS.get(name):
                 params[revision] = pin(params[name], params[revision]).revision
-        if options.needs_encoder and type(method).reach is not RetrievalMethod.reach:
+        if options.needs_encoder and type(method).facts_to_encode is not RetrievalMethod.facts_to_encode:
             executor.encode(np.arange(len(executor.engine.graphs)))
             (scratch / _INDEX).mkdir()
             method.vectors.save(scratch / _INDEX)

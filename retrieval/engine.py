@@ -116,7 +116,7 @@ class Engine:
     def _method_for(self, pairs: Sequence[Pair]) -> Iterator[RetrievalMethod]:
         """With the vectors that these pairs need, and with this engine's k, which a method reads in its options."""
         if self.options.needs_encoder:
-            self.method.vectors.ensure(self.method.reach(pairs))
+            self.method.vectors.ensure(self.method.facts_to_encode(pairs))
         usual = self.method.options
         if not self._reranker and usual.k != self.options.k:
             self.method.options = usual.model_copy(update={"k": self.options.k})

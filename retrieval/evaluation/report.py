@@ -35,7 +35,7 @@ def timed(engine: Engine, pairs: Sequence[Pair]) -> tuple[list[Ranking], float]:
     batches = [pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH)]
     Executor(engine).prepare(batches, len(pairs))
     engine.rankings(pairs[:4])
-    engine.method.forget()
+    engine.method.clear_cache()
     found, began = [], time.perf_counter()
     with progress(engine.options.method, len(pairs), "pairs") as bar:
         for batch in batches:

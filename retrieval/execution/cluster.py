@@ -72,13 +72,13 @@ class ClusterExecutor(Executor):
             remedy = "Check the scheduler and the workers' logs, and run again. The facts encoded so far are kept."
             raise InputError(f"the cluster failed ({str(error).strip().partition(chr(10))[0]})", remedy) from error
 
-    def reach(self, shards: Iterable[Sequence[Pair]]) -> Iterator[tuple[int, Ids]]:
-        for count, facts, work in self.map(worker.reach, shards):
-            self.engine.method.keep(work)  # Another worker may be the one to retrieve for these pairs.
+    def facts_to_encode(self, shards: Iterable[Sequence[Pair]]) -> Iterator[tuple[int, Ids]]:
+        for count, facts, work in self.map(worker.facts_to_encode, shards):
+            self.engine.method.import_cache(work)  # Another worker may be the one to retrieve for these pairs.
             yield count, facts
 
     def columns(self, shards: Iterable[Sequence[Pair]]) -> Iterator[pa.RecordBatch]:
-        return self.map(worker.columns, ((pairs, self.engine.method.kept(pairs)) for pairs in shards))
+        return self.map(worker.columns, ((pairs, self.engine.method.export_cache(pairs)) for pairs in shards))
 
     def metadata(self) -> dict[str, Any]:
         """As one process would write it: the params as given, and not as they were sent."""
@@ -96,7 +96,7 @@ class ClusterExecutor(Executor):
     def close(self) -> None:
         try:
             if self._client.status == "running":
-                self._client.run(worker.forget, self._job.name, on_error="ignore")
+                self._client.run(worker.close_job, self._job.name, on_error="ignore")
         finally:
             remove(self._scratch)
 

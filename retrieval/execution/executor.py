@@ -56,9 +56,9 @@ class Executor:
 
         return Encoding(partial(self.map, _encode), self.size)
 
-    def reach(self, shards: Iterable[Sequence[Pair]]) -> Iterator[tuple[int, Ids]]:
+    def facts_to_encode(self, shards: Iterable[Sequence[Pair]]) -> Iterator[tuple[int, Ids]]:
         """For each shard, the number of its pairs and the facts that they reach."""
-        return ((len(pairs), self.engine.method.reach(pairs)) for pairs in shards)
+        return ((len(pairs), self.engine.method.facts_to_encode(pairs)) for pairs in shards)
 
     def columns(self, shards: Iterable[Sequence[Pair]]) -> Iterator[pa.RecordBatch]:
         return map(self.engine.columns, shards)
@@ -67,7 +67,7 @@ class Executor:
         reached, size = np.zeros(len(self.engine.graphs), bool), self.shard_rows(total)
         shards = (pairs[start : start + size] for pairs in batches for start in range(0, len(pairs), size))
         with progress("Choosing facts to encode", total, "pairs") as bar:
-            for count, facts in self.reach(shards):
+            for count, facts in self.facts_to_encode(shards):
                 reached[facts] = True
                 bar.update(count)
         return np.flatnonzero(reached)

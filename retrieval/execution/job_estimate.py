@@ -105,9 +105,9 @@ def _seconds_for_a_pair(executor: Executor, runs: list[list[Pair]]) -> float:
 
 
 def _time_reach(engine: Engine, pairs: Sequence[Pair]) -> tuple[Ids, float]:
-    engine.method.forget()
+    engine.method.clear_cache()
     began = time.perf_counter()
-    return engine.method.reach(pairs), time.perf_counter() - began
+    return engine.method.facts_to_encode(pairs), time.perf_counter() - began
 
 
 def _time_retrieval(engine: Engine, batches: list[list[Pair]]) -> float:
@@ -116,7 +116,7 @@ def _time_retrieval(engine: Engine, batches: list[list[Pair]]) -> float:
     with engine.method.vectors.standing_in() if engine.options.needs_encoder else nullcontext():
         engine.columns(batches[0][:_TIMED_RUN_PAIRS])
         for pairs in reversed(batches):
-            engine.method.reach(pairs)
+            engine.method.facts_to_encode(pairs)
             began = time.perf_counter()
             pq.write_table(pa.table(engine.columns(pairs)), pa.MockOutputStream(), compression="zstd")
             seconds += (taken := time.perf_counter() - began)

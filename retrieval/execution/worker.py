@@ -61,13 +61,13 @@ def perform(job: Job, task: Callable[[Engine, T], R], item: Opaque[T]) -> R:
         return task(engine, item.content)
 
 
-def reach(engine: Engine, pairs: Sequence[Pair]) -> tuple[int, Ids, Mapping[Pair, Any]]:
-    return len(pairs), engine.method.reach(pairs), engine.method.kept(pairs)
+def facts_to_encode(engine: Engine, pairs: Sequence[Pair]) -> tuple[int, Ids, Mapping[Pair, Any]]:
+    return len(pairs), engine.method.facts_to_encode(pairs), engine.method.export_cache(pairs)
 
 
 def columns(engine: Engine, shard: tuple[Sequence[Pair], Mapping[Pair, Any]]) -> pa.RecordBatch:
     pairs, work = shard
-    engine.method.keep(work)
+    engine.method.import_cache(work)
     return engine.columns(pairs)
 
 
@@ -75,7 +75,7 @@ def metadata(engine: Engine, _: None) -> dict[str, Any]:
     return engine.metadata()
 
 
-def forget(name: str) -> None:
+def close_job(name: str) -> None:
     _engines.pop(name, None)
 
 

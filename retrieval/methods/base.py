@@ -64,23 +64,23 @@ class RetrievalMethod(ABC):
         """How many pairs' facts are held at once. It is also the parquet's row group, which `show` reads whole."""
         return 2048
 
-    def reach(self, pairs: Sequence[Pair]) -> Ids:
+    def facts_to_encode(self, pairs: Sequence[Pair]) -> Ids:
         """The facts whose vectors `retrieve` will ask for, whatever k is."""
         return np.empty(0, np.int64)
 
     def job(self, pairs: int) -> AbstractContextManager[None]:
-        """Within it, this many pairs are given to `reach` and then to `retrieve`, so work may be kept between them."""
+        """Within it, this many pairs go to `facts_to_encode` and then to `retrieve`, which may share a cache."""
         return nullcontext()
 
-    def kept(self, pairs: Sequence[Pair]) -> Mapping[Pair, Any]:
-        """What `reach` has worked out for these pairs that `retrieve` needs again, for `keep` in another process."""
+    def export_cache(self, pairs: Sequence[Pair]) -> Mapping[Pair, Any]:
+        """What `facts_to_encode` has cached for these pairs, for `retrieve` in another process."""
         return {}
 
-    def keep(self, work: Mapping[Pair, Any]) -> None:  # noqa: B027
-        """Take over what another process has `kept`."""
+    def import_cache(self, work: Mapping[Pair, Any]) -> None:  # noqa: B027
+        """Takes what `export_cache` gave in another process."""
 
-    def forget(self) -> None:  # noqa: B027
-        """Drop what was kept of earlier pairs, so that they can be timed."""
+    def clear_cache(self) -> None:  # noqa: B027
+        """So that earlier pairs can be timed."""
 
     def warnings(self) -> Iterator[str]:
         """What, in these KGs or options, will keep it from finding facts for any text."""

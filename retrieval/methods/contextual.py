@@ -38,7 +38,7 @@ class ContextualRetriever(RetrievalMethod):
     def why_empty(self, pair: Pair) -> str:
         return "No word of the text stands in the head of a fact, where this method looks for it."
 
-    def reach(self, pairs: Sequence[Pair]) -> Ids:
+    def facts_to_encode(self, pairs: Sequence[Pair]) -> Ids:
         return self.graphs.reachable(self.analyser.vocabulary(text for pair in pairs for text in pair))
 
     def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:

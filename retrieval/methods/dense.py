@@ -19,7 +19,7 @@ class DenseRetriever(RetrievalMethod):
     options: Options
     needs_encoder = True
 
-    def reach(self, pairs: Sequence[Pair]) -> Ids:
+    def facts_to_encode(self, pairs: Sequence[Pair]) -> Ids:
         return np.flatnonzero(self.graphs.first)
 
     def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:

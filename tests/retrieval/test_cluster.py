@@ -67,7 +67,7 @@ def test_a_worker_is_sent_the_shortlists_that_another_made(running, tiny_encoder
     graphs = [source.open() for source in locate(KGS)]
     with open_executor(graphs, options, ScaleOptions(scheduler=running.scheduler_address)) as executor:
         executor.prepare([pairs], len(pairs))
-        work = executor.engine.method.kept(pairs)
+        work = executor.engine.method.export_cache(pairs)
     other = Engine(graphs, options)
     with patch.object(other.method._shortlists, "_make", side_effect=AssertionError):
         assert worker.columns(other, (pairs, work)).equals(Engine(graphs, options).columns(pairs))

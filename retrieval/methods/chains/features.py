@@ -58,7 +58,7 @@ class PathFeatures:
         self._is_free = np.array(
             [[at not in name.tokens for at in places.tolist()] for name in names] + [[True] * len(places)]
         )
-        self._agency = np.array([np.append(question.agency(name), 0) for name in names], np.float32)
+        self._asks_for_agent = np.array([np.append(question.asks_for_agent(name), 0) for name in names], np.float32)
         self._asked = np.array([self._none if (at := question.asked_word(name)) is None else at for name in names])
         self._distance = np.array(
             [
@@ -93,7 +93,7 @@ class PathFeatures:
         word, disorder = self._aligned(paths, is_free, is_outward, turns)
         has_word, near = word != self._none, self._near[word, steps]
         twice = ((word[:, 1:] == word[:, :-1]) & has_word[:, 1:]).sum(axis=1)
-        direction = self._agency[start[:, None], word] * self._steps.agency[steps] * is_outward * near
+        direction = self._asks_for_agent[start[:, None], word] * self._steps.leads_to_agent[steps] * is_outward * near
         reached = self._near.T[steps].max(axis=1)
         kinds = np.maximum(self._target.T[steps].max(axis=1), self._target.T[steps[:, 0] ^ 1])
         of_steps = (
@@ -147,9 +147,12 @@ class PathFeatures:
             total[:, is_same] += np.where(may_share, -_SHARING, _FORBIDDEN)[:, None]
         disorder = disorder[(~is_outward[:, -1]).astype(int), paths.start]
         total -= _OUT_OF_ORDER * disorder
-        barred, agency = _FORBIDDEN * ~is_free[rows[:, None], choices], self._agency[paths.start[:, None], choices]
+        barred, asks_for_agent = (
+            _FORBIDDEN * ~is_free[rows[:, None], choices],
+            self._asks_for_agent[paths.start[:, None], choices],
+        )
         for at, step in enumerate(paths.steps.T):
-            direction = _DIRECTION * (self._steps.agency[step] * is_outward[:, at])[:, None] * agency
+            direction = _DIRECTION * (self._steps.leads_to_agent[step] * is_outward[:, at])[:, None] * asks_for_agent
             total += (self._match[choices, step[:, None]] + direction + barred).astype(np.float32)[:, tried[:, at]]
         best = total.argmax(axis=1)
         return choices[rows[:, None], tried[best]], disorder[rows, best]

@@ -89,7 +89,7 @@ class Question:
         inner = (token for at, token in enumerate(self.tokens[1:-1], 1) if at not in name.tokens)
         return sum(token.text in _LINKING for token in inner)
 
-    def agency(self, name: Named) -> np.ndarray:
+    def asks_for_agent(self, name: Named) -> np.ndarray:
         """For each word, +1 if it asks for the one who acts (`who owns X`, `X's owner`) and -1 if not (`X owns`)."""
         texts = [*(token.text for token in self.tokens), ""]
         is_passive = np.array([texts[at + 1] == "by" for at in self.words.tolist()], bool)

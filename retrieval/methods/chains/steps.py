@@ -50,7 +50,7 @@ class Steps:
             analyser.stems(each.tolist()) for each in np.split(self._vectors["spellings"], self._first_word[1:])
         ]
         # +1 where a step leads to the one whom the relation names or who acts: a father, an owner, a director.
-        self.agency = np.array([sign * _tail_acts(*each) for each in relations for sign in (1, -1)], np.float32)
+        self.leads_to_agent = np.array([sign * _tail_acts(*each) for each in relations for sign in (1, -1)], np.float32)
         self._known: dict[str, np.ndarray] = {}
         # By a verb's stem and the role of the name that a path starts at, the steps that start at the other end.
         self._reversed: dict[tuple[str, Role], list[int]] = {}

@@ -91,20 +91,20 @@ class HybridRetriever(RetrievalMethod):
         near = ", or is near it in meaning" * self._is_small
         return f"No fact of the KG shares a word with the text{near}. Facts that only restate a word do not count."
 
-    def reach(self, pairs: Sequence[Pair]) -> Ids:
+    def facts_to_encode(self, pairs: Sequence[Pair]) -> Ids:
         if self._is_small:
             return np.flatnonzero(self.graphs.first)
         return distinct(*(self._shortlists.of(pair).facts for pair in pairs))
 
-    def forget(self) -> None:
-        self._shortlists.forget()
+    def clear_cache(self) -> None:
+        self._shortlists.clear()
 
-    def kept(self, pairs: Sequence[Pair]) -> dict[Pair, Candidates]:
-        return {pair: found for pair in pairs if (found := self._shortlists.kept(pair))}
+    def export_cache(self, pairs: Sequence[Pair]) -> dict[Pair, Candidates]:
+        return {pair: found for pair in pairs if (found := self._shortlists.get(pair))}
 
-    def keep(self, work: Mapping[Pair, Candidates]) -> None:
+    def import_cache(self, work: Mapping[Pair, Candidates]) -> None:
         for pair, found in work.items():
-            self._shortlists.keep(pair, found)
+            self._shortlists.put(pair, found)
 
     def job(self, pairs: int) -> AbstractContextManager[None]:
         return nullcontext() if self._is_small or pairs <= IN_MEMORY else self._shortlists.on_disk()

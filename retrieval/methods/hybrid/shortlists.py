@@ -42,18 +42,18 @@ class Shortlists:
             self._file, self._places = None, {}
 
     def of(self, pair: Pair) -> Candidates:
-        found = self.kept(pair) or self._make(pair)
-        self.keep(pair, found)
+        found = self.get(pair) or self._make(pair)
+        self.put(pair, found)
         return found
 
-    def kept(self, pair: Pair) -> Candidates | None:
+    def get(self, pair: Pair) -> Candidates | None:
         if pair in self._recent or self._file is None or not (place := self._places.get(_key(pair))):
             return self._recent.get(pair)
         self._file.seek(place[0])
         rows = np.frombuffer(self._file.read(place[1]), _ROW)
         return Candidates(rows["facts"].astype(np.int64), rows["signals"].copy(), rows["leads_to"].copy())
 
-    def keep(self, pair: Pair, found: Candidates) -> None:
+    def put(self, pair: Pair, found: Candidates) -> None:
         self._recent[pair] = found
         self._recent.move_to_end(pair)
         if len(self._recent) > IN_MEMORY:
@@ -61,7 +61,7 @@ class Shortlists:
         if self._file and (key := _key(pair)) not in self._places:
             self._places[key] = self._file.seek(0, 2), self._file.write(np.rec.fromarrays(found, _ROW).tobytes())
 
-    def forget(self) -> None:
+    def clear(self) -> None:
         self._recent.clear()
 
 
