@@ -14,7 +14,8 @@ from kgnli.io.errors import InputError, excerpt
 from kgnli.io.sources import Source
 from kgnli.kg.text import normal
 
-FORMAT_VERSION, VERSION_KEY = 1, b"kgnli.format_version"
+FORMAT_VERSION = 1
+VERSION_KEY = b"kgnli.format_version"
 COMMON_WORDS = 50_000  # The start of a file is kept too, for the words of text that is met later.
 # Python's own `split` takes U+0085 and the no-break space for spaces, and GloVe Twitter has them as tokens.
 _CELL = re.compile(r"[^ \t\r\n]+")

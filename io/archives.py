@@ -36,7 +36,8 @@ _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
 
 class _Metered(io.RawIOBase):
     def __init__(self, stream: IO[bytes], report: Callable[[int], object]) -> None:
-        self._stream, self._report = stream, report
+        self._stream = stream
+        self._report = report
 
     def readinto(self, buffer: Any) -> int:
         data = self._stream.read(len(buffer))

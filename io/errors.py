@@ -8,7 +8,10 @@ class InputError(ValueError):
     """Something that the user can put right. Reads `file, line N: cause. Remedy.`"""
 
     def __init__(self, cause: str, remedy: str = "", *, file: object = None, line: int | None = None) -> None:
-        self.cause, self.remedy, self.file, self.line = cause, remedy, file, line
+        self.cause = cause
+        self.remedy = remedy
+        self.file = file
+        self.line = line
         place = "" if file is None else f"{file}: " if line is None else f"{file}, line {line}: "
         super().__init__(f"{place}{cause.rstrip('.')}. {remedy}".strip())
 

@@ -15,7 +15,8 @@ _latest_work: ContextVar[tqdm[NoReturn] | None] = ContextVar("latest_work", defa
 
 def progress(label: str, total: int | None, unit: str) -> tqdm[NoReturn]:
     """A bar with the time left. Quick work shows none, and a log file gets a line every half minute."""
-    live, work = sys.stderr.isatty(), _latest_work.get()
+    live = sys.stderr.isatty()
+    work = _latest_work.get()
     # A file that streams into other work would only repeat that work's bar. tqdm disables a bar as it closes it.
     if unit == "B" and work is not None and not work.disable:
         return tqdm(total=total, disable=True)

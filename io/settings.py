@@ -30,13 +30,17 @@ class Settings(BaseModel):
         location = [part for part in error["loc"] if part != "[key]"]
         name = ".".join(map(str, location))
         if error["type"] == "extra_forbidden":
-            cause, remedy = f"unknown param {name}", error.get("ctx", {}).get("remedy") or _suggest_key(cls, location)
+            cause = f"unknown param {name}"
+            remedy = error.get("ctx", {}).get("remedy") or _suggest_key(cls, location)
         elif error["type"] == "missing":
-            cause, remedy = f"{name} is missing", "Add it."
+            cause = f"{name} is missing"
+            remedy = "Add it."
         elif isinstance(inner := error.get("ctx", {}).get("error"), InputError):
-            cause, remedy = f"{name}: {inner.cause}" if name else inner.cause, inner.remedy
+            cause = f"{name}: {inner.cause}" if name else inner.cause
+            remedy = inner.remedy
         else:
-            cause, remedy = f"{name} is {excerpt(error['input'])}", f"{error['msg'].replace('Input', 'It', 1)}."
+            cause = f"{name} is {excerpt(error['input'])}"
+            remedy = f"{error['msg'].replace('Input', 'It', 1)}."
         raise InputError(cause, remedy, file=file, line=line_of(location))
 
     def part(self, kind: type[S]) -> S:

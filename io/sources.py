@@ -93,7 +93,8 @@ class Source:
 
     def lines(self) -> Generator[str, None, None]:
         """Every line with its ending."""
-        longest, number = limits.LINE.value, 0
+        longest = limits.LINE.value
+        number = 0
         with self._text() as text:
             try:
                 for number, line in enumerate(iter(partial(text.readline, longest + 1), ""), 1):
@@ -169,7 +170,9 @@ class Source:
         if not file.seekable():
             file.close()
             raise InputError("this is a pipe, and is needed more than once", "Save it to a file.", file=self.path)
-        ratio, read, length = limits.EXPANSION.value, 0, self.path.stat().st_size
+        ratio = limits.EXPANSION.value
+        read = 0
+        length = self.path.stat().st_size
         with file, progress(f"Reading {self.path.name}", length, "B") as bar, ExitStack() as stack:
 
             def count(size: int) -> None:

@@ -49,7 +49,9 @@ class _Names:
 
 def write_arrays(batches: Iterable[pa.RecordBatch], entities: Mapping[str, Entity], folder: Path) -> dict[str, Any]:
     """Store clean edges in `folder`. Returns the counts and the relations' names."""
-    concept_ids, relation_ids, spelling_ids = _Names(), _Names(), _Names()
+    concept_ids = _Names()
+    relation_ids = _Names()
+    spelling_ids = _Names()
     names_of = {
         "head": concept_ids,
         "relation": relation_ids,
@@ -75,7 +77,8 @@ def write_arrays(batches: Iterable[pa.RecordBatch], entities: Mapping[str, Entit
         head_words, word_start, word_concepts = _index_words(concepts, distinct(head))
         spellings, spelled = spelling.result()
     weight = column("weight") + np.float32(0)  # -0.0 becomes 0.0.
-    texts, more = {}, dict[str, Ids]()
+    texts = {}
+    more = dict[str, Ids]()
     for kind, names in DETAILS.items():
         if details[kind]:
             texts[kind], numbers = details[kind].ordered(*map(column, names))
@@ -84,7 +87,9 @@ def write_arrays(batches: Iterable[pa.RecordBatch], entities: Mapping[str, Entit
     # Of duplicates the heaviest stays, and of those the first by spelling, so the file's order changes nothing.
     order = _in_order(*identity, -weight, *spelled, *reversed(more.values()))
     kept = order[np.diff(np.stack(identity)[:, order], prepend=-2).any(axis=0)]
-    head, relation, tail = head[kept], relation[kept], tail[kept]
+    head = head[kept]
+    relation = relation[kept]
+    tail = tail[kept]
     spellings, (head_spelling, tail_spelling) = _used(spellings, spelled[0][kept], spelled[1][kept])
 
     linked = np.flatnonzero(relation != NO_ID)
@@ -168,7 +173,9 @@ def _one_case(names: list[str], relations: Ids) -> Ids:
 
 def _index_words(concepts: pa.Array, heads: Ids) -> tuple[pa.Array, Ids, Ids]:
     """For each word, the heads that hold it, in CSR form."""
-    word_ids, found, holders = _Names(), [], []
+    word_ids = _Names()
+    found = []
+    holders = []
     for part in np.split(heads, range(_SPLIT_AT_ONCE, len(heads), _SPLIT_AT_ONCE)):
         names = concepts.take(part).cast(pa.string())
         unusual = pc.invert(pc.match_substring_regex(names, "^[a-z0-9]+( [a-z0-9]+)*$"))
@@ -179,6 +186,7 @@ def _index_words(concepts: pa.Array, heads: Ids) -> tuple[pa.Array, Ids, Ids]:
         holders.append(part[held.value_parent_indices().filter(is_word).to_numpy()])
     names, (word_of,) = word_ids.ordered(np.concatenate(found))
     order = np.argsort(word_of, kind="stable")
-    word_of, holder = word_of[order], np.concatenate(holders)[order]
+    word_of = word_of[order]
+    holder = np.concatenate(holders)[order]
     is_new = (np.diff(word_of, prepend=NO_ID) != 0) | (np.diff(holder, prepend=NO_ID) != 0)  # A name may repeat a word.
     return names, np.searchsorted(word_of[is_new], np.arange(len(names) + 1)), holder[is_new]

@@ -148,7 +148,8 @@ def agreeing(template: str, head: str, tail: str) -> str:
 
 def _verb_phrase(words: list[str], is_verb: bool) -> str | None:
     first, *rest = words
-    text, is_open = " ".join(words), words[-1] in _PREPOSITIONS
+    text = " ".join(words)
+    is_open = words[-1] in _PREPOSITIONS
     if first == "not" and rest:
         verb, _, more = (_verb_phrase(rest, is_verb) or " ".join(rest)).partition(" ")
         return f"{verb} not {more}".strip() if verb in _AUXILIARIES else f"does not {_bare(verb)} {more}".strip()

@@ -108,7 +108,8 @@ def _source_key(path: Path, options: GraphOptions) -> str:
 
 
 def _write_store(edges: Edges, folder: Path, source_key: str | None) -> dict[str, Any]:
-    options, dropped = edges.reading.options, edges.reading.dropped
+    options = edges.reading.options
+    dropped = edges.reading.dropped
     counts = write_arrays(edges.cleaned_batches(), edges.reading.entities, folder)
     dropped["duplicate"] += counts.pop("duplicates")
     for relation in options.templates:

@@ -57,7 +57,8 @@ def named(edges: Iterable[Edge], reading: Reading) -> Iterator[Edge]:
 
 def _warn_of_ids(edges: Sequence[Edge], reading: Reading) -> None:
     triples = [edge for edge in edges if isinstance(edge, Edge) and edge.relation]
-    heads, relations = {edge.head.strip() for edge in triples}, {str(edge.relation) for edge in triples}
+    heads = {edge.head.strip() for edge in triples}
+    relations = {str(edge.relation) for edge in triples}
     has_nodes = any(note.startswith("nodes") for note in reading.notes)
     of_nodes = " If the nodes have a property that names them, give --column name=PROPERTY." if has_nodes else ""
     labelled = {
@@ -72,7 +73,8 @@ def _warn_of_ids(edges: Sequence[Edge], reading: Reading) -> None:
 
 class _Names:
     def __init__(self, given: list[Source], sample: Sequence[Edge], reading: Reading) -> None:
-        self._reading, self._given = reading, given
+        self._reading = reading
+        self._given = given
         ends = {short_id(key.strip()) for edge in sample for key in (*_keys(edge, 0), *_keys(edge, 1))}
         relations = {short_id(edge.relation.strip()) for edge in sample if edge.relation}
         files = [
@@ -96,7 +98,8 @@ class _Names:
     def applied(self, edge: Edge) -> Edge:
         if edge.relation is None or edge.tail is None:
             return edge
-        (head, head_id), (tail, tail_id) = self._end(edge, 0), self._end(edge, 1)
+        head, head_id = self._end(edge, 0)
+        tail, tail_id = self._end(edge, 1)
         relation = self._relation(edge.relation)
         return Edge(head, relation, tail, edge.weight, head_id, tail_id, edge.attributes, edge.sentence)
 
@@ -149,7 +152,8 @@ class _Names:
 
     def _relation(self, relation: str) -> str:
         if relation not in self._relations:
-            found, options = self._found(self._of_relations, [relation]), self._reading.options
+            found = self._found(self._of_relations, [relation])
+            options = self._reading.options
             name = found[1].name if found and found[1].name else relation
             if verb := _METAEDGE.fullmatch(name):
                 name = verb[1]

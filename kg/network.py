@@ -18,7 +18,8 @@ class Network:
     """`head`, `relation` and `tail` have an entry for each fact. A plain sentence's tail is the concept `nothing`."""
 
     def __init__(self, graphs: GraphUnion) -> None:
-        self.graphs, parts = graphs, graphs.graphs
+        self.graphs = graphs
+        parts = graphs.graphs
         self.names = parts[0].concepts
         if len(parts) > 1:
             self.names = pc.unique(pa.concat_arrays([graph.concepts for graph in parts])).sort()
@@ -69,7 +70,8 @@ class Network:
 
     def around(self, concepts: Ids) -> tuple[Ids, Ids, Ids]:
         """The triples that touch each of these concepts, with that end and the other."""
-        starts, stops = self._touching.indptr[concepts], self._touching.indptr[concepts + 1]
+        starts = self._touching.indptr[concepts]
+        stops = self._touching.indptr[concepts + 1]
         facts, far = (slices(column, starts, stops) for column in (self._touching.indices, self._touching.data))
         return facts, np.repeat(concepts, stops - starts), far
 

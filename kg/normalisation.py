@@ -26,7 +26,8 @@ def clean(edges: Iterable[Edge], dropped: Counter[str], entities: Container[str]
             if name:
                 yield CleanEdge(name, None, None, weight, tidy(head), annotation=annotation)
             continue
-        other, relation = concept_name(tail), relation if relation.isalpha() and relation.isascii() else tidy(relation)
+        other = concept_name(tail)
+        relation = relation if relation.isalpha() and relation.isascii() else tidy(relation)
         ends = (
             head_id if head_id and head_id in entities else None,
             tail_id if tail_id and tail_id in entities else None,
@@ -37,7 +38,8 @@ def clean(edges: Iterable[Edge], dropped: Counter[str], entities: Container[str]
         elif name == other and head_id and tail_id and (head_id == tail_id or ends == (None, None)):
             dropped["self-loop"] += 1
         else:
-            ids, names = (head_id or head.strip(), tail_id or tail.strip()), (_name(head, name), _name(tail, other))
+            ids = (head_id or head.strip(), tail_id or tail.strip())
+            names = (_name(head, name), _name(tail, other))
             yield CleanEdge(name, relation, other, weight, *ids, *names, *ends, annotation)
 
 
@@ -70,8 +72,10 @@ def _annotation(edge: Edge) -> str:
 
 
 def _clean_columns(batch: pa.RecordBatch, dropped: Counter[str]) -> pa.RecordBatch:
-    (head, head_name), (tail, tail_name) = _names(batch["head"]), _names(batch["tail"])
-    relation, nulls = for_each_distinct(tidy, batch["relation"], pa.string()), pa.nulls(len(batch), pa.string())
+    head, head_name = _names(batch["head"])
+    tail, tail_name = _names(batch["tail"])
+    relation = for_each_distinct(tidy, batch["relation"], pa.string())
+    nulls = pa.nulls(len(batch), pa.string())
     filled = pc.greater(pc.min_element_wise(*map(pc.binary_length, (head, relation, tail))), 0)
     kept = pc.and_(filled, pc.not_equal(head, tail))
     dropped["empty cell"] += filled.false_count
@@ -83,7 +87,8 @@ def _clean_columns(batch: pa.RecordBatch, dropped: Counter[str]) -> pa.RecordBat
 def _names(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
     """The concepts, and the names that are spelled otherwise."""
     unusual = pc.invert(pc.match_substring_regex(texts, _PLAIN_NAME))
-    odd, names = texts.filter(unusual), pa.nulls(len(texts), pa.string())
+    odd = texts.filter(unusual)
+    names = pa.nulls(len(texts), pa.string())
     spelled = for_each_distinct(lambda text: _name(text, concept_name(text)), odd, pa.string())
     if spelled.null_count < len(spelled):
         names = pc.replace_with_mask(names, unusual, spelled)

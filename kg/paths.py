@@ -36,7 +36,8 @@ class PathFinder:
     """Paths use only `path_relations`. In WordNet, whose ids are synsets, they never slip from sense to sense."""
 
     def __init__(self, network: Network, path_relations: set[str], broader_relations: set[str]) -> None:
-        self.network, self._path_relations = network, path_relations
+        self.network = network
+        self._path_relations = path_relations
         graphs = network.graphs.graphs
         self._keys = [key for graph in graphs for key in graph.relation_keys]
         self._is_broader = np.array([key in broader_relations for key in self._keys])
@@ -70,7 +71,8 @@ class PathFinder:
 
         Siblings and chains, which repeat one relation, come first; and a middle with few links says more than a hub.
         """
-        ours, theirs = self._around(one)[1], self._around(other)[1]
+        ours = self._around(one)[1]
+        theirs = self._around(other)[1]
         ranked = sorted(
             (a.relation != b.relation, not (a.outward or b.outward), self.network.degree[middle], middle, a, b)
             for middle in ours.keys() & theirs.keys()
@@ -85,7 +87,8 @@ class PathFinder:
 
     def _in_taxonomy(self, one: int, other: int) -> list[Path]:
         """A chain from one up to the other, or else the shortest path through a grandparent."""
-        (ours, our_kin), (theirs, their_kin) = self._above(one), self._above(other)
+        ours, our_kin = self._above(one)
+        theirs, their_kin = self._above(other)
         if chain := ours.get(other, ()) or theirs.get(one, ())[::-1]:
             return [Path(chain, int(self.network.tail[chain[0 if other in ours else -1]]))] if len(chain) > 2 else []
         paths = (Path(our_kin[top] + their_kin[top][::-1], top[0]) for top in our_kin.keys() & their_kin.keys())
@@ -127,7 +130,8 @@ class PathFinder:
         every: Steps = {}
         onward: Steps = {}
         for end, fact, relation, *rest in zip(*(column[order].tolist() for column in columns), strict=True):
-            step, known = Step(fact, self._keys[relation], *rest), every.setdefault(end, [])
+            step = Step(fact, self._keys[relation], *rest)
+            known = every.setdefault(end, [])
             if all(each.relation != step.relation for each in known):
                 known.append(step)
                 if step.relation in self._path_relations:

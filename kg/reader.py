@@ -45,7 +45,8 @@ class Edges:
 
     @classmethod
     def of_file(cls, path: Path, options: GraphOptions, preview: bool = False) -> "Edges":
-        source, reading = options.source_at(path), Reading(options, preview)
+        source = options.source_at(path)
+        reading = Reading(options, preview)
         groups = files_by_format(source, reading)
         stream = (edge for known, files in groups.items() for edge in known.read(files, reading))
         licences = ", ".join(known.licence for known in groups if known.licence)

@@ -94,7 +94,8 @@ class Graph:
     """One KG. A fact's id is its row; rows are sorted by head, relation and tail, and names by code point."""
 
     def __init__(self, folder: Path, name: str) -> None:
-        self.folder, self.name = folder, name
+        self.folder = folder
+        self.name = name
         self.manifest = read_manifest(folder)
         verify(folder, self.manifest)
 
@@ -108,13 +109,20 @@ class Graph:
             return pa.ipc.open_file(pa.memory_map(str(folder / f"{name}.arrow"))).get_batch(0)
 
         try:
-            self.concepts, self._spellings, self._words = strings("concepts"), strings("spellings"), strings("words")
-            self.head, self.relation, self.tail = array("head"), array("relation"), array("tail")
+            self.concepts = strings("concepts")
+            self._spellings = strings("spellings")
+            self._words = strings("words")
+            self.head = array("head")
+            self.relation = array("relation")
+            self.tail = array("tail")
             self.weight = array("weight")
-            self.head_spelling, self.tail_spelling = array("head_spelling"), array("tail_spelling")
+            self.head_spelling = array("head_spelling")
+            self.tail_spelling = array("tail_spelling")
             self._head_start = array("head_start")
-            self._word_start, self._word_concepts = array("word_start"), array("word_concepts")
-            self._link_keys, self._link_rows = array("link_keys"), array("link_rows")
+            self._word_start = array("word_start")
+            self._word_concepts = array("word_concepts")
+            self._link_keys = array("link_keys")
+            self._link_rows = array("link_rows")
             self.details = {kind: table(kind) for kind in DETAILS if (folder / f"{kind}.arrow").exists()}
             self._pointers = {name: array(name) for kind in self.details for name in DETAILS[kind]}
         except (OSError, ValueError, EOFError) as error:
@@ -178,7 +186,8 @@ class Graph:
         wording = self.wording(thesis)
         names = self._names(rows) if wording.uses_names else self.ends(rows)
         heads, tails = (column.to_pylist() for column in names)
-        relations, sentence = self.relation[rows].tolist(), wording.sentence
+        relations = self.relation[rows].tolist()
+        sentence = wording.sentence
         own = self.own_sentences(rows)
         if NO_ID in relations:
             spellings = self._spellings.take(self.head_spelling[rows]).to_pylist()
@@ -188,7 +197,9 @@ class Graph:
 
     def facts(self, rows: Ids) -> pa.Table:
         """These rows under the augmented parquet's field names."""
-        (head, tail), names, sentences = self.ends(rows), self._names(rows), self.sentences(rows)
+        head, tail = self.ends(rows)
+        names = self._names(rows)
+        sentences = self.sentences(rows)
         keys = [self.relation_keys[at] if at != NO_ID else None for at in self.relation[rows].tolist()]
         ids = [self._of_triples(rows, self._spellings, end) for end in (self.head_spelling, self.tail_spelling)]
         # An entity is known by its id, and any other end by its concept, however it is spelled.

@@ -32,7 +32,8 @@ class Wording:
     """Without `english`, as in format 1, a sentence is the thesis's: the relation's words between the concepts."""
 
     def __init__(self, manifest: Mapping[str, Any]) -> None:
-        self._templates, self._english = manifest["templates"], manifest.get("english", {})
+        self._templates = manifest["templates"]
+        self._english = manifest.get("english", {})
         self.uses_names = "english" in manifest
         self._known: dict[str, tuple[str, bool]] = {}
 

@@ -54,7 +54,8 @@ class Classifier:
         return counts
 
     def _predictions(self, pairs: Pairs, explain: bool) -> Iterator[pa.RecordBatch]:
-        condition, truncated = self._predictor.condition, 0
+        condition = self._predictor.condition
+        truncated = 0
         if explain and (condition.form == "concepts" or not condition.reads_facts):
             raise InputError("this run reads no single facts, so none can explain it", "Leave `explain` out.")
         for rows in self._with_facts(pairs):

@@ -19,7 +19,9 @@ class KG:
     """A KG's source with a name, or with options for reading it such as `language`, `columns` or `templates`."""
 
     def __init__(self, source: Any, name: str | None = None, **options: Any) -> None:
-        self.source, self.name, self.options = source, name, options
+        self.source = source
+        self.name = name
+        self.options = options
 
 
 class Located(NamedTuple):

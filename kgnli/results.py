@@ -40,7 +40,8 @@ class Facts(list[Fact]):
         self, facts: Iterable[Fact] = (), chains: Sequence[Mapping[str, Any]] = (), note: str | None = None
     ) -> None:
         super().__init__(facts)
-        self.note, self.descriptions = note, dict[str, str]()
+        self.note = note
+        self.descriptions = dict[str, str]()
         self.passages = [
             Passage(tuple(self[at] for at in places), chain["end"], chain["score"])
             if chain

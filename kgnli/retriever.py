@@ -50,7 +50,8 @@ class Retriever:
 
     def __init__(self, kgs: Any, method: str | None = None, k: int | None = None, **options: Any) -> None:
         scale = {name: options.pop(name) for name in ScaleOptions.model_fields if name in options}
-        self._scale, self.sources = ScaleOptions.parse(scale), locate(kgs)
+        self._scale = ScaleOptions.parse(scale)
+        self.sources = locate(kgs)
         options |= {name: value for name, value in (("method", method), ("k", k)) if value is not None}
         folder = self.sources[0].saved if len({source.saved for source in self.sources}) == 1 else None
         parsed = RetrievalOptions.parse(folder.params_with(options) if folder else options)
@@ -167,7 +168,8 @@ class Retriever:
         """
         read = read_pairs(pairs, **options)
         read.check_gold(required=not has_answers(read.schema))
-        batches, found = list(read.batches(BATCH_ROWS)), dict[str, Any](method=self.options.method, k=self.options.k)
+        batches = list(read.batches(BATCH_ROWS))
+        found = dict[str, Any](method=self.options.method, k=self.options.k)
         with self._shared.held() as engine:
             if has_answers(read.schema):
                 found |= against_answers(engine, batches, read.table.origin)

@@ -43,7 +43,8 @@ def open_run(folder: Path, device: Device, encoders: dict[Any, Any] | None = Non
     if (folder / "trial.json").exists():
         raise InputError("this run is a trial, and holds no model", "Use `kgnli trial` on new examples.", file=folder)
     model: Any = load_model(folder, device)
-    record, condition = read_json(folder / RECORD), model.options.condition
+    record = read_json(folder / RECORD)
+    condition = model.options.condition
     workspace = Workspace(folder.resolve().parent.parent.parent)
 
     def unchanged(name: str, trained_hash: str) -> Graph:

@@ -77,7 +77,8 @@ class SavedRetriever:
 
 
 def save(folder: Path, graphs: Sequence[Graph], options: RetrievalOptions, executor: Executor) -> None:
-    params, method = options.params() | {"device": "auto"}, executor.engine.method
+    params = options.params() | {"device": "auto"}
+    method = executor.engine.method
     used = [name for name in FOLDER_PARAMS if params.get(name) and (name != "encoder" or options.needs_encoder)]
     folders = [name for name in used if Path(params[name]).is_dir()]
     with replacing(folder, MANIFEST, "saved retriever") as scratch:

@@ -24,7 +24,9 @@ class SharedEngine:
     _engine: Engine | None
 
     def __init__(self, graphs: Sequence[Graph], options: RetrievalOptions, index: Path | None) -> None:
-        self.graphs, self.options, self.index = list(graphs), options, index
+        self.graphs = list(graphs)
+        self.options = options
+        self.index = index
         self._reset()
         _all.add(self)
 

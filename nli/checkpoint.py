@@ -26,7 +26,8 @@ def read_checkpoint(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]] | No
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
-        version, tensors = int(metadata.get("format_version", 1)), load_file(path)
+        version = int(metadata.get("format_version", 1))
+        tensors = load_file(path)
         state = json.loads(metadata.get("state", ""))
     except (SafetensorError, ValueError):
         return None

@@ -1,6 +1,9 @@
 """Which sites get dropout: the thesis's tables as presets, and its guidelines as the default."""
 
-_EMBEDDING, _RECURRENT, _INTRA, _INTER = "embedding", "recurrent", "intra_attention", "inter_attention"
+_EMBEDDING = "embedding"
+_RECURRENT = "recurrent"
+_INTRA = "intra_attention"
+_INTER = "inter_attention"
 _MLP = ("matching", "mlp")  # Table 5.1 has no matching layer; its "MLP" is the MLP's input and hidden output.
 
 _TABLE_5_1 = (

@@ -10,7 +10,9 @@ from scipy import stats
 
 from kgnli.kg.store import Ids
 
-HELPS, HURTS, CANNOT_TELL = "helps", "hurts", "cannot tell"
+HELPS = "helps"
+HURTS = "hurts"
+CANNOT_TELL = "cannot tell"
 _RESAMPLES = 1000
 
 
@@ -47,7 +49,8 @@ def compare(ours: NDArray[np.bool_], control: NDArray[np.bool_], groupings: Sequ
     differences = ours.mean(axis=0) - control.mean(axis=0)
     parts = [max(_bootstrap_variance(differences, groups) for groups in groupings)]
     parts += [(runs.mean(axis=1).var(ddof=1) / len(runs), len(runs) - 1) for runs in (ours, control) if len(runs) > 1]
-    gain, margin = float(differences.mean()), _margin(parts)
+    gain = float(differences.mean())
+    margin = _margin(parts)
     return Gain(gain, max(gain - margin, -1), min(gain + margin, 1), min(len(ours), len(control)))
 
 
@@ -65,7 +68,8 @@ def overall(verdicts: Sequence[str]) -> str:
 
 def _bootstrap_variance(differences: NDArray[np.float64], groups: Ids) -> tuple[float, int]:
     _, groups = np.unique(groups, return_inverse=True)
-    sums, sizes = np.bincount(groups, differences), np.bincount(groups)
+    sums = np.bincount(groups, differences)
+    sizes = np.bincount(groups)
     if len(sums) < 2:
         return math.inf, 1
     draws = np.random.default_rng(0).integers(len(sums), size=(_RESAMPLES, len(sums)))

@@ -10,7 +10,8 @@ from kgnli.retrieval.facts import SIDES, Pair
 
 FIELDS = ("head", "relation", "tail", "sentence", "side", "spans")
 SHARED = "shared "
-_HEAD, _TAIL = ("head", "both"), ("tail",)
+_HEAD = ("head", "both")
+_TAIL = ("tail",)
 
 Row = Mapping[str, Any]
 Places = tuple[tuple[int, int], ...]
@@ -57,10 +58,12 @@ def moved(links: Sequence[Link], pair: Pair, rng: random.Random) -> list[Link]:
 
 
 def _path(facts: Sequence[Row]) -> Link | None:
-    starts, stops = _places(facts[0]["spans"], 0), _places(facts[-1]["spans"], 1)
+    starts = _places(facts[0]["spans"], 0)
+    stops = _places(facts[-1]["spans"], 1)
     if not (starts and stops):
         return None
-    steps, reached = [], facts[0]["head" if _places(facts[0]["spans"], 0, _HEAD) else "tail"]
+    steps = []
+    reached = facts[0]["head" if _places(facts[0]["spans"], 0, _HEAD) else "tail"]
     for fact in facts:
         forward = fact["head"] == reached
         steps.append(_step(fact, forward))

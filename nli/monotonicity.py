@@ -89,11 +89,13 @@ def _with_label_kept(example: Example) -> Iterator[Example]:
     links = [link for link in example.links if link.joins]
     for places in dict.fromkeys(link.places for link in links if explains(link)):
         between = [link for link in links if link.places == places]
-        (start, end), (first, last) = places[0][0], places[1][0]
+        start, end = places[0][0]
+        first, last = places[1][0]
         is_clear = example.label == ENTAILMENT or not any(
             _is_synonym(link) or _leads_up(link) or _leads_up(_turned(link)) for link in between
         )
-        premise, word = example.premise, example.hypothesis[first:last]
+        premise = example.premise
+        word = example.hypothesis[first:last]
         alike = _follows_an_article(premise, start) == _follows_an_article(example.hypothesis, first)
         if is_clear and alike and not is_downward(premise, places[0]):
             moved = ((start, end),), ((start, start + len(word)),)
@@ -122,7 +124,8 @@ def _swaps(example: Example) -> Iterator[_Edit]:
     links = [link if is_forward else _turned(link) for link in example.links if link.joins]
     for places in dict.fromkeys(link.places for link in links if _leads_up(link)):
         between = tuple(link for link in links if link.places == places)
-        (start, end), (first, last) = places[0][0], places[1][0]
+        start, end = places[0][0]
+        first, last = places[1][0]
         is_one_way = not any(_leads_up(_turned(link)) or link.kind.strip("<>") in _SYMMETRIC for link in between)
         if is_one_way and _follows_an_article(narrow, start) and _follows_an_article(broad, first):
             yield _Edit(narrow[:start], narrow[start:end], broad[first:last], narrow[end:], between)
@@ -142,7 +145,8 @@ def _other_edits(example: Example, rng: random.Random) -> Iterator[_Edit]:
         following = next((later for later in range(at + 1, len(words)) if names[later] in PREPOSITIONS), len(words))
         verb = next((later for later in range(at + 1, following) if names[later] in AUXILIARIES), following)
         if (word.text in PREPOSITIONS - {"of", "to"} or word.text == "and") and at > 1 and verb - at > 1:
-            start, end = words[at - 1].end, words[verb - 1].end
+            start = words[at - 1].end
+            end = words[verb - 1].end
             yield _Edit(text[:start], text[start:end], "", text[end:])
         elif names[at - 1] in ARTICLES and word.text not in _FUNCTION_WORDS:
             is_last = [later >= len(words) or names[later] in _FUNCTION_WORDS for later in (at + 1, at + 2)]

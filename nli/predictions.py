@@ -52,7 +52,8 @@ def predict_split(
     model: PairClassifier, split: Split, probabilities: Callable[[Sequence[Example]], Probabilities] | None = None
 ) -> pa.Table:
     """The pairs' own columns with their predictions. `probabilities` stands in for the model's own."""
-    scores, truncated = [], []
+    scores = []
+    truncated = []
     for examples in map(split.group, range(split.file.num_row_groups)):
         scores.append((probabilities or model.probabilities)(examples))
         truncated += model.truncated(examples)

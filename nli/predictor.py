@@ -52,7 +52,10 @@ class Predictor:
         precision: str = "float32",
     ) -> None:
         """There is no engine for a run that reads no facts. `precision` is that of the stored predictions."""
-        self.model, self.engine, self._stored, self._precision = model, engine, stored or {}, precision
+        self.model = model
+        self.engine = engine
+        self._stored = stored or {}
+        self._precision = precision
         self.condition: Condition = model.options.condition
         self._per_side = bool(engine and engine.options.output.per_side)
 
@@ -74,7 +77,9 @@ class Predictor:
         """Each pair's prediction, with the facts that the model saw. `split` settles a pair that several have."""
         if split is not None and split != "train" and self._stored:
             one_of(split, self._stored, "split")
-        shown, labels, results = self._shown(pairs, split), self.model.labels, []
+        shown = self._shown(pairs, split)
+        labels = self.model.labels
+        results = []
         attend = getattr(self.model, "attention", None) if attention else None
         found = self._facts(shown), self._probabilities(shown.examples, split), self.model.truncated(shown.examples)
         for example, facts, scores, truncated in zip(shown.examples, *found, strict=True):

@@ -31,7 +31,8 @@ def start(
 ) -> tuple[Trainer, dict[str, Split]]:
     """A new model in its trainer, and the splits. Faults of the data show here, before any training."""
     splits = _splits(options, files)
-    labels, train = training_labels(splits), splits["train"]
+    labels = training_labels(splits)
+    train = splits["train"]
     concepts = [read_kg_vectors(path) for path in sorted(embeddings.glob("*.parquet"))] if embeddings else []
     materials = Materials(train.texts, train.examples, _word_vectors(options, splits), *concepts)
     model = create_model(options, labels, train.labels.total(), materials)
@@ -57,13 +58,19 @@ def train_run(
         trainer, splits = start(options, files, embeddings, word_pairs)
         _check_lengths(trainer.model, splits["train"])
         trainer.fit(checkpoint, report)
-        model, predict, state, precision = trainer.model, trainer.predictions, trainer.state, trainer.precision
+        model = trainer.model
+        predict = trainer.predictions
+        state = trainer.state
+        precision = trainer.precision
     else:
         splits = _splits(options, files)
         model = model_class(options.model).create(options, training_labels(splits), splits["train"].examples())
-        predict, state, precision = partial(predict_split, model), State(), "float32"
+        predict = partial(predict_split, model)
+        state = State()
+        precision = "float32"
     save_model(model, folder)
-    train, metrics = splits.pop("train"), {}
+    train = splits.pop("train")
+    metrics = {}
     majority = max(sorted(train.labels), key=train.labels.__getitem__)
     for name, split in splits.items():
         predictions = predict(split)

@@ -11,7 +11,8 @@ from kgnli.nli.models.registry import model_class, run_options
 from kgnli.nli.predictions import PairClassifier
 
 FORMAT_VERSION = 2  # 1 has no checksums, and its predictions have no `truncated`.
-MODEL, RECORD = "model.json", "run.json"
+MODEL = "model.json"
+RECORD = "run.json"
 RETRAIN = "Restore it with `dvc checkout`, or delete the run's folder and train it again with `dvc repro`."
 
 

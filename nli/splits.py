@@ -36,7 +36,8 @@ class _ExampleCache:
             self._file.seek(self._starts[index])
             examples: list[Example] = pickle.load(self._file)
         else:
-            examples, self._starts[index] = read(), self._file.seek(0, os.SEEK_END)
+            examples = read()
+            self._starts[index] = self._file.seek(0, os.SEEK_END)
             pickle.dump(examples, self._file)
         return examples
 
@@ -45,7 +46,9 @@ class Split:
     """With `training`, only the labelled rows within the run's `train_share` count, and derived pairs join them."""
 
     def __init__(self, path: Path, options: RunOptions, training: bool = False) -> None:
-        self.path, self._condition, self._training = path, options.condition, training
+        self.path = path
+        self._condition = options.condition
+        self._training = training
         self._share: float = options.train_share if isinstance(options, TrainingOptions) else 1
         self._batch_size = options.batch_size if isinstance(options, TrainingOptions) else 1
         self.file, self.metadata = open_augmented(path)
@@ -89,7 +92,8 @@ class Split:
 
     def batches(self, epoch: int, key: SortKey | None) -> Iterator[list[Example]]:
         """An epoch in random order. With `key`, a batch holds examples of like length, so little is padding."""
-        rng, size = random.Random(f"{self._condition.seed}|{epoch}"), self._batch_size
+        rng = random.Random(f"{self._condition.seed}|{epoch}")
+        size = self._batch_size
         order = rng.sample(range(self.file.num_row_groups), self.file.num_row_groups)
         pool: list[Example] = []
         for index in order:
@@ -97,7 +101,8 @@ class Split:
             if len(pool) >= _POOL_ROWS or index == order[-1]:
                 rng.shuffle(pool)
                 whole = len(pool) if index == order[-1] else len(pool) // size * size
-                ready, pool = sorted(pool[:whole], key=key) if key else pool[:whole], pool[whole:]
+                ready = sorted(pool[:whole], key=key) if key else pool[:whole]
+                pool = pool[whole:]
                 batches = in_batches(ready, size)
                 rng.shuffle(batches)
                 yield from batches
@@ -125,7 +130,8 @@ class Split:
     def _read(self, index: int, condition: Condition) -> list[Example]:
         rows = self.file.read_row_group(index, columns_for(condition), use_threads=False)
         if self._training:
-            texts, seed = examples_of(rows.select(TEXTS), Condition()), self._condition.seed
+            texts = examples_of(rows.select(TEXTS), Condition())
+            seed = self._condition.seed
             rows = rows.filter([each.label is not None and draw(each, seed, "share") < self._share for each in texts])
         return examples_of(rows, condition, self.metadata["output"]["per_side"])
 

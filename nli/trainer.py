@@ -41,9 +41,12 @@ class Trainer:
     """AdamW with a linear rise and fall of the rate. The weights of the epoch that did best on dev are kept."""
 
     def __init__(self, model: Model, train: Split, dev: Split | None) -> None:
-        self._options, self._train, self._dev = model.options, train, dev if dev and dev.labels else None
+        self._options = model.options
+        self._train = train
+        self._dev = dev if dev and dev.labels else None
         device = resolve_device(self._options.device)
-        self.model, self.precision = model.to(device), resolve_precision(self._options.precision, device)
+        self.model = model.to(device)
+        self.precision = resolve_precision(self._options.precision, device)
         groups = _by_learning_rate(model)
         self._trained = [parameter for group in groups for parameter in group["params"]]
         self._optimiser = torch.optim.AdamW(groups, weight_decay=self._options.weight_decay, fused=True)
@@ -60,7 +63,8 @@ class Trainer:
             self._restore(checkpoint)
         for restored in self.state.history:
             report(restored)
-        state, saved_at = self.state, time.monotonic()
+        state = self.state
+        saved_at = time.monotonic()
         log.info("Training %s on %s in %s", self._options.model, self.model.device, self.precision)
         with progress("Training", self._steps - state.step, "steps") as bar:
             while state.step < self._steps and not self._out_of_patience():
@@ -85,7 +89,8 @@ class Trainer:
         return self._predict(split)
 
     def step(self, examples: Sequence[Example]) -> None:
-        model, state = self.model.train(), self.state
+        model = self.model.train()
+        state = self.state
         rising = max(1, round(self._options.warmup * self._steps))
         share = min((state.step + 1) / rising, (self._steps - state.step) / (self._steps - rising + 1))
         for group in self._optimiser.param_groups:
@@ -123,7 +128,8 @@ class Trainer:
             point["dev_accuracy"] = sum(label == predicted for label, predicted in results) / len(results)
             if point["dev_accuracy"] > state.best_accuracy:
                 state.best_accuracy, self._best = point["dev_accuracy"], self.model.weights()
-                state.best_epoch, self._best_on_dev = state.step // self._epoch_steps, predictions
+                state.best_epoch = state.step // self._epoch_steps
+                self._best_on_dev = predictions
         elif ends_epoch:
             state.best_epoch = state.step // self._epoch_steps
         return point
@@ -145,7 +151,8 @@ class Trainer:
         if not (found := read_checkpoint(checkpoint)):
             log.warning("%s is damaged; training starts again", checkpoint)
             return
-        tensors, self.state = found[0], State(**found[1])
+        tensors = found[0]
+        self.state = State(**found[1])
 
         def under(prefix: str) -> dict[str, Tensor]:
             return {

@@ -15,7 +15,8 @@ def fetch(url: str, sha256: str | None, root: Path, name: str) -> Path:
     """Download to `downloads/NAME` in the workspace at `root`, unless the right file is there."""
     import requests
 
-    target, record = root / "downloads" / name, root / CHECKSUMS
+    target = root / "downloads" / name
+    record = root / CHECKSUMS
     try:
         recorded: dict[str, str] = json.loads(record.read_text(encoding="utf-8")) if record.exists() else {}
     except ValueError as error:

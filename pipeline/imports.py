@@ -20,7 +20,8 @@ def files_run_by(modules: Iterable[str], packages: Collection[str], skipped: Col
     their members. `skipped` holds modules and such strings that are not followed.
     """
     files: dict[str, Path] = {}
-    waiting, seen = list(modules), set(skipped)
+    waiting = list(modules)
+    seen = set(skipped)
     while waiting:
         name = waiting.pop()
         if name in seen or name.partition(".")[0] not in packages:

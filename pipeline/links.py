@@ -17,7 +17,8 @@ LAYERS = ("pipeline", "trials", "nli", "retrieval", "embeddings", "kg", "io")
 
 def link(workspace: Workspace) -> None:
     """Links that are right already are left alone, so stages may call this side by side."""
-    folder, plugins = (workspace.root / ".kgnli").resolve(), plugin_files()
+    folder = (workspace.root / ".kgnli").resolve()
+    plugins = plugin_files()
     _fill(folder / "bin", {"kgnli": Path(sysconfig.get_path("scripts")) / "kgnli"})
     _fill(folder / "plugins", plugins)
     _fill(folder / "package", {name: PACKAGE / name for name in LAYERS})

@@ -22,13 +22,15 @@ class ParamsFile:
     """A version of the file's text. Edits give new versions, and only a valid one can be saved."""
 
     def __init__(self, path: Path, text: str | None = None) -> None:
-        self.path, self._edited = path, text is not None
+        self.path = path
+        self._edited = text is not None
         self.text = "".join(Source(path).lines()) if text is None else text
         try:
             self._tree = YAML().load(self.text)  # YAML 1.2, as DVC reads it: 1e-5 is a number.
             self.values: dict[str, Any] = YAML(typ="safe", pure=True).load(self.text)
         except YAMLError as error:
-            mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+            mark = getattr(error, "problem_mark", None)
+            problem = getattr(error, "problem", error)
             remedy = "Check the indentation, brackets and quotes there."
             raise InputError(f"not valid YAML ({problem})", remedy, file=path, line=mark and mark.line + 1) from None
         for section in NOUNS:
@@ -51,7 +53,8 @@ class ParamsFile:
         return params
 
     def line_of(self, location: Location) -> int | None:
-        node, line = self._tree, None
+        node = self._tree
+        line = None
         for part in location:
             if not isinstance(node, dict) or part not in (node.lc.data or {}):  # type: ignore[attr-defined]
                 break
@@ -72,7 +75,8 @@ class ParamsFile:
     def with_entry(self, section: str, name: str, entry: Mapping[str, Any] | None) -> "ParamsFile":
         """The file with this entry added, replaced or (for None) removed. Only that entry's lines change."""
         entries = {key: value for key, value in (self.values[section] | {name: entry}).items() if value is not None}
-        lines, known = self.text.splitlines(), self._tree[section]
+        lines = self.text.splitlines()
+        known = self._tree[section]
         if not known or known.fa.flow_style() or not entries:
             start, stop = extent(lines, self._tree.lc.key(section)[0])
             head = f"{section}:{'' if entries else ' {}'}"
@@ -109,7 +113,8 @@ def parse_value(text: str) -> Any:
 
 def extent(lines: list[str], start: int) -> tuple[int, int]:
     """The lines of the key on line `start`, up to the last one of content below it."""
-    indent, stop = len(lines[start]) - len(lines[start].lstrip()), start + 1
+    indent = len(lines[start]) - len(lines[start].lstrip())
+    stop = start + 1
     for at, line in enumerate(lines[stop:], stop):
         if line.strip() and not line.lstrip().startswith("#"):
             if len(line) - len(line.lstrip()) <= indent and line.lstrip()[0] not in "]}":
@@ -124,7 +129,9 @@ def _trailing_comment(line: str) -> str:
 
 
 def _one_line(name: str, entry: Mapping[str, Any]) -> str:
-    yaml, text = YAML(), io.StringIO()
-    yaml.default_flow_style, yaml.width = True, 100_000
+    yaml = YAML()
+    text = io.StringIO()
+    yaml.default_flow_style = True
+    yaml.width = 100_000
     yaml.dump({name: dict(entry)}, text)
     return text.getvalue().strip()[1:-1]

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from kgnli.pipeline.imports import files_run_by
 
-FORMATS, METHODS = "kgnli.formats", "kgnli.methods"
+FORMATS = "kgnli.formats"
+METHODS = "kgnli.methods"
 
 
 def offered(*groups: str) -> list[EntryPoint]:

@@ -34,7 +34,8 @@ def upgrade(workspace: Workspace) -> list[str] | None:
 
 def upgraded(workspace: Workspace) -> str | None:
     path = workspace.root / "dvc.yaml"
-    text, today = path.read_bytes().decode(), _stages(_template())
+    text = path.read_bytes().decode()
+    today = _stages(_template())
     try:
         present = _stages(text)
     except (YAMLError, KeyError, TypeError):
@@ -68,7 +69,8 @@ def _without_code(stage: Any) -> Any:
 
 
 def _replaced(text: str, earlier: str) -> str:
-    lines, tree = text.splitlines(), YAML().load(text)
+    lines = text.splitlines()
+    tree = YAML().load(text)
     places = [tree["stages"].lc.key(name) for name in _stages(earlier)]
     within = {at for line, _ in places for at in range(*extent(lines, line))}
     our_comments = {line.strip() for line in earlier.splitlines() if line.lstrip().startswith("#")}
@@ -78,7 +80,8 @@ def _replaced(text: str, earlier: str) -> str:
         if line.strip() not in our_comments and (at not in within or line.lstrip().startswith("#"))
     }
     heading, _, stages = _template().partition("stages:\n")
-    start, indent = tree.lc.key("stages")[0], " " * (places[0][1] - 2)
+    start = tree.lc.key("stages")[0]
+    indent = " " * (places[0][1] - 2)
     written = [
         *heading.splitlines(),
         *(line for at, line in kept.items() if at <= start),

@@ -69,7 +69,8 @@ class Workspace:
     def stored_path(self, path: str | Path) -> str:
         """As params.yaml holds a path: relative inside the workspace, absolute outside it."""
         path = Path(path).expanduser()
-        absolute, root = path.absolute().parent.resolve() / path.name, self.root.resolve()
+        absolute = path.absolute().parent.resolve() / path.name
+        root = self.root.resolve()
         return (absolute.relative_to(root) if absolute.is_relative_to(root) else absolute).as_posix()
 
     def model(self, name: str) -> str:

@@ -45,8 +45,10 @@ class Engine:
     ) -> None:
         if options.device not in ("auto", "cpu"):
             resolve_device(options.device)  # An error where there is none, though the method might not have used it.
-        self.graphs, self.options = GraphUnion(graphs, options.relations, options.drop_relations), options
-        asked, self._reranker = options, None
+        self.graphs = GraphUnion(graphs, options.relations, options.drop_relations)
+        self.options = options
+        asked = options
+        self._reranker = None
         if options.reranker:
             from kgnli.retrieval.reranker import Reranker
 

@@ -51,8 +51,10 @@ class Pairs:
     """A table of pairs, surveyed once so that every fault in it is met before long work starts."""
 
     def __init__(self, table: Table, limit: int | None = None) -> None:
-        named, table = table.roles, with_settled_roles(with_choices(table))
-        self.table, self._limit = table, limit
+        named = table.roles
+        table = with_settled_roles(with_choices(table))
+        self.table = table
+        self._limit = limit
         self._lists = {role: table.roles[role] for role in (CHOICES, ANSWERS) if role in table.roles}
         self._column = {role: table.roles.get(role, role) for role in PAIR_COLUMNS}
         self._gold = table.roles.get(GOLD, GOLD)

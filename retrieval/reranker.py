@@ -21,7 +21,8 @@ _WINDOW, _OVERLAP = 200, 50  # Words. A cross-encoder reads about 500 word piece
 
 class Reranker:
     def __init__(self, name: str, graphs: GraphUnion, options: RetrievalOptions) -> None:
-        self.model, self._graphs = pin(name, options.reranker_revision), graphs
+        self.model = pin(name, options.reranker_revision)
+        self._graphs = graphs
         self._device = resolve_device(options.device)
 
     def rerank(self, pairs: Sequence[Pair], found: Sequence[Ranking], k: int) -> list[Ranking]:
@@ -29,7 +30,8 @@ class Reranker:
 
     def _for_pair(self, pair: Pair, ranking: Ranking) -> Ranking:
         """A chain is read, and moved, as one. Against a long text it scores as in its best window."""
-        units, tokens = ranking.units(), joined(pair).split()
+        units = ranking.units()
+        tokens = joined(pair).split()
         sentences = iter(self._graphs.sentences(np.array([hit.fact for unit in units for hit in unit.hits])))
         passages = [". ".join(islice(sentences, len(unit.hits))) for unit in units]
         starts = range(0, max(len(tokens) - _OVERLAP, 1), _WINDOW - _OVERLAP)
@@ -38,11 +40,13 @@ class Reranker:
         scores = scores.reshape(len(units), -1).max(axis=1)
 
         def moved(at: int) -> Unit:
-            score, whence = float(scores[at]), f"; reranked from place {at + 1}"
+            score = float(scores[at])
+            whence = f"; reranked from place {at + 1}"
             hits = [hit._replace(score=score, reason=hit.reason + whence) for hit in units[at].hits]
             return Unit(hits, score, units[at].end)
 
-        order, count = map(moved, np.argsort(-scores, kind="stable").tolist()), len(ranking.hits)
+        order = map(moved, np.argsort(-scores, kind="stable").tolist())
+        count = len(ranking.hits)
         repeats = len({hit.fact for hit in ranking.hits}) < count
         return (Ranking.of(order) if repeats else Ranking.of_distinct(order, count))._replace(note=ranking.note)
 
@@ -54,7 +58,8 @@ class Reranker:
 
         from kgnli.embeddings.text.network import usable_positions
 
-        name, revision = self.model.name, self.model.hub_revision
+        name = self.model.name
+        revision = self.model.hub_revision
         with loading(self.model):
             config = AutoConfig.from_pretrained(name, revision=revision)
         # The library would give a plain encoder a head of random weights.

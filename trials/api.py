@@ -49,7 +49,8 @@ def retrieving(pairs: Any, retriever: Retrieves) -> Examples:
     """Only the rows that the trial needs are retrieved for."""
     if not isinstance(retriever, Retrieves):
         raise InputError(f"{excerpt(retriever)} is no retriever", "Give `kgnli.Retriever(KG)` as the second argument.")
-    rows, executor = pa.Table.from_batches(pairs.batches(BATCH_ROWS)), Executor(retriever.engine)
+    rows = pa.Table.from_batches(pairs.batches(BATCH_ROWS))
+    executor = Executor(retriever.engine)
 
     def retrieve(numbers: list[int]) -> Iterable[pa.RecordBatch]:
         batches = rows.take(numbers).to_batches(BATCH_ROWS)

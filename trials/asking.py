@@ -27,7 +27,9 @@ class Estimate(NamedTuple):
 
 class Asking:
     def __init__(self, model: FrozenModel, prompts: Sequence[Prompt], cache: ReplyCache) -> None:
-        self._model, self._cache, self._keys = model, cache, list(map(model.key, prompts))
+        self._model = model
+        self._cache = cache
+        self._keys = list(map(model.key, prompts))
         self._prompts = distinct = dict(zip(self._keys, prompts, strict=True))
         self._replies = {key: Reply(text) for key in distinct if (text := cache.get(key)) is not None}
         self._waiting = {key: prompt for key, prompt in distinct.items() if key not in self._replies}
@@ -40,7 +42,9 @@ class Asking:
         """In the order of the prompts. Failures are not cached, so the next trial asks those again."""
         if self._model.can_be_swapped:
             self._drop_another_models_replies()
-        keys, size, in_a_row = list(self._waiting), self._model.batch_size, 0
+        keys = list(self._waiting)
+        size = self._model.batch_size
+        in_a_row = 0
         if size > 1:  # Prompts of like length need little padding, and the longest shows at once if memory is short.
             keys.sort(key=lambda key: -self._waiting[key].tokens)
         batches = (keys[start : start + size] for start in range(0, len(keys), size))

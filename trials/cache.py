@@ -14,7 +14,8 @@ class ReplyCache:
     """By the hash of the prompt, whose text is not stored. Threads may share it."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._database, self._lock = database, threading.Lock()
+        self._database = database
+        self._lock = threading.Lock()
         database.execute("CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL)")
         database.execute("CREATE TABLE IF NOT EXISTS models (kind TEXT, said TEXT, PRIMARY KEY (kind, said))")
 

@@ -18,7 +18,9 @@ from kgnli.retrieval.evaluation.gold import Gold, Key, find_gold, is_list, parse
 from kgnli.retrieval.pairs import GOLD_CHAINS
 from kgnli.trials.questions import Question
 
-RETRIEVED, NONE, SHUFFLED = "retrieved", "none", "shuffled"
+RETRIEVED = "retrieved"
+NONE = "none"
+SHUFFLED = "shuffled"
 CONTROLS = (NONE, SHUFFLED)
 
 FactRow = Mapping[str, Any]

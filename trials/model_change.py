@@ -7,8 +7,11 @@ from kgnli.io.errors import InputError
 from kgnli.trials.cache import ReplyCache
 from kgnli.trials.models.base import FrozenModel, Prompt, Reply
 
-LISTING, SIGNATURE = "listing", "signature"
-_FEWEST_CHECKS, _MOST_CHECKS, _REPLIES_FOR_A_CHECK = 3, 8, 20
+LISTING = "listing"
+SIGNATURE = "signature"
+_FEWEST_CHECKS = 3
+_MOST_CHECKS = 8
+_REPLIES_FOR_A_CHECK = 20
 
 Cached = Sequence[tuple[Prompt, str]]
 

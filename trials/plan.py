@@ -33,8 +33,10 @@ class Examples(NamedTuple):
 
 class Plan:
     def __init__(self, examples: Examples, options: TrialOptions, function: Function | None = None) -> None:
-        retrieval, self._options = examples.retrieval, options
-        output, k = Output(**retrieval["output"]), retrieval["params"]["k"]
+        retrieval = examples.retrieval
+        self._options = options
+        output = Output(**retrieval["output"])
+        k = retrieval["params"]["k"]
         k *= 1 + output.per_side
         options.check_facts(retrieval["method"], output, k)
         everyone = questions_in(examples.rows, options)
@@ -74,7 +76,9 @@ class Plan:
             yield Asking(self._model, self._prompts, cache)
 
     def _row(self, condition: str, prompt: Prompt, reply: Reply) -> dict[str, Any]:
-        question, prediction, outcome = prompt.question, None, FAILED
+        question = prompt.question
+        prediction = None
+        outcome = FAILED
         if reply.text is not None:
             outcome = UNREADABLE
             if (prediction := read_reply(reply.text, question)) is not None:

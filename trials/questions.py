@@ -43,13 +43,18 @@ def questions_in(rows: pa.Table, options: TrialOptions) -> list[Question]:
     named = [[options.labels.get(label, label)] if label is not None else [] for label in labels]
     task: Task
     if has_choices(rows.schema):
-        task, choices, answers = "choices", rows[CHOICES].to_pylist(), rows["answers"].to_pylist()
+        task = "choices"
+        choices = rows[CHOICES].to_pylist()
+        answers = rows["answers"].to_pylist()
     elif 0 < len(known) <= _MOST_LABELS:
         task = "pairs" if any(hypotheses) else "choices"
-        choices, answers = [_classes({name for names in named for name in names})] * len(rows), named
+        choices = [_classes({name for names in named for name in names})] * len(rows)
+        answers = named
     else:
         is_listed = "answers" in rows.schema.names and pa.types.is_list(rows["answers"].type)
-        task, choices, answers = "answers", [[]] * len(rows), rows["answers"].to_pylist() if is_listed else named
+        task = "answers"
+        choices = [[]] * len(rows)
+        answers = rows["answers"].to_pylist() if is_listed else named
     return [
         Question(premises[row], hypotheses[row], row, ids[row], task, choices[row], answers[row] or [])
         for row in range(len(rows))

@@ -19,9 +19,13 @@ from kgnli.trials.conditions import CONTROLS, NONE, RETRIEVED, SHUFFLED
 from kgnli.trials.replies import contains
 
 FORMAT_VERSION = 1
-RECORD, ROWS = "trial.json", "trial.parquet"
+RECORD = "trial.json"
+ROWS = "trial.parquet"
 METADATA_KEY = b"kgnli_trial"
-RIGHT, WRONG, UNREADABLE, FAILED = "right", "wrong", "unreadable", "failed"
+RIGHT = "right"
+WRONG = "wrong"
+UNREADABLE = "unreadable"
+FAILED = "failed"
 WITH = {RETRIEVED: "the retrieved facts", NONE: "no facts", SHUFFLED: "other examples' facts", GOLD: "the gold facts"}
 SCHEMA = pa.schema(
     [(name, pa.string()) for name in ("id", "condition", "question", "premise", "hypothesis")]
@@ -36,7 +40,8 @@ class Trial:
     """An example with a failed call is left out of every figure, so all conditions are scored on the same ones."""
 
     def __init__(self, table: pa.Table, about: dict[str, Any]) -> None:
-        self.table, self._about = table, about
+        self.table = table
+        self._about = about
         self._rows = table.drop_columns(["facts", "prompt"]).to_pylist()
         lost = {row["id"] for row in self._rows if row["outcome"] == FAILED}
         self._scored: dict[str, dict[str, Any]] = {}
@@ -162,7 +167,8 @@ class Trial:
         return {name: found.count(name) for name in dict.fromkeys(row["condition"] for row in self._rows)}
 
     def _changes(self, control: str) -> tuple[list[str], list[str]]:
-        ours, theirs = self._scored[RETRIEVED], self._scored[control]
+        ours = self._scored[RETRIEVED]
+        theirs = self._scored[control]
         changed = [key for key in ours if ours[key]["correct"] != theirs[key]["correct"]]
         return [key for key in changed if ours[key]["correct"]], [key for key in changed if theirs[key]["correct"]]
 

@@ -60,7 +60,8 @@ def _classification_accuracy(model: Any, triples: Triples, known: Ids, generator
     """Each true triple beside one with a random wrong tail. Thresholds are per relation, from the dev part."""
 
     def scored(true: Ids) -> tuple[NDArray[Any], Ids, NDArray[np.bool_]]:
-        false, wrong = true.copy(), np.ones(len(true), bool)
+        false = true.copy()
+        wrong = np.ones(len(true), bool)
         for _ in range(10):
             false[wrong, 2] = generator.integers(len(triples.entities), size=wrong.sum())
             if not (wrong := is_among(false, known)).any():

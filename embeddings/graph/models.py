@@ -29,11 +29,10 @@ def stock_model(name: str, entities: Tensor, relations: Tensor) -> Any:
 
 def ranking_model(name: str, entities: Tensor, relations: Tensor) -> Any:
     """The same, but scoring all entities with matrix products, where PyKEEN makes a vector for each candidate."""
-    model, interaction = (
-        stock_model(name, entities, relations),
-        INTERACTIONS[name](entities.shape[1], entities.device.type),
-    )
-    entities, relations = interaction.from_vectors(entities), interaction.from_vectors(relations)
+    model = stock_model(name, entities, relations)
+    interaction = INTERACTIONS[name](entities.shape[1], entities.device.type)
+    entities = interaction.from_vectors(entities)
+    relations = interaction.from_vectors(relations)
 
     def score_t(hr_batch: Tensor, **_: Any) -> Tensor:
         return interaction.all_tails(entities[hr_batch[:, 0]], relations[hr_batch[:, 1]], entities)
@@ -41,5 +40,6 @@ def ranking_model(name: str, entities: Tensor, relations: Tensor) -> Any:
     def score_h(rt_batch: Tensor, **_: Any) -> Tensor:
         return interaction.all_heads(relations[rt_batch[:, 0]], entities[rt_batch[:, 1]], entities)
 
-    model.score_t, model.score_h = score_t, score_h
+    model.score_t = score_t
+    model.score_h = score_h
     return model

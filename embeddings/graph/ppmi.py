@@ -13,7 +13,8 @@ _SMOOTHING = 0.75
 def ppmi_matrix(triples: Triples) -> sparse.csr_array:
     """Positive pointwise mutual information of each concept with its neighbours, in either direction."""
     ends = np.concatenate((triples.train, triples.dev, triples.test))[:, [0, 2]]
-    places, size = np.concatenate((ends, ends[:, ::-1])).T, len(triples.entities)
+    places = np.concatenate((ends, ends[:, ::-1])).T
+    size = len(triples.entities)
     counts = sparse.csr_array((np.ones(places.shape[1]), tuple(places)), (size, size)).tocoo()
     totals = counts.sum(axis=1)
     contexts = totals**_SMOOTHING / (totals**_SMOOTHING).sum()

@@ -44,7 +44,9 @@ class SparseTable:
     """Vectors and AdaGrad's sums of squared gradients."""
 
     def __init__(self, values: Tensor, unit_ball: bool) -> None:
-        self.values, self.squares, self._unit_ball = values, torch.zeros_like(values), unit_ball
+        self.values = values
+        self.squares = torch.zeros_like(values)
+        self._unit_ball = unit_ball
 
     def step(self, ids: Tensor, gradients: Tensor, lr: float) -> None:
         rows, place = ids.unique(return_inverse=True)
@@ -59,7 +61,8 @@ class SparseTable:
 
 class Trainer:
     def __init__(self, triples: Triples, options: EmbeddingOptions, device: str = "cpu") -> None:
-        self._options, self._device = options, device
+        self._options = options
+        self._device = device
         self._train = torch.from_numpy(triples.train).to(device)
         self._interaction = INTERACTIONS[options.model](options.dim, device)
         generator = torch.Generator().manual_seed(options.seed)
@@ -92,7 +95,8 @@ class Trainer:
                     saved_at = time.monotonic()
 
     def epoch(self, advance: Callable[[int], object] = int) -> None:
-        options, total = self._options, torch.zeros((), device=self._device)
+        options = self._options
+        total = torch.zeros((), device=self._device)
         generator = torch.Generator().manual_seed(options.seed * 1_000_003 + len(self.losses) + 1)
         for rows in torch.randperm(len(self._train), generator=generator).split(options.batch_size):
             corrupted = torch.randint(len(self._entities.values), (len(rows), options.negatives), generator=generator)

@@ -50,7 +50,8 @@ def is_plain_bert(model: Pinned) -> bool:
 @cache
 def tokenizer_file_holds(model: Pinned) -> bool:
     """Whether a BERT's tokenizer.json is its tokenizer. transformers and sentence-transformers may overrule it."""
-    stored, settings = model.settings("tokenizer.json"), model.settings("tokenizer_config.json")
+    stored = model.settings("tokenizer.json")
+    settings = model.settings("tokenizer_config.json")
     if not stored or settings.get("truncation_side", "right") != "right":
         return False
     normalizer = stored.get("normalizer") or {}
@@ -76,10 +77,12 @@ def tokenizer_file_holds(model: Pinned) -> bool:
 
 class PackedBert(Network):
     def __init__(self, model: Pinned, pooling: Pooling, dtype: torch.dtype, device: str) -> None:
-        config, definition = _DEFAULTS | model.settings("config.json"), definition_of(model)
+        config = _DEFAULTS | model.settings("config.json")
+        definition = definition_of(model)
         super().__init__(Tokenizer.from_file(str(model.file("tokenizer.json"))), definition.max_tokens)
         stored = {_plain_name(name): each for name, each in load_file(model.file("model.safetensors")).items()}
-        self._heads, self._device = config["num_attention_heads"], device
+        self._heads = config["num_attention_heads"]
+        self._device = device
         self.is_mean = "mean" in (pooling, definition.pooling)
 
         def take(*names: str) -> Tensor:
@@ -90,11 +93,13 @@ class PackedBert(Network):
             return partial(functional.linear, weight=weight, bias=bias)
 
         def norm(name: str) -> Step:
-            weight, bias = take(f"{name}.LayerNorm.weight"), take(f"{name}.LayerNorm.bias")
+            weight = take(f"{name}.LayerNorm.weight")
+            bias = take(f"{name}.LayerNorm.bias")
             return lambda states: functional.layer_norm(states, bias.shape, weight, bias, config["layer_norm_eps"])
 
         self._words, places, kinds = (take(f"embeddings.{name}_embeddings.weight") for name in _EMBEDDINGS)
-        self._places, self._norm = places + kinds[0], norm("embeddings")
+        self._places = places + kinds[0]
+        self._norm = norm("embeddings")
         self._layers = [
             _Layer(
                 linear(*(f"{layer}.attention.self.{part}" for part in ("query", "key", "value"))),
@@ -108,7 +113,8 @@ class PackedBert(Network):
         ]
 
     def __call__(self, texts: Sequence[list[int]], prefix_tokens: int) -> tuple[Tensor, Tensor]:
-        states, lengths = self._last_layer(texts).float(), list(map(len, texts))
+        states = self._last_layer(texts).float()
+        lengths = list(map(len, texts))
         return states, means(states, lengths) if self.is_mean else states[[0, *accumulate(lengths[:-1])]]
 
     def _last_layer(self, texts: Sequence[list[int]]) -> Tensor:

@@ -57,7 +57,8 @@ class OpenCache:
         database.execute("PRAGMA page_size = 32768")
         database.execute("PRAGMA cache_size = -131072")  # KiB; enough for the keys of all of ConceptNet.
         database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, crc INTEGER, vector BLOB)")
-        self._database, self._saved_at = database, time.monotonic()
+        self._database = database
+        self._saved_at = time.monotonic()
         self._unsaved: list[tuple[bytes, int, bytes]] = []
 
     def read(self, keys: Keys) -> Iterator[tuple[Ids, Vectors]]:
@@ -84,7 +85,8 @@ class OpenCache:
         self._save()
 
     def _save(self) -> None:
-        rows, self._unsaved = self._unsaved, []
+        rows = self._unsaved
+        self._unsaved = []
         if rows:
             with self._database:
                 self._database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)

@@ -31,7 +31,8 @@ class Definition:
 @cache
 def definition_of(model: Pinned) -> Definition:
     with blaming(model):
-        modules, config = model.settings("modules.json"), model.settings("config.json")
+        modules = model.settings("modules.json")
+        config = model.settings("config.json")
         transformer = model.settings("sentence_bert_config.json") if modules else {}
         whole = model.settings("config_sentence_transformers.json") if modules else {}
         if not modules:

@@ -48,12 +48,15 @@ class Encoder:
         query_prefix: str | None = None,
         passage_prefix: str | None = None,
     ) -> None:
-        self.model, self.pooling, self._definition = model, pooling, definition_of(model)
+        self.model = model
+        self.pooling = pooling
+        self._definition = definition_of(model)
         self.device = resolve_device(device)
         self.precision = resolve_precision(precision, self.device)
         self.query_prefix = self._definition.query_prefix if query_prefix is None else query_prefix
         self.passage_prefix = self._definition.passage_prefix if passage_prefix is None else passage_prefix
-        self._loading, self._networks = threading.Lock(), list[Network]()
+        self._loading = threading.Lock()
+        self._networks = list[Network]()
 
     def describe(self) -> dict[str, str]:
         """`options_of` turns this back into params."""
@@ -66,8 +69,10 @@ class Encoder:
 
     def encode(self, sentences: Sequence[str], max_tokens: int) -> Vectors:
         """A row of length 1 for each passage, cut at `max_tokens` beside the prefix, or at the model's own limit."""
-        network, prefix = self._load()[1], self.passage_prefix
-        prefix_tokens, limit = _prefix_tokens(network, prefix), self._passage_limit(max_tokens)
+        network = self._load()[1]
+        prefix = self.passage_prefix
+        prefix_tokens = _prefix_tokens(network, prefix)
+        limit = self._passage_limit(max_tokens)
         ids = [cut(tokens, limit) for tokens in network.tokenise(sentences, prefix)]
 
         def forward(batch: list[int]) -> Tensor:
@@ -96,8 +101,11 @@ class Encoder:
         """Each query's position and all of its word pieces in context, in no particular order."""
         if not texts:
             return
-        network, prefix = self._load()[0], self.query_prefix
-        prefix_tokens, short, long = _prefix_tokens(network, prefix), [], []
+        network = self._load()[0]
+        prefix = self.query_prefix
+        prefix_tokens = _prefix_tokens(network, prefix)
+        short = []
+        long = []
         for at, (text, tokens) in enumerate(zip(texts, network.tokenise(texts, prefix), strict=True)):
             if len(tokens) <= min(LONG_TEXT + prefix_tokens, network.max_tokens):
                 short.append(Pass(at, tokens, Window((0, len(text)), (0, len(text) + 1))))

@@ -54,7 +54,8 @@ class FactIndex:
         unwritten = memoryview(vectors.tobytes())
         while unwritten:
             unwritten = unwritten[self._scratch.write(unwritten) :]
-        self._shape, self._mapped = (first + len(vectors), vectors.shape[1]), None
+        self._shape = (first + len(vectors), vectors.shape[1])
+        self._mapped = None
         return range(first, self._shape[0])
 
     def assign(self, facts: Ids, rows: Ids) -> None:
@@ -77,7 +78,8 @@ class FactIndex:
 
     def save(self, folder: Path, about: dict[str, Any]) -> None:
         """Rows are stored in the order of their facts, so that the files do not depend on what was cached."""
-        facts, stored = np.flatnonzero(self._row != _ABSENT), self._row.copy()
+        facts = np.flatnonzero(self._row != _ABSENT)
+        stored = self._row.copy()
         if len(facts):
             used, first, place = np.unique(self._row[facts], return_index=True, return_inverse=True)
             order = np.argsort(first)

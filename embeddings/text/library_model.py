@@ -30,20 +30,28 @@ def library_networks(model: Pinned, pooling: Pooling, dtype: torch.dtype, device
 class LibraryModel(Network):
     def __init__(self, model: Pinned, loaded: Any, task: str, pooling: Pooling) -> None:
         modules = list(_route(loaded, task))
-        first, kinds = modules[0], [type(module).__name__ for module in modules]
-        self._is_static, self._device = kinds[0] == "StaticEmbedding", loaded.device
+        first = modules[0]
+        kinds = [type(module).__name__ for module in modules]
+        self._is_static = kinds[0] == "StaticEmbedding"
+        self._device = loaded.device
         if self._is_static:
-            tokenizer, self._pad, self.adds_special_tokens = first.tokenizer, 0, False
-            limit, pooled_after = (tokenizer.truncation or {}).get("max_length"), 1
+            tokenizer = first.tokenizer
+            self._pad = 0
+            self.adds_special_tokens = False
+            limit = (tokenizer.truncation or {}).get("max_length")
+            pooled_after = 1
         elif hasattr(first, "auto_model") and first.tokenizer.is_fast and (pooling == "mean" or "Pooling" in kinds):
-            tokenizer, self._pad = first.tokenizer.backend_tokenizer, first.tokenizer.pad_token_id or 0
+            tokenizer = first.tokenizer.backend_tokenizer
+            self._pad = first.tokenizer.pad_token_id or 0
             limit = getattr(first, f"{task}_length", None) or first.max_seq_length
             limit = min(limit or MOST_TOKENS, usable_positions(first.auto_model) or MOST_TOKENS)
             pooled_after = 1 if pooling == "mean" else kinds.index("Pooling") + 1
         else:
             raise TypeError("it gives no vector and offset for each word piece")
         super().__init__(Tokenizer.from_str(tokenizer.to_str()), min(limit or MOST_TOKENS, MOST_TOKENS))
-        self._body, self._head, self._dimensions = modules[:pooled_after], [], None
+        self._body = modules[:pooled_after]
+        self._head = []
+        self._dimensions = None
         if pooling == "auto":
             # Vectors are scaled to length 1 in the end, and tokens must keep their lengths until they are summed.
             self._head = modules[pooled_after : len(modules) - (kinds[-1] == "Normalize")]

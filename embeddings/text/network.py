@@ -19,7 +19,8 @@ class Network(ABC):
         # Never changed again, so that threads can share it.
         tokenizer.no_padding()
         tokenizer.no_truncation()
-        self._tokenizer, self.max_tokens = tokenizer, max_tokens
+        self._tokenizer = tokenizer
+        self.max_tokens = max_tokens
 
     @abstractmethod
     def __call__(self, texts: Sequence[list[int]], prefix_tokens: int) -> tuple[Tensor, Tensor]:

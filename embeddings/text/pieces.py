@@ -39,7 +39,9 @@ class EncodedWindow(NamedTuple):
 
 def own_pieces(tokens: Encoding, prefix: str, start: int = 0) -> tuple[slice, list[Offsets]]:
     """The tokens that come from the text itself, and their offsets in the text where it lies at `start`."""
-    special, offsets, skipped = tokens.special_tokens_mask, tokens.offsets, len(prefix)
+    special = tokens.special_tokens_mask
+    offsets = tokens.offsets
+    skipped = len(prefix)
     plain = [at for at, (_, end) in enumerate(offsets) if not special[at] and (end > skipped or not prefix)]
     kept = slice(plain[0], plain[-1] + 1) if plain else slice(0, 0)
     return kept, [(max(begin - skipped, 0) + start, end - skipped + start) for begin, end in offsets[kept]]

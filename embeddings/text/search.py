@@ -26,7 +26,9 @@ class WholeSearch:
     """
 
     def __init__(self, index: FactIndex, facts: Ids, exact: bool, on_gpu: bool = False) -> None:
-        self._index, self._facts, self._exact = index, facts, exact
+        self._index = index
+        self._facts = facts
+        self._exact = exact
         self._dimension = index.vectors(facts[:1]).shape[1]
         self._gpu: Any = _gpu_resources() if on_gpu else None
         self._on_cpu: Any = None
@@ -40,7 +42,8 @@ class WholeSearch:
         search = self._search_gpu if self._gpu and fetched <= _MOST_ON_A_GPU else self._search_cpu
         cosines, places = search(queries, fetched)
         order = np.lexsort((places, -cosines))[:, :count]
-        places, cosines = np.take_along_axis(places, order, 1), np.take_along_axis(cosines, order, 1)
+        places = np.take_along_axis(places, order, 1)
+        cosines = np.take_along_axis(cosines, order, 1)
         return np.where(places < 0, -1, self._facts[places]), cosines
 
     def _search_cpu(self, queries: Vectors, count: int) -> tuple[Vectors, Ids]:

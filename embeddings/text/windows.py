@@ -27,7 +27,9 @@ class Window(NamedTuple):
 
 def windows_of(text: str, pieces: Sequence[Offsets], room: int) -> list[Window]:
     """Windows over all of a text's word pieces, each of at most `room`."""
-    starts, spans, first = [start for start, _ in pieces], list[Offsets](), 0
+    starts = [start for start, _ in pieces]
+    spans = list[Offsets]()
+    first = 0
     for end in (*(match.end() for match in _SENTENCE_END.finditer(text)), len(text)):
         stop = bisect_left(starts, end)
         is_final = end == len(text) or text[end - 1] == "\n"

@@ -107,10 +107,12 @@ def _tabs_are_quoted(lines: Iterable[str]) -> bool:
     """
     tabs: int | None = None
     pending: list[str] = []
-    evidence, inside = False, False
+    evidence = False
+    inside = False
     for line in lines:
         if tabs is None and line.strip():
-            tabs, evidence = line.count("\t"), bool(_ALL_QUOTED.fullmatch(line))
+            tabs = line.count("\t")
+            evidence = bool(_ALL_QUOTED.fullmatch(line))
         if not inside and '"' not in line:
             continue
         pending.append(line)

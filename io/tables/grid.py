@@ -37,7 +37,8 @@ def find_header(rows: Sequence[Row], layout: Layout, origin: str) -> Shape | Non
     if not candidates:
         return None
     index = max(candidates, key=lambda index: len(found[index]))
-    line, header = rows[index][0], headers[index]
+    line = rows[index][0]
+    header = headers[index]
     if len(found[index]) < 2 and any(map(layout.positional, headers[: index + 1])):
         return None
     if any(map(layout.positional, headers[:index])) and (len(headers[0]) >= len(header) or index > 5):
@@ -49,13 +50,15 @@ def find_header(rows: Sequence[Row], layout: Layout, origin: str) -> Shape | Non
 def first_row_shape(rows: Sequence[Row], layout: Layout, header: bool | None, origin: str) -> Shape:
     """The shape of a table in which `find_header` found nothing."""
     rows = [row for row in rows if not layout.is_comment(row[1])] or rows
-    line, cells = rows[0][0], [cell.strip() for cell in trimmed(rows[0][1])]
+    line = rows[0][0]
+    cells = [cell.strip() for cell in trimmed(rows[0][1])]
     names_roles = len(layout.with_columns({}).find(cells)) >= 2 and not all(map(str.isdecimal, cells))
     if header or (header is None and (names_roles or len(_positions(layout)) < len(layout.chosen))):
         return _headed(cells, line, layout, origin)
     fits = [roles for _, cells in rows if (roles := layout.positional(trimmed(cells)))]
     if layout.given:
-        columns, given = _numbered(max(len(trimmed(cells)) for _, cells in rows)), dict(layout.given)
+        columns = _numbered(max(len(trimmed(cells)) for _, cells in rows))
+        given = dict(layout.given)
         if not given.keys() >= set(layout.required):  # The roles that are left take the columns that are left.
             left = (role for role in max(fits, key=len, default=layout.required) if role not in given)
             given |= zip(left, [at for at in range(1, len(columns) + 1) if at not in given.values()], strict=False)
@@ -78,7 +81,8 @@ def grid_table(
     origin: str, kind: str, shape: Shape, layout: Layout, rows: Callable[[], Iterator[Row]], decimal_comma: bool = False
 ) -> Table:
     """`rows` yields what stands below the header."""
-    columns, width = shape.columns, len(shape.columns)
+    columns = shape.columns
+    width = len(shape.columns)
     needed = 1 + max(columns.index(column) for role, column in shape.roles.items() if role not in layout.omissible)
     first = fold(columns[needed - 1])
 

@@ -97,7 +97,8 @@ class Layout:
 
     def roles(self, header: Sequence[str], file: object, line: int | None) -> dict[str, str]:
         """The column of each role. A role that is needed and absent, or there twice, is an error."""
-        found, given = self.find(header), self.given or {}
+        found = self.find(header)
+        given = self.given or {}
         for role in (*self.chosen, *self.required):
             if role in self.omissible and isinstance(given.get(role), int):
                 continue  # Of a benchmark's files, only some have a fourth column.

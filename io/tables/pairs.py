@@ -42,7 +42,8 @@ def _like_glue(columns: Sequence[str], cells: list[str]) -> list[str]:
     if columns[-1] != "gold_label" or (len(cells) == len(columns) and cells[-1]):
         return cells
     first = next((at for at, name in enumerate(columns) if _ANNOTATOR.fullmatch(name)), len(columns))
-    labels, room = trimmed(cells)[first:], len(columns) - 1 - first
+    labels = trimmed(cells)[first:]
+    room = len(columns) - 1 - first
     if len(labels) < 2 or not all(map(_LABEL.fullmatch, labels)) or len(labels) == room == len(cells) - first - 1:
         return cells
     votes = labels[:-1]
@@ -62,7 +63,8 @@ PAIRS = Layout(_NAMES, required=("premise",), positional=like_scitail, together=
 
 def with_settled_roles(table: Table) -> Table:
     """Finds a label under another name, and speaks up where a column that looks like a text or a label has no role."""
-    sample, roles = table.sample(200), dict(table.roles)
+    sample = table.sample(200)
+    roles = dict(table.roles)
     cells = {name: [record[name] for record in sample if record.get(name)] for name in table.columns}
     texts = {name: found for name, found in cells.items() if found and all(isinstance(cell, str) for cell in found)}
     texts = {name: found for name, found in texts.items() if not any(map(is_listed, found))}

@@ -48,8 +48,10 @@ def _unreadable(source: Source, error: Exception) -> InputError:
 
 def _batches(stream: IO[bytes], source: Source) -> Iterator[pa.RecordBatch]:
     """A dictionary lets a few bytes stand for any amount of text, so each batch is measured before it is decoded."""
-    file, left = pq.ParquetFile(stream), max(SMALL, limits.EXPANSION.value * source.path.stat().st_size)
-    groups, columns = map(file.metadata.row_group, range(file.num_row_groups)), range(len(file.schema))
+    file = pq.ParquetFile(stream)
+    left = max(SMALL, limits.EXPANSION.value * source.path.stat().st_size)
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    columns = range(len(file.schema))
     chunks = [(file.schema.column(at), group.column(at)) for group in groups for at in columns]
     least = (max(chunk.total_uncompressed_size, chunk.num_values * max(column.length, 1)) for column, chunk in chunks)
     if sum(least) > left:

@@ -12,7 +12,8 @@ from kgnli.io.errors import InputError, excerpt
 from kgnli.io.tables.layout import Record, Table, fold
 from kgnli.io.tables.records import as_text
 
-CHOICES, ANSWERS = "choices", "answers"
+CHOICES = "choices"
+ANSWERS = "answers"
 Choices = list[tuple[str, str]]  # Each with its key, such as `A`.
 
 _CHOICE_COLUMN = re.compile(r"(choice|option|answer|ending|sol)([a-z]|\d+)|()([a-z])")
@@ -28,7 +29,8 @@ _NOTATIONS: tuple[Callable[[Choices], list[str]], ...] = (
 def with_choices(table: Table) -> Table:
     """Where there are choices, the label is the right one's key, and `answers` holds its text."""
     table = _unnested(table)
-    roles, sample = dict(table.roles), table.sample()
+    roles = dict(table.roles)
+    sample = table.sample()
     spread = [] if CHOICES in {*roles, *table.given} else _choice_columns(table.columns)
     answer = roles.get(ANSWERS) or roles.get("label", "")
     lettered = all(len(name) == 1 for name in spread)
@@ -62,7 +64,8 @@ def with_choices(table: Table) -> Table:
 
     def records() -> Iterator[Record]:
         for line, record in table.records():
-            choices, key = choices_of(record, line), key_of(record)
+            choices = choices_of(record, line)
+            key = key_of(record)
             right = choices[names.index(key)] if key in (names := notation(choices)) else None
             if (right is None or not right[1]) and key not in ("", "-1"):
                 cause = f"the answer {excerpt(record[answer])} is none of the choices {excerpt(names, 100)}"
@@ -161,7 +164,8 @@ def _choices(cell: Any) -> Choices:
     if isinstance(value, dict) and "text" in value:  # Hugging Face's: a list of texts and a list of keys.
         keys, texts = (list(value.get(part, ())) for part in ("label", "text"))
     elif isinstance(value, dict):
-        keys, texts = list(value), list(value.values())
+        keys = list(value)
+        texts = list(value.values())
     elif isinstance(value, list):
         keys = [item["label"] for item in value if isinstance(item, dict) and "label" in item]
         texts = [item.get("text") if isinstance(item, dict) else item for item in value]

@@ -23,7 +23,8 @@ def read_workbook(source: Source, layout: Layout, options: TableOptions) -> Tabl
         sample = list(islice((row for row in rows if trimmed(row[1])), 100))
     shape = options.header is not False and find_header(sample, layout, str(source))
     shape = shape or first_row_shape(sample, layout, options.header, str(source))
-    skipped, blanks = shape.header_line or 0, [""] * len(shape.columns)
+    skipped = shape.header_line or 0
+    blanks = [""] * len(shape.columns)
 
     def body() -> Generator[Row, None, None]:
         return ((line, cells + blanks[len(cells) :]) for line, cells in _rows(source, options.sheet) if line > skipped)

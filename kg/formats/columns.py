@@ -18,8 +18,11 @@ _PAIRS = (
     ("item", "value"), ("entity", "value"), ("e1", "e2"), ("h", "t"), ("s", "o"), ("x", "y"),
 )  # fmt: skip
 _RELATIONS = ("relation", "predicate", "pred", "relationship", "rel", "property", "prop", "edge", "r", "p")
-_NAME, _LABEL, _BARE = ("name", "title", "entityname", "nodename"), ("label",), ("", "entity", "node", "concept")
-_ID, _TYPE = ("index", "id", "uri", "iri", "nodeid", "entityid"), ("type", "kind", "category", "entitytype", "labels")
+_NAME = ("name", "title", "entityname", "nodename")
+_LABEL = ("label",)
+_BARE = ("", "entity", "node", "concept")
+_ID = ("index", "id", "uri", "iri", "nodeid", "entityid")
+_TYPE = ("type", "kind", "category", "entitytype", "labels")
 NAMES = {
     "head": ("head", "subject", "arg1", "node1", "headentity", "headlabel", "entity1", "concept1", "subj", "source",
              "src", "from", "start", "h", "s"),
@@ -55,7 +58,8 @@ def _family(folded: Sequence[str], role: str, stem: str) -> dict[str, int]:
         for suffixes in (_NAME, _LABEL, _BARE, _ID, _TYPE)
     )
     if name is not None and kind is None:
-        kind, label = label, None
+        kind = label
+        label = None
     found = [at for at in (name, label, bare, key) if at is not None]
     roles = {role: found[0], f"{role}_id": found[-1] if len(found) > 1 else None, f"{role}_type": kind} if found else {}
     return {each: at for each, at in roles.items() if at is not None}
@@ -100,7 +104,8 @@ def _of_sparql(header: Sequence[str]) -> dict[str, int]:
     if not stems and len(header) == 3 and all(re.fullmatch(r"\?\w+", name) for name in header):
         stems = [fold(name) for name in header]
     relations = [stem for stem in stems if stem in _RELATIONS] or stems[1:2] * (len(header) == len(stems) == 3)
-    ends, folded = [stem for stem in stems if stem not in relations[:1]], [fold(name) for name in header]
+    ends = [stem for stem in stems if stem not in relations[:1]]
+    folded = [fold(name) for name in header]
     if len(ends) != 2:
         return {}
     found = _family(folded, "head", ends[0]) | _family(folded, "tail", ends[1])

@@ -33,7 +33,8 @@ def _open(source: Source, _: Layout, options: GraphOptions) -> Table:
     """As a table of triples."""
     own = {role: column for role, column in options.columns.items() if role in _LAYOUT.names}
     table = open_table(source, _LAYOUT, options.model_copy(update={"columns": own}))
-    name, relation = table.roles["name"], table.roles["relation"]
+    name = table.roles["name"]
+    relation = table.roles["relation"]
 
     def records() -> Iterator[Record]:
         for line, record in table.records():

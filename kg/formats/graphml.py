@@ -51,7 +51,8 @@ def _links(graph: Element, keys: dict[str, Element], source: Source) -> Iterator
     has_relation = any(fold(name) in NAMES["relation"] for *_, properties in edges for name in properties)
     is_keyed = not has_relation and are_names(edge.get("id") for edge, *_ in edges)
     for edge, usually, properties in edges:
-        start, end = edge.get("source"), edge.get("target")
+        start = edge.get("source")
+        end = edge.get("target")
         if start is None or end is None:
             raise InputError("not valid GraphML (an edge lacks its source or target)", "Export it again.", file=source)
         yield Link(start, end, properties, edge.get("id") if is_keyed else None, is_directed(edge.attrib, usually))
@@ -71,9 +72,11 @@ def _properties(element: Element, kind: str, keys: dict[str, Element]) -> dict[s
     for data in element.iterfind("{*}data"):
         name = data.get("key", "")
         if len(data):  # yEd keeps a label among the shapes.
-            name, text = "label", data.findtext(f".//{{*}}{kind.title()}Label")
+            name = "label"
+            text = data.findtext(f".//{{*}}{kind.title()}Label")
         else:
-            name, text = keys[name].get("attr.name", name) if name in keys else name, data.text
+            name = keys[name].get("attr.name", name) if name in keys else name
+            text = data.text
         if text and text.strip():
             found[name] = text
     return found

@@ -69,7 +69,8 @@ class _Nodes:
     """What edges and lifted columns say of each node."""
 
     def __init__(self, reading: Reading) -> None:
-        self._reading, self._language = reading, reading.options.language
+        self._reading = reading
+        self._language = reading.options.language
         self._texts = {relation: Labels() for relation in _ABOUT}
 
     def learn(self, node: str, relation: str, cell: str) -> None:
@@ -111,7 +112,8 @@ class _Nodes:
 
 def _first_pass(tables: Sequence[Table], nodes: _Nodes, reading: Reading) -> dict[str, dict[str, str]]:
     """Learns the labels, and returns the qualifiers: edges whose `node1` is the id of another edge, by that id."""
-    heads, ids = set[str](), set[str]()
+    heads = set[str]()
+    ids = set[str]()
     has_ids = any("id" in table.roles for table in tables)
     for table in tables:
         for (_, record), (node, relation, cell) in reading.looking_ahead(_rows(table)):
@@ -125,13 +127,15 @@ def _first_pass(tables: Sequence[Table], nodes: _Nodes, reading: Reading) -> dic
     for table in tables if qualifiers else ():
         for _, (node, relation, cell) in reading.looking_ahead(_rows(table)):
             if node in qualifiers and (value := nodes.name(cell)):
-                found, name = qualifiers[node], nodes.relation(relation)
+                found = qualifiers[node]
+                name = nodes.relation(relation)
                 found[name] = f"{found[name]}; {value}" if name in found else value
     return qualifiers
 
 
 def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
-    tables, nodes = [open_table(source, _LAYOUT, reading.options) for source in files], _Nodes(reading)
+    tables = [open_table(source, _LAYOUT, reading.options) for source in files]
+    nodes = _Nodes(reading)
     reading.notes.extend(table.describe() for table in tables)
     qualifiers = _first_pass(tables, nodes, reading)
     for table in tables:
@@ -150,7 +154,8 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
                 reading.dropped["no value"] += 1
                 continue
             lifted = [record.get(table.roles.get(role, "")) or "" for role in _LIFTED]
-            (head, head_id), (tail, tail_id) = nodes.end(head_id, lifted[0]), nodes.end(tail_id, lifted[2])
+            head, head_id = nodes.end(head_id, lifted[0])
+            tail, tail_id = nodes.end(tail_id, lifted[2])
             if head is None or tail is None:
                 reading.dropped["other language"] += 1
                 continue

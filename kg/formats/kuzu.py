@@ -25,7 +25,8 @@ _COPY = re.compile(rf"""(?is)COPY\s+{_NAME}\s*(?:\((.*?)\))?\s*FROM\s+["'](.+?)[
 _ENDS = re.compile(rf"(?i)FROM\s+{_NAME}\s+TO\s+{_NAME}")
 _KEY = re.compile(rf"(?i)PRIMARY\s+KEY\s*\(\s*{_NAME}\s*\)|{_NAME}\s.*PRIMARY\s+KEY")
 _COMMA = re.compile(r",(?![^()]*\))")
-_START, _END = "(from)", "(to)"
+_START = "(from)"
+_END = "(to)"
 
 
 class _Table(NamedTuple):
@@ -54,7 +55,8 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
     links: list[Link] = []
     copied = set()
     for name, listed, path, options in _COPY.findall(script):
-        table, file = tables.get(_bare(name).lower()), by_name.get(Source(Path(path)).name.name)
+        table = tables.get(_bare(name).lower())
+        file = by_name.get(Source(Path(path)).name.name)
         if table is None or file is None:
             missing = "that file" if table else "its definition"
             cause = f"the table {_bare(name)} is copied from {path}, but {missing} is missing"
@@ -91,7 +93,8 @@ def _declared(statement: re.Match[str]) -> _Table:
 
 
 def _ends(table: _Table, options: str, schema: Source) -> tuple[str, str]:
-    start, end = _option(options, "from"), _option(options, "to")
+    start = _option(options, "from")
+    end = _option(options, "to")
     if start and end:
         return start, end
     if len(table.ends) != 1:

@@ -42,7 +42,8 @@ def _property_graph(store: dict[str, Any], source: Source, reading: Reading) -> 
         for key, node in store["nodes"].items()
         if "name" in node
     }
-    chunks, links = store["nodes"].keys() - nodes.keys(), []
+    chunks = store["nodes"].keys() - nodes.keys()
+    links = []
     for each in store["relations"].values():
         if each["source_id"] in chunks or each["target_id"] in chunks:
             reading.dropped["link to a text chunk"] += 1

@@ -99,7 +99,8 @@ def _rows(table: Table) -> Iterator[tuple[dict[str, str], dict[str, Any]]]:
 
 
 def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
-    tables, origin = list(_tables(files, reading)), str(files[0] if len(files) == 1 else files[0].path.parent)
+    tables = list(_tables(files, reading))
+    origin = str(files[0] if len(files) == 1 else files[0].path.parent)
     nodes = {
         own["id"]: properties | ({"labels": own["labels"]} if "labels" in own else {})
         for _, table in tables

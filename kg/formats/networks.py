@@ -49,7 +49,8 @@ def link_edges(
     nodes: Nodes, links: Iterable[Link], origin: str, reading: Reading, needs_nodes: bool = False
 ) -> Iterator[Edge]:
     """With `needs_nodes`, an end is a key into the nodes, and means nothing if they lack it."""
-    entities, links = entities_of(nodes, origin, reading), iter(links)
+    entities = entities_of(nodes, origin, reading)
+    links = iter(links)
     sample = list(islice(links, _SAMPLE))
     roles = _roles(sample, origin, reading)
     ids: dict[str, str | None] = {}
@@ -103,7 +104,8 @@ def _oriented(link: Link, roles: _Roles) -> Link:
 def _roles(sample: list[Link], origin: str, reading: Reading) -> _Roles:
     rows = [link.properties for link in sample]
     keys = sorted({key for row in rows for key in row if isinstance(key, str)})
-    present, given = {fold(key): key for key in keys}, dict[str, str | None]()
+    present = {fold(key): key for key in keys}
+    given = dict[str, str | None]()
     for role, name in reading.options.columns.items():
         if one_of(role, (*_EDGE_ROLES, *ROLES), "column role") in _EDGE_ROLES:
             if name != NO_COLUMN and fold(str(name)) not in present:
@@ -128,7 +130,8 @@ def _roles(sample: list[Link], origin: str, reading: Reading) -> _Roles:
 
 def _kept_ends(sample: list[Link], keys: list[str]) -> tuple[str, str] | None:
     for pair in paired_ends(keys):
-        start, end = keys[pair["head"]], keys[pair["tail"]]
+        start = keys[pair["head"]]
+        end = keys[pair["tail"]]
         for link in sample:
             if {plain(link.properties.get(start)), plain(link.properties.get(end))} == {link.start, link.end}:
                 return start, end

@@ -133,7 +133,8 @@ class Graph:
             for key, value in outer.pop(name).items()
         }
         if not (ends := _ends(outer)):
-            outer, inner = inner | outer, {}
+            outer = inner | outer
+            inner = {}
         if not (ends := ends or _ends(outer)):
             remedy = "Give each edge a `source` and a `target`."
             raise InputError(f"the edge {excerpt(edge, 100)} has no ends", remedy, file=source)

@@ -36,11 +36,13 @@ def _stanzas(
     fastobo holds to OBO 1.4, which many published files break in their dates and cross-references. It never sees those.
     """
     kept: list[tuple[int, str]] = []
-    kind, count = "", 0
+    kind = ""
+    count = 0
     for number, line in enumerate(map(str.strip, source.lines()), 1):
         tag = line.partition(":")[0]
         if line.startswith("["):
-            kind, count = line.partition("]")[0][1:], count + 1
+            kind = line.partition("]")[0][1:]
+            count = count + 1
             if count % _FRAMES_AT_ONCE == 0:
                 yield kept
                 kept = []
@@ -87,7 +89,9 @@ def _holds(line: str, source: Source, number: int, reading: Reading) -> bool:
 def statements(source: Source, reading: Reading) -> Iterator[Statement]:
     import fastobo
 
-    spaces, remarks, defined = dict[str, str](), dict[str, str](), set[str]()
+    spaces = dict[str, str]()
+    remarks = dict[str, str]()
+    defined = set[str]()
 
     def iri(identifier: Any) -> str:
         if isinstance(identifier, fastobo.id.PrefixedIdent):

@@ -45,7 +45,8 @@ def _iri(identifier: str) -> str:
 
 
 def _of_node(node: dict[str, Any], reading: Reading) -> Iterator[Statement]:
-    subject, meta = _iri(node["id"]), node.get("meta") or {}
+    subject = _iri(node["id"])
+    meta = node.get("meta") or {}
     if node.get("type") == "CLASS":
         yield Statement(subject, words.TYPE, f"{words.OWL}Class")
     texts = [(words.LABEL, node.get("lbl")), (words.DEFINITION, (meta.get("definition") or {}).get("val"))]

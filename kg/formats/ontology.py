@@ -41,18 +41,24 @@ def read_ontology(parse: Parser, files: Sequence[Source], reading: Reading) -> I
 
 class Ontology:
     def __init__(self, reading: Reading, statements: Iterable[Statement]) -> None:
-        self._reading, self._language = reading, reading.options.language
-        self._labels, self._descriptions = Labels(), Labels()
+        self._reading = reading
+        self._language = reading.options.language
+        self._labels = Labels()
+        self._descriptions = Labels()
         self._aliases: dict[str, list[str]] = {}
         self._types: dict[str, str] = {}
         self._parts: dict[str, dict[str, Statement]] = {}  # Of class expressions and lists, by predicate.
-        self._terms, self._records, self._obsolete = set[str](), set[str](), set[str]()
-        self._annotations, self._object_properties = set[str](), set[str]()
+        self._terms = set[str]()
+        self._records = set[str]()
+        self._obsolete = set[str]()
+        self._annotations = set[str]()
+        self._object_properties = set[str]()
         self._relations: dict[str, str] = {}
         self._ends: dict[str, tuple[str, str]] = {}
         self._reified: dict[str, list[str]] = {}  # By the node that stands for a statement: it, or its three parts.
         self._denials: dict[str, str] = {}  # The cause, by such a node.
-        forms, labelled = dict[str, list[Statement]](), list[Statement]()
+        forms = dict[str, list[Statement]]()
+        labelled = list[Statement]()
         for each in statements:
             if each.predicate == words.LITERAL_FORM:
                 forms.setdefault(each.subject, []).append(each)
@@ -77,7 +83,8 @@ class Ontology:
                 if cause := self._why_not(each):
                     self._reading.dropped[cause] += 1
                     continue
-                head, tail = self._end(each.subject), (each.value, None) if each.is_literal else self._end(each.value)
+                head = self._end(each.subject)
+                tail = (each.value, None) if each.is_literal else self._end(each.value)
                 if head is None or tail is None:
                     self._reading.dropped["blank node with no label"] += 1
                 else:
@@ -121,7 +128,8 @@ class Ontology:
 
     def _denied_statements(self) -> dict[str, str]:
         """The cause by the quoted statement, as in `:a :treats :b {| :negated true |}`."""
-        reified, self._reified = self._reified, {}
+        reified = self._reified
+        self._reified = {}
         if self._reading.options.columns.get("truth") == NO_COLUMN:
             return {}
         causes = dict.fromkeys(self._obsolete, "deprecated rank") | self._denials
@@ -161,7 +169,8 @@ class Ontology:
         return [stated]
 
     def _members(self, subject: str, plain: str, expression: str) -> Iterator[Statement]:
-        waiting, seen = [expression], {expression}
+        waiting = [expression]
+        seen = {expression}
         while waiting:
             parts = self._parts.get(waiting.pop(), {})
             if any(not parts[key].value.strip("0 ") for key in words.AT_MOST & parts.keys()):
@@ -237,7 +246,8 @@ class Ontology:
         return self._ends[node]
 
     def _entity(self, node: str) -> Entity | None:
-        label, is_blank = self._labels.text(node), node.startswith("_:")
+        label = self._labels.text(node)
+        is_blank = node.startswith("_:")
         if not (name := label if is_blank else iri_name(node, label)):
             return None
         kind = self._types.get(node)

@@ -15,7 +15,8 @@ _NAMES = ("entity2id.txt", "relation2id.txt")
 
 def _rows(source: Source, pattern: str, expected: str) -> Iterator[tuple[int, tuple[str, ...]]]:
     """A file starts with the count of its rows."""
-    row, started = re.compile(pattern), False
+    row = re.compile(pattern)
+    started = False
     for number, line in enumerate(map(str.strip, source.lines()), 1):
         if found := row.fullmatch(line):
             yield number, found.groups()

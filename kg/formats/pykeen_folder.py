@@ -11,7 +11,9 @@ from kgnli.kg.edges import Edge
 from kgnli.kg.formats.base import Format, Reading
 from kgnli.kg.formats.columns import ENDS, TRIPLES
 
-_TRIPLES, _ENTITIES, _RELATIONS = "numeric_triples.tsv", "entity_to_id.tsv", "relation_to_id.tsv"
+_TRIPLES = "numeric_triples.tsv"
+_ENTITIES = "entity_to_id.tsv"
+_RELATIONS = "relation_to_id.tsv"
 _LABELS = Layout({"id": ("id",), "label": ("label",)}, required=("id", "label"), positional=lambda _: None)
 _TABS = TableOptions(delimiter="\t")
 
@@ -29,7 +31,8 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
         if absent := [name for name in (_TRIPLES, _ENTITIES, _RELATIONS) if name not in found]:
             remedy = "Give the whole folder that PyKEEN wrote."
             raise InputError(f"{absent[0]}.gz is needed too", remedy, file=next(iter(found.values())))
-        entities, relations = _labels(found[_ENTITIES]), _labels(found[_RELATIONS])
+        entities = _labels(found[_ENTITIES])
+        relations = _labels(found[_RELATIONS])
         table = open_table(found[_TRIPLES], TRIPLES, _TABS)
         for line, record in table.records():
             head, relation, tail = (record[table.roles[role]] for role in ENDS)

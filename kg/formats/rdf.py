@@ -31,7 +31,8 @@ class _Utf8(io.RawIOBase):
     """Text as bytes again, so that the encoding option and the limits hold for the parser's input too."""
 
     def __init__(self, pieces: Iterator[str]) -> None:
-        self._pieces, self._left = filter(None, pieces), bytearray()
+        self._pieces = filter(None, pieces)
+        self._left = bytearray()
 
     def readinto(self, buffer: Any) -> int:
         while len(self._left) < len(buffer) and (piece := next(self._pieces, "")):
@@ -73,7 +74,9 @@ def statements(source: Source, reading: Reading) -> Iterator[Statement]:
     kind, quads = _quads(source, reading)
     try:
         for quad in quads:
-            subject, predicate, value = identifier(quad.subject), quad.predicate.value, quad.object
+            subject = identifier(quad.subject)
+            predicate = quad.predicate.value
+            value = quad.object
             if isinstance(value, ox.Literal):
                 yield Statement(subject, predicate, value.value, True, value.language)
             else:
@@ -95,7 +98,8 @@ def _parse(text: Any, syntax: str) -> Iterator[Any]:
 
 
 def _quads(source: Source, reading: Reading) -> tuple[str, Iterator[Any]]:
-    suffix, root = source.name.suffix, root_element(source)
+    suffix = source.name.suffix
+    root = root_element(source)
     if root == "Ontology" or _OTHER_OWL.search(source.head()):
         remedy = "Save it as RDF/XML or Turtle, in Protégé or with `robot convert`."
         raise InputError("this is OWL in a syntax that is not RDF", remedy, file=source)
@@ -122,7 +126,9 @@ def _quads(source: Source, reading: Reading) -> tuple[str, Iterator[Any]]:
 
 def _by_line(source: Source, kind: str, syntax: str, reading: Reading) -> Iterator[Any]:
     """A block that fails is parsed again line by line, as the parser's own recovery loses the line after a fault."""
-    lines, count, skipped = enumerate(source.lines(), 1), 0, 0
+    lines = enumerate(source.lines(), 1)
+    count = 0
+    skipped = 0
     first: tuple[int, str] | None = None
     while block := list(islice(lines, _BLOCK_LINES)):
         try:
@@ -133,12 +139,14 @@ def _by_line(source: Source, kind: str, syntax: str, reading: Reading) -> Iterat
                 try:
                     quads += list(_parse(line, syntax))
                 except SyntaxError as error:
-                    skipped, first = skipped + 1, first or (number, _invalid(kind, error))
+                    skipped = skipped + 1
+                    first = first or (number, _invalid(kind, error))
         count += len(quads)
         yield from quads
     if first is None:
         return
-    share, total = reading.options.max_skipped, count + skipped
+    share = reading.options.max_skipped
+    total = count + skipped
     # One line is a large share of a short file.
     if skipped > share * total and not (share and skipped == 1 < count):
         enough = min(skipped / total + 0.01, 1)

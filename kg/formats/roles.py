@@ -142,7 +142,8 @@ def _with_ends(table: Table, rows: Rows) -> dict[str, str]:
             roles = {role: column for role, column in roles.items() if not role.startswith(("head", "tail"))} | better
     found = TRIPLES.together(table.columns)
     for end in ENDS:
-        key, kind = f"{end}_id", f"{end}_type"
+        key = f"{end}_id"
+        kind = f"{end}_type"
         if end in table.given and (end not in found or table.columns[found[end]] != roles.get(end)):
             roles = {role: column for role, column in roles.items() if role not in (key, kind) or role in table.given}
         # SPARQL's label is a name, but Neo4j's is a type.
@@ -155,7 +156,8 @@ def _with_ends(table: Table, rows: Rows) -> dict[str, str]:
 
 def _check_variables(table: Table) -> None:
     """A Cypher result does not show its arrow. `a` usually points to `b`, and the first column to the last."""
-    head, tail = table.roles["head"], table.roles["tail"]
+    head = table.roles["head"]
+    tail = table.roles["tail"]
     variables = tail.partition(".")[0], head.partition(".")[0]
     if "." in head and variables in _CYPHER_ENDS and table.given.keys().isdisjoint(("head", "tail")):
         remedy = (

@@ -162,7 +162,8 @@ def _sentences(table: Table, reading: Reading) -> Iterator[Edge]:
 
 
 def _triples(table: Table, reading: Reading) -> Iterator[Edge]:
-    roles, rows = table.roles, table.sample(100)
+    roles = table.roles
+    rows = table.sample(100)
     unused = _unused(table, rows, reading)
     stand_in = _stand_in_relation(table)
     has_terms = _has_terms(table, rows)

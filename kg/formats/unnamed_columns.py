@@ -26,7 +26,9 @@ def order_of(table: Table, rows: Rows, reading: Reading) -> tuple[int, int, int]
     values = [set(column) for column in zip(*triples, strict=True)]
     likeness = [sum(map(looks_like_relation, each)) / len(each) for each in values]
     place = min((0, 2), key=lambda at: (likeness[at] < 0.5, len(values[at])))
-    few, middle, other = values[place], values[1], values[2 - place]
+    few = values[place]
+    middle = values[1]
+    other = values[2 - place]
     if len(few) > len(middle) or likeness[1] >= 0.3:
         return 0, 1, 2
     order = (1, 0, 2) if place == 0 else (0, 2, 1)

@@ -25,10 +25,19 @@ def _ranked(*properties: str) -> dict[str, int]:
     return {each: 10 * at for at, each in enumerate(properties)}
 
 
-TYPE, SUBCLASS, LABEL, DEPRECATED = f"{RDF}type", f"{RDFS}subClassOf", f"{RDFS}label", f"{OWL}deprecated"
-DEFINITION, SYNONYM, COMMENT = f"{OBO}IAO_0000115", f"{OBO_IN_OWL}hasExactSynonym", f"{RDFS}comment"
-EQUIVALENT, LITERAL_FORM = f"{OWL}equivalentClass", f"{SKOS_XL}literalForm"
-ON_PROPERTY, INTERSECTION, FIRST, REST = f"{OWL}onProperty", f"{OWL}intersectionOf", f"{RDF}first", f"{RDF}rest"
+TYPE = f"{RDF}type"
+SUBCLASS = f"{RDFS}subClassOf"
+LABEL = f"{RDFS}label"
+DEPRECATED = f"{OWL}deprecated"
+DEFINITION = f"{OBO}IAO_0000115"
+SYNONYM = f"{OBO_IN_OWL}hasExactSynonym"
+COMMENT = f"{RDFS}comment"
+EQUIVALENT = f"{OWL}equivalentClass"
+LITERAL_FORM = f"{SKOS_XL}literalForm"
+ON_PROPERTY = f"{OWL}onProperty"
+INTERSECTION = f"{OWL}intersectionOf"
+FIRST = f"{RDF}first"
+REST = f"{RDF}rest"
 
 LABELS = _ranked(
     LABEL, *_in((SKOS, SKOS_XL), "prefLabel"), *_in((*SCHEMA, FOAF), "name"), *_in(DUBLIN_CORE, "title"),

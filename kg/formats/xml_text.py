@@ -26,7 +26,8 @@ def root_element(source: Source) -> str | None:
 def xml_chunks(source: Source, kind: str) -> Iterator[str]:
     """Without the declaration, as it is decoded already. Expat sees each piece first: it bounds what entities expand
     to and notices a file that is cut short, and the RDF parser does neither."""
-    checker, sizes = expat.ParserCreate(), dict[str, int]()
+    checker = expat.ParserCreate()
+    sizes = dict[str, int]()
 
     def measure(name: str, _is_parameter: bool, text: str | None, *_: object) -> None:
         sizes[name] = len(text or "") + sum(sizes.get(inner, 0) for inner in re.findall(r"&([^;&]+);", text or ""))
@@ -44,7 +45,8 @@ def xml_chunks(source: Source, kind: str) -> Iterator[str]:
             yield chunk
         checker.Parse("", True)
     except expat.ExpatError as error:
-        cause, remedy = f"not valid {kind} ({expat.ErrorString(error.code)})", "Correct it there, or export it again."
+        cause = f"not valid {kind} ({expat.ErrorString(error.code)})"
+        remedy = "Correct it there, or export it again."
         raise InputError(cause, remedy, file=source, line=error.lineno) from None
 
 

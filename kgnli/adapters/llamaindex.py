@@ -13,7 +13,8 @@ class KgnliRetriever(BaseRetriever):
 
     def __init__(self, search: Search, similarity_top_k: int | None = None) -> None:
         super().__init__()
-        self._search, self.similarity_top_k = search, similarity_top_k
+        self._search = search
+        self.similarity_top_k = similarity_top_k
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         nodes = []

@@ -8,7 +8,8 @@ from pydantic import AfterValidator, BaseModel, Field
 
 # All in characters of JSON. Claude Code refuses a result of over 25,000 tokens, and a character may be a token.
 LONGEST_ANSWER = 20_000
-_LONGEST_TEXT, _LONGEST_LIST = 500, 1500
+_LONGEST_TEXT = 500
+_LONGEST_LIST = 1500
 
 A = TypeVar("A", bound="Answer")
 V = TypeVar("V")

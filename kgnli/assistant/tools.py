@@ -16,7 +16,12 @@ from kgnli.io.errors import InputError, excerpt, suggest
 from kgnli.kg.statistics import describe
 from kgnli.retrieval.engine import Engine
 
-_MOST_FACTS, _NEIGHBOURS, _ENTITIES, _CHAINS, _RELATIONS, _EXAMPLES = 50, 30, 10, 5, 30, 3
+_MOST_FACTS = 50
+_NEIGHBOURS = 30
+_ENTITIES = 10
+_CHAINS = 5
+_RELATIONS = 30
+_EXAMPLES = 3
 
 
 def _usable(text: str) -> str:
@@ -72,7 +77,8 @@ class SearchFacts(Tool):
 
     def answer(self, engine: Engine) -> answers.Facts:
         columns = engine.with_k(self.k).columns([(self.question, "")])
-        found, most = columns["knowledge"][0].values, self.k or _MOST_FACTS
+        found = columns["knowledge"][0].values
+        most = self.k or _MOST_FACTS
         facts = _facts(engine, found.slice(0, most).to_pylist())
         chains = [chain for chain in columns["chains"][0].as_py() if max(chain["facts"]) < most][:most]
         cut = len(found) > most and f"These are the first {most} of {len(found):,} facts."
@@ -144,7 +150,8 @@ class Neighbours(Tool):
     def answer(self, engine: Engine) -> answers.Neighbours:
         entities = _entities(engine)
         named, namesakes = _one(entities, self.entity)
-        name, facts = entities.name_of(named), entities.facts_of(named, self.relation or None)
+        name = entities.name_of(named)
+        facts = entities.facts_of(named, self.relation or None)
         if self.relation and not len(facts):
             known = entities.relations_of(entities.facts_of(named))
             cause = f"{excerpt(name)} has no fact of the relation {excerpt(self.relation)}"
@@ -171,7 +178,8 @@ class Connect(Tool):
 
     def answer(self, engine: Engine) -> answers.Facts:
         entities = _entities(engine)
-        (start, start_note), (end, end_note) = _one(entities, self.a), _one(entities, self.b)
+        start, start_note = _one(entities, self.a)
+        end, end_note = _one(entities, self.b)
         if start.concept == end.concept:
             raise InputError(f"a and b are both {excerpt(entities.name_of(end))}", "For its facts, call neighbours.")
         chains = entities.chains(start, end, _CHAINS + 1)
@@ -204,7 +212,8 @@ class DescribeGraph(Tool):
     start: Start = 0
 
     def answer(self, engine: Engine) -> answers.Described:
-        kgs, graphs = [], engine.graphs.graphs
+        kgs = []
+        graphs = engine.graphs.graphs
         for graph in graphs:
             about = describe(graph, _ENTITIES)
             spread = np.unique(np.linspace(0, len(graph), _EXAMPLES + 2)[1:-1].astype(np.int64))

@@ -31,7 +31,8 @@ def advising_only(flags: Collection[str]) -> AbstractContextManager[None]:
 @contextmanager
 def _reworded(reword: Callable[[str], str]) -> Iterator[None]:
     def reword_record(record: logging.LogRecord) -> bool:
-        record.msg, record.args = reword(record.getMessage()), ()
+        record.msg = reword(record.getMessage())
+        record.args = ()
         return True
 
     log = logging.getLogger("kgnli")

@@ -25,11 +25,13 @@ def diff(
     """Compare two retrievals: their overlap, the pairs that changed most, or both lists for one pair."""
     from kgnli.inspection.diff import compare, find_same_pair
 
-    first, second = target_files(a), target_files(b)
+    first = target_files(a)
+    second = target_files(b)
     split = (example or "").rstrip("/")
     if example is None or (split and split in first):
         if split:
-            first, second = {split: first[split]}, {split: second[split]} if split in second else second
+            first = {split: first[split]}
+            second = {split: second[split]} if split in second else second
         found = {"a": a, "b": b, **compare(first, second, count)}
         (print_json if as_json else _print_summary)(found)
         return
@@ -78,7 +80,8 @@ def _print_pair(found: Mapping[str, Any]) -> None:
 
     print_table(("", ""), [(name, found[name]) for name in ("premise", "hypothesis", "label") if found[name]])
     for side, other in ("ab", "ba"):
-        facts, theirs = found[side]["knowledge"], set(map(fact_key, found[other]["knowledge"]))
+        facts = found[side]["knowledge"]
+        theirs = set(map(fact_key, found[other]["knowledge"]))
         say()
         say(f"== {found[side]['name']}")
         print_facts(facts, {"in": ["both" if fact_key(fact) in theirs else f"only {side.upper()}" for fact in facts]})

@@ -76,14 +76,17 @@ def print_faults(faults: Mapping[str, Any]) -> None:
 def _print_gold(gold: Mapping[str, Any]) -> None:
     say("{pairs:,} pairs with {gold_facts:,} gold facts; {missing_from_kg:,} missing from the KG.".format(**gold))
     if gold["missing_from_kg"]:
-        example, best = gold["missing_examples"][0], gold["best_possible_recall"]
+        example = gold["missing_examples"][0]
+        best = gold["best_possible_recall"]
         say(f'Those count as not found, so recall is at most {best:.3f}. One is "{example}".')
     if gold["pairs_without_gold"]:
         say(f"{gold['pairs_without_gold']:,} more pairs have no gold facts, and are left out.")
 
 
 def _print_result(result: Mapping[str, Any]) -> None:
-    k, methods, answers = result["k"], result["methods"], result.get("answers")
+    k = result["k"]
+    methods = result["methods"]
+    answers = result.get("answers")
     if "gold" in result:
         _print_gold(result["gold"])
     if answers:

@@ -20,7 +20,8 @@ from kgnli.retrieval.facts import ENDS, SIDES, is_undirected
 if TYPE_CHECKING:
     from kgnli.kg.store import Graph
 
-_EDGES_SHOWN, _PATHS_SHOWN = 20, 8
+_EDGES_SHOWN = 20
+_PATHS_SHOWN = 8
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -123,14 +124,16 @@ def _walk(facts: Sequence[Mapping[str, Any]]) -> str:
     start = (
         named if named in ENDS and facts[0][ENDS[named == "head"]] in shared else ENDS[facts[0]["tail"] not in shared]
     )
-    text, reached = facts[0][f"{start}_name"], facts[0][start]
+    text = facts[0][f"{start}_name"]
+    reached = facts[0][start]
     for fact in facts:
         end = "tail" if fact["head"] == reached else "head"
         if is_undirected(fact):
             text += f" -{fact['relation']}- "
         else:
             text += f" -{fact['relation']}-> " if end == "tail" else f" <-{fact['relation']}- "
-        text, reached = text + fact[f"{end}_name"], fact[end]
+        text = text + fact[f"{end}_name"]
+        reached = fact[end]
     return str(text)
 
 
@@ -173,7 +176,9 @@ def _marked(text: str, side: str, facts: Sequence[Mapping[str, Any]]) -> Text:
         for span in (span for span in fact["spans"] if span["side"] == side):
             numbers[span["end"]].append(str(number))
             starts[span["end"]] = min(span["start"], starts.get(span["end"], span["start"]))
-    text, marked, done = printable(text), Text(), 0
+    text = printable(text)
+    marked = Text()
+    done = 0
     for end, users in sorted(numbers.items()):
         marked.append(text[done : max(starts[end], done)])
         marked.append(text[max(starts[end], done) : end], "bold underline")

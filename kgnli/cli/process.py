@@ -16,7 +16,8 @@ def run(command: Callable[[], object]) -> None:
     atexit.register(gc.freeze)
     tolerate_any_encoding()
     log = logging.getLogger("kgnli")
-    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.handlers = [logging.StreamHandler()]
+    log.propagate = False
     log.setLevel(logging.INFO)
     try:
         command()

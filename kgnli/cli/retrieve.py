@@ -36,7 +36,8 @@ def augment(
         lines = str(JobEstimate.of_report(report)).splitlines()
     else:
         metrics = retriever.write(read, output)
-        report, lines = {"output": str(output), **metrics}, [f"Wrote {output}: {summary(metrics)}"]
+        report = {"output": str(output), **metrics}
+        lines = [f"Wrote {output}: {summary(metrics)}"]
     if as_json:
         print_json(report)
     else:

@@ -71,13 +71,16 @@ def add_data(
     from kgnli.retrieval.pairs import Pairs, open_pairs
 
     workspace = Workspace.current()
-    file, paths, members = workspace.file, dict.fromkeys(SPLITS, NO_SPLIT), {}
+    file = workspace.file
+    paths = dict.fromkeys(SPLITS, NO_SPLIT)
+    members = {}
     check_free(file, "datasets", name, replace)
     for split, source in zip(SPLITS, (train, dev, test), strict=True):
         if source:
             file, paths[split], members[split] = with_location(workspace, file, name, source)
     entry = opt.given(**paths, members=opt.given(**members)) | table
-    dataset, seen = DatasetParams.parse(entry), {}
+    dataset = DatasetParams.parse(entry)
+    seen = {}
     for split, path in dataset.splits.items():
         pairs = Pairs(open_pairs(workspace.root / path, members[split], dataset))
         first = next(pairs.batches(2)).to_pylist()
@@ -132,7 +135,8 @@ def add_run(
     from kgnli.pipeline.edits import check_free, with_location
 
     workspace = Workspace.current()
-    file, member = workspace.file, None
+    file = workspace.file
+    member = None
     check_free(file, "runs", name, replace)
     if word_vectors:
         file, word_vectors, member = with_location(workspace, file, f"{name}_vectors", word_vectors)
@@ -158,7 +162,8 @@ def _save(workspace: Workspace, edited: "ParamsFile", as_json: bool, preview: di
     edited.save()
     changes = []
     for section in NOUNS:
-        before, after = workspace.file.values[section], edited.values[section]
+        before = workspace.file.values[section]
+        after = edited.values[section]
         for name in before | after:
             if before.get(name) != after.get(name):
                 change = "added" if name not in before else "removed" if name not in after else "replaced"

@@ -43,7 +43,8 @@ def sources_of(spec: RetrieverSpec) -> "Sources":
     from kgnli.service.sources import Sources
 
     def paths() -> list[Path]:
-        located, workspace = locate(spec.sources()), Workspace.find()
+        located = locate(spec.sources())
+        workspace = Workspace.find()
         found = [path for each in located for path in each.paths]
         by_name = workspace and (spec.like or any(each.built and not each.saved for each in located))
         return [*found, workspace.root / "params.yaml"] if workspace and by_name else found

@@ -67,7 +67,8 @@ def find_example(files: dict[str, Path], address: str, target: str) -> tuple[str
 
     split, slash, rest = address.partition("/")
     if slash and split and split in files:
-        files, address = {split: files[split]}, rest
+        files = {split: files[split]}
+        address = rest
     found = {split: row for split, path in files.items() if (row := find_row(path, address))}
     if len(found) > 1:
         raise InputError(

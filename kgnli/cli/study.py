@@ -46,7 +46,8 @@ def study(
 
     record = Record(workspace, name, to or workspace.root / "studies" / name)
     waiting = cell_stages.unfinished(workspace, cells)
-    finished, due = [cell for cell in cells if cell not in waiting], [cell for cell in chosen if cell in waiting]
+    finished = [cell for cell in cells if cell not in waiting]
+    due = [cell for cell in chosen if cell in waiting]
     seconds = seconds_for(workspace, due)
     plan = f"{len(due)} of {len(chosen)} runs to train" + f": about {duration(seconds)}" * bool(due)
     if estimate:

@@ -77,7 +77,8 @@ def trial(
     if output:
         inputs = (*retrieval.kgs, options.prompt_file or "")
         check_output(output, ".parquet", [examples, *(each for each in inputs if each and Path(each).exists())])
-    pairs, retriever = read_pairs(examples, **table), retrieval.open()
+    pairs = read_pairs(examples, **table)
+    retriever = retrieval.open()
     if "k" in retrieval.params:
         options = options.model_copy(update={"k": retriever.options.k * (1 + retriever.options.output.per_side)})
     plan = Plan(retrieving(pairs, retriever), options)

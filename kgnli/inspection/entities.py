@@ -22,7 +22,9 @@ from kgnli.retrieval.text.linker import Linker
 LONGEST_CHAIN = 4
 
 _MOST_STEPS = 5000  # Of a search for chains of one length.
-_NAMESAKES, _SEARCHED_WORDS, _COMPARED = 20, 6, 5000
+_NAMESAKES = 20
+_SEARCHED_WORDS = 6
+_COMPARED = 5000
 
 
 class Named(NamedTuple):
@@ -34,7 +36,9 @@ class Named(NamedTuple):
 
 class Entities:
     def __init__(self, linker: Linker) -> None:
-        self._linker, self._network, self.graphs = linker, linker.network, linker.network.graphs
+        self._linker = linker
+        self._network = linker.network
+        self.graphs = linker.network.graphs
         self._relations = [name for graph in self.graphs.graphs for name in graph.relations]
 
     @classmethod
@@ -50,7 +54,8 @@ class Entities:
 
     def search(self, text: str, limit: int) -> list[Named]:
         """Those named so, then names that start so, then names that hold its words. Failing all, the nearest."""
-        wanted, names = words(text)[:_SEARCHED_WORDS], self._network.names
+        wanted = words(text)[:_SEARCHED_WORDS]
+        names = self._network.names
         found = [*self.named(text), *map(Named, self._linker.search(text, limit))]
         if wanted and len(found) < limit:
             found += map(Named, self._holding(wanted, pc.and_)[:limit])
@@ -94,7 +99,8 @@ class Entities:
 
     def relations_of(self, triples: Ids) -> dict[str, int]:
         """How many of these each relation has, the commonest first."""
-        counts, spelled = dict[str, int](), dict[str, str]()
+        counts = dict[str, int]()
+        spelled = dict[str, str]()
         for at, count in enumerate(np.bincount(self._network.relation[triples]).tolist()):
             if count:
                 name = spelled.setdefault(relation_key(self._relations[at]), self._relations[at])
@@ -111,7 +117,8 @@ class Entities:
 
     def chains(self, start: Named, end: Named, most: int) -> list[list[int]]:
         """The shortest chains of triples from one to the other, those through the least common things first."""
-        steps, reached = np.full(self._network.nothing, LONGEST_CHAIN, np.int8), np.array([end.concept])
+        steps = np.full(self._network.nothing, LONGEST_CHAIN, np.int8)
+        reached = np.array([end.concept])
         for length in range(1, LONGEST_CHAIN + 1):
             steps[reached] = length - 1
             budget = iter(range(_MOST_STEPS))
@@ -137,7 +144,8 @@ class Entities:
         facts, _, far = self._network.around(np.array(passed[-1:]))
         near = np.flatnonzero((steps[far] < left) & ((far == end.concept) == (left == 1)) & ~np.isin(far, passed))
         for at, _ in zip(near[np.argsort(self._network.degree[far[near]], kind="stable")], budget, strict=False):
-            fact, concept = int(facts[at]), int(far[at])
+            fact = int(facts[at])
+            concept = int(far[at])
             if entity is not None and self._id_at(fact, passed[-1]) not in (None, entity):
                 continue
             if left > 1:
@@ -159,7 +167,8 @@ class Entities:
     def _have_id(self, facts: Ids, entity: str) -> np.ndarray:
         found = []
         for graph, rows in self.graphs.by_graph(facts):
-            place, ends = _place_of(graph, entity), np.stack([graph.pointers(f"{end}_entity")[rows] for end in ENDS])
+            place = _place_of(graph, entity)
+            ends = np.stack([graph.pointers(f"{end}_entity")[rows] for end in ENDS])
             found.append(np.zeros(len(rows), bool) if place is None else (ends == place).any(axis=0))
         return np.concatenate(found)
 

@@ -35,7 +35,8 @@ def layout(graph: Any) -> dict[str, list[float]]:
 def drawn(row: Row) -> dict[str, Any]:
     """The graph for a page to draw. An edge is a place in the row's `knowledge`."""
     kept = core(row, MOST_DRAWN)
-    graph, shown = to_networkx(kept), set(map(id, kept["knowledge"]))
+    graph = to_networkx(kept)
+    shown = set(map(id, kept["knowledge"]))
     graph.remove_nodes_from(list(networkx.isolates(graph))[MOST_DRAWN:])  # A long text has hundreds.
     return {
         "nodes": [{"name": name, "side": graph.nodes[name]["side"], "at": at} for name, at in layout(graph).items()],

@@ -27,7 +27,8 @@ def linked_concepts(row: Row, side: str) -> list[str]:
     """Those that this side names, in text order: where a span says so, and wherever it spells out their very name."""
     if f"{side}_linked" in row:
         return list(row[f"{side}_concepts"][: row[f"{side}_linked"]])
-    text, found = f" {' '.join(words(row[side]))} ", []
+    text = f" {' '.join(words(row[side]))} "
+    found = []
     for fact in triples_of(row):
         spans = [span for span in fact["spans"] if span["side"] == side and span["whole"]]
         for end in ENDS:
@@ -45,7 +46,8 @@ def concept_sides(row: Row) -> dict[str, str]:
     two retrievals of one pair agree.
     """
     linked = {side: dict.fromkeys(linked_concepts(row, side)) for side in SIDES}
-    texts, sides = {side: _stemmed(row[side]) for side in SIDES}, {}
+    texts = {side: _stemmed(row[side]) for side in SIDES}
+    sides = {}
     ends = (fact[end] for fact in triples_of(row) for end in ENDS)
     for name in dict.fromkeys(chain(*linked.values(), ends)):
         stems = _stemmed(name)

@@ -123,7 +123,8 @@ class Examples:
     def _matches(self, wanted: Filter, start: int, most: int, backwards: bool) -> Iterator[dict[str, Any]]:
         here = min(self._group_of(start), self.groups - 1)
         for group in range(here, -1, -1) if backwards else range(max(here, 0), self.groups):
-            rows, first = self._summaries(group), int(self._starts[group])
+            rows = self._summaries(group)
+            first = int(self._starts[group])
             places = np.flatnonzero(wanted.passed_by(rows, first))
             places = (places[places + first < start][::-1] if backwards else places[places + first >= start])[:most]
             for at, row in zip(places.tolist(), rows.take(places).to_pylist(), strict=True):

@@ -22,13 +22,17 @@ from kgnli.service.served import Recipe, Served, Update
 
 T = TypeVar("T")
 
-_POLL_SECONDS, _RETRY_SECONDS, _CLOSING_SECONDS = 0.5, 5, 2
+_POLL_SECONDS = 0.5
+_RETRY_SECONDS = 5
+_CLOSING_SECONDS = 2
 _LOADING_PATIENCE_SECONDS = 40  # MCP clients commonly give up on a call after 60.
 
 
 class Backend:
     def __init__(self, served: Served, device: Device = "auto") -> None:
-        self.served, self.models, self.scheduler = served, Models(device), Scheduler()
+        self.served = served
+        self.models = Models(device)
+        self.scheduler = Scheduler()
         self._warm: Hashable = None  # The key of the last recipe that answered.
         self._fault: InputError | None = None  # Why a later one did not.
         self._has_tried = asyncio.Event()
@@ -50,7 +54,8 @@ class Backend:
         try:
             is_failed = self.served.recipe().key != self._warm and self._fault is not None
         except InputError as error:
-            is_failed, faults = True, [error]
+            is_failed = True
+            faults = [error]
         status = "failed" if is_failed else "loading" if self._warm is None else "ok"
         return {"status": status} | ({"detail": " ".join(Refusal.of(each).text for each in faults)} if faults else {})
 
@@ -61,8 +66,10 @@ class Backend:
         except TimeoutError:
             raise Refusal(503, InputError("the KG is still loading", "Call again in a minute.")) from None
         try:
-            recipe, long = self.served.recipe(), is_long([[str(value) for _, value in tool]])
-            model, k = self.models.engine(recipe), recipe.options.k
+            recipe = self.served.recipe()
+            long = is_long([[str(value) for _, value in tool]])
+            model = self.models.engine(recipe)
+            k = recipe.options.k
             answer = await self.scheduler.call(model, lambda engine: tool.answer(engine.with_k(k)), long)
         except InputError as error:
             raise Refusal.of(error) from None

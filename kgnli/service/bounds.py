@@ -40,13 +40,16 @@ def _listed(facts: pa.StructArray) -> Iterator[Row]:
 
 
 def _with_facts(row: Row, facts: Iterable[Row], total: int, share: int) -> Row:
-    most, limit, kept = limits.SERVED_FACTS.value, limits.SERVED_FACTS, []
+    most = limits.SERVED_FACTS.value
+    limit = limits.SERVED_FACTS
+    kept = []
     for fact in islice(facts, most):
         if (share := share - len(to_json(fact))) < 0:
             limit = limits.ANSWER
             break
         kept.append(fact)
-    row, left_out = row | {"knowledge": kept}, {"knowledge": total - len(kept)}
+    row = row | {"knowledge": kept}
+    left_out = {"knowledge": total - len(kept)}
     for side in SIDES:
         if concepts := row.get(name := f"{side}_concepts"):
             row[name], left_out[name] = concepts[:most], len(concepts[most:])

@@ -18,7 +18,8 @@ from kgnli.service.served import Retrieval, Run
 
 
 def routes(backend: Backend) -> APIRouter:
-    router, served = APIRouter(prefix="/v1"), backend.served
+    router = APIRouter(prefix="/v1")
+    served = backend.served
 
     @router.get("/retrievals")
     def retrievals() -> Answer:
@@ -73,7 +74,8 @@ def routes(backend: Backend) -> APIRouter:
         file = retrieval.split(split)
         if not 0 <= row < len(file):
             raise Refusal(404, InputError(f"there is no such row; this split has {len(file):,}, from 0"))
-        found, predictions = file.row(row), {}
+        found = file.row(row)
+        predictions = {}
         for run in served.runs().values():
             if (table := served.predictions(run, retrieval, split)) is not None:
                 stored = table.slice(row, 1).to_pylist()[0]

@@ -32,7 +32,9 @@ class Catalogue(Served):
     """Each part is opened again when its files change. A list leaves out what is damaged; asking for that says why."""
 
     def __init__(self, workspace: Workspace, device: Device = "auto") -> None:
-        self.workspace, self._device, self._files = workspace, device, OpenFiles()
+        self.workspace = workspace
+        self._device = device
+        self._files = OpenFiles()
 
     @property
     def params(self) -> Params:
@@ -111,7 +113,8 @@ class Catalogue(Served):
         def read(path: Path) -> tuple[dict[str, Any], tuple[object, ...]]:
             return json.loads(path.read_text(encoding="utf-8")), tuple(stamp_of([path]).values())
 
-        path, retrieval = self.workspace.out("train", name) / "run.json", self.params.runs[name].retrieval
+        path = self.workspace.out("train", name) / "run.json"
+        retrieval = self.params.runs[name].retrieval
         if self.params.runs[name].is_trial or not (found := self._files.current(path, read)):
             return None
         dataset = self.params.retrievals[retrieval].dataset

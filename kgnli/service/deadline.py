@@ -19,7 +19,8 @@ class Deadline:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        unread, deadline = [await receive()], asyncio.timeout(limits.SECONDS.value)
+        unread = [await receive()]
+        deadline = asyncio.timeout(limits.SECONDS.value)
         has_answered = is_over = False
 
         async def await_disconnect() -> Message:

@@ -36,7 +36,8 @@ def handle_errors(app: FastAPI) -> None:
     async def invalid(_: Request, failure: RequestValidationError) -> JSONResponse:
         # A mistyped key also makes the right one missing; the typo is the one to report.
         error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        place, inner = ".".join(map(str, error["loc"][1:])) or error["loc"][0], error.get("ctx", {}).get("error")
+        place = ".".join(map(str, error["loc"][1:])) or error["loc"][0]
+        inner = error.get("ctx", {}).get("error")
         if error["type"] == "json_invalid":
             return response_to(Refusal(400, InputError(f"the body is no JSON ({inner} at character {place})")))
         if isinstance(inner, InputError):

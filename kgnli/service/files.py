@@ -42,7 +42,8 @@ class OpenFiles:
     def current(self, path: Path, read: Callable[[Path], T]) -> T | None:
         """None if there has never been such a file, and an `InputError` if it cannot be read."""
         with self._locks.setdefault(path, threading.Lock()):
-            opened, now = self._opened.get(path, _Opened({})), stamp_of([path])
+            opened = self._opened.get(path, _Opened({}))
+            now = stamp_of([path])
             if now != opened.seen:
                 self.overwrites += is_overwritten(opened.read_at or {}, now)
                 self._opened[path] = opened = _reopened(opened, now, path, read)

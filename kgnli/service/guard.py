@@ -48,7 +48,8 @@ class Access:
 
 class Guard:
     def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access = app, access
+        self._app = app
+        self._access = access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -85,7 +86,9 @@ async def _body_in_time(headers: Headers, receive: Receive) -> bytes:
 
 
 async def _body(headers: Headers, receive: Receive) -> bytes:
-    body, size, more = bytearray(), int(headers.get("content-length", 0)), True
+    body = bytearray()
+    size = int(headers.get("content-length", 0))
+    more = True
     while max(size, len(body)) <= limits.BODY.value:
         if not more:
             if body and headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":

@@ -24,7 +24,8 @@ _LISTED = 30
 
 
 def routes(backend: Backend) -> APIRouter:
-    router, served = APIRouter(prefix="/v1"), backend.served
+    router = APIRouter(prefix="/v1")
+    served = backend.served
     coverages: dict[tuple[str, str], tuple[object, Answer]] = {}
     measuring = threading.Lock()
 
@@ -42,7 +43,8 @@ def routes(backend: Backend) -> APIRouter:
     @router.get("/kgs/{name}/coverage")
     def coverage(name: str) -> Answer:
         """How much of each data set's language the KG knows. The first answer reads every pair."""
-        graph, datasets = served.kg(name), {each.dataset: each for each in served.retrievals().values() if each.dataset}
+        graph = served.kg(name)
+        datasets = {each.dataset: each for each in served.retrievals().values() if each.dataset}
         with measuring:
             for dataset, retrieval in datasets.items():
                 if coverages.get((name, dataset), [None])[0] != (inputs := (graph, *retrieval.splits.values())):
@@ -73,7 +75,8 @@ def routes(backend: Backend) -> APIRouter:
                 near = ", ".join(f"'{entities.name_of(each)}'" for each in entities.search(name, 5))
                 remedy = f"The nearest names are {near}." if near else ""
                 raise Refusal(404, InputError(f"there is no entity {excerpt(name)}", remedy))
-            about, groups = entities.describe(found[0]), []
+            about = entities.describe(found[0])
+            groups = []
             for each in [relation] if relation else list(about["relations"])[:_LISTED]:
                 facts = entities.facts_of(found[0], each)
                 page = entities.graphs.facts(facts[start : start + limit]).to_pylist()

@@ -14,7 +14,8 @@ Work = Callable[[Any, list[Any]], list[Any]]  # From the model and some items, a
 
 _SLICE_SECONDS = 0.05
 _BATCH = 64
-_PATIENCE_SECONDS, _PATIENCE_FOR_EACH_JOB = 0.4, 0.1
+_PATIENCE_SECONDS = 0.4
+_PATIENCE_FOR_EACH_JOB = 0.1
 
 
 class OverrunError(Exception):
@@ -49,10 +50,12 @@ class Lane:
     """It never waits to fill a slice: what arrives during one makes the next. `give_way` is called within them."""
 
     def __init__(self, load: Callable[[], Any], give_way: Callable[["Lane"], None]) -> None:
-        self._model, self._give_way = cache(load), give_way
+        self._model = cache(load)
+        self._give_way = give_way
         self._jobs: list[Job] = []
         self._running: list[Job] = []
-        self._changed, self._closed = threading.Condition(), False
+        self._changed = threading.Condition()
+        self._closed = False
         self.slice_began: float | None = None
         self._thread = threading.Thread(target=self._serve, name="kgnli lane", daemon=True)
         self._thread.start()

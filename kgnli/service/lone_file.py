@@ -18,11 +18,13 @@ class LoneFile(Served):
     can_retrieve = False
 
     def __init__(self, path: Path) -> None:
-        self._path, self._files = path, OpenFiles()
+        self._path = path
+        self._files = OpenFiles()
         _read(path)
 
     def retrievals(self) -> dict[str, Retrieval]:
-        held, name = self._files.current(self._path, _read), self._path.stem
+        held = self._files.current(self._path, _read)
+        name = self._path.stem
         return {name: Retrieval.of_files(name, name, {"all": held})} if isinstance(held, Examples) else {}
 
     def trials(self) -> dict[str, "Trial"]:

@@ -20,13 +20,16 @@ from kgnli.service.served import Retrieval
 
 
 def routes(backend: Backend) -> APIRouter:
-    router, served = APIRouter(prefix="/v1"), backend.served
-    models, scheduler = backend.models, backend.scheduler
+    router = APIRouter(prefix="/v1")
+    served = backend.served
+    models = backend.models
+    scheduler = backend.scheduler
 
     @router.post("/retrieve", response_model=bodies.Retrieved)
     async def retrieve(body: bodies.Retrieve) -> Response:
         """Each pair's facts, in order, with the parquet's field names."""
-        recipe, texts = served.recipe(body.retrieval, body.kgs, body.method, body.k), body.texts
+        recipe = served.recipe(body.retrieval, body.kgs, body.method, body.k)
+        texts = body.texts
         share = share_of(len(texts))
 
         def work(engine: Engine, pairs: list[Pair]) -> list[bytes]:
@@ -44,8 +47,10 @@ def routes(backend: Backend) -> APIRouter:
     @router.post("/predict", response_model=bodies.Predicted)
     async def predict(body: bodies.Predict) -> Response:
         """A run's label and probabilities for each pair, with the facts that it saw."""
-        run, texts = served.run(body.run), body.texts
-        share, asked = share_of(len(texts)), (body.attention, body.explain, body.split)
+        run = served.run(body.run)
+        texts = body.texts
+        share = share_of(len(texts))
+        asked = (body.attention, body.explain, body.split)
 
         def work(predictor: Any, pairs: list[Pair]) -> list[bytes]:
             return [_encoded(bounded(each, share)) for each in predictor.predict(pairs, *asked)]

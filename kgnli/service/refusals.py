@@ -9,7 +9,8 @@ from kgnli.io.errors import InputError, excerpt, suggest
 class Refusal(InputError):
     def __init__(self, status: int, error: InputError, headers: Mapping[str, str] | None = None) -> None:
         super().__init__(error.cause, error.remedy, file=error.file and _named(Path(str(error.file))), line=error.line)
-        self.status, self.headers = status, headers
+        self.status = status
+        self.headers = headers
 
     @classmethod
     def of(cls, error: InputError) -> "Refusal":

@@ -20,7 +20,8 @@ T = TypeVar("T")
 
 LANES = 24
 
-_SHORT_ITEMS, _SHORT_CHARACTERS = 4, 1000
+_SHORT_ITEMS = 4
+_SHORT_CHARACTERS = 1000
 _SHORT_SECONDS = 0.25  # A slice that has taken longer is long work, in whichever lane.
 _RETRY = {"Retry-After": "1"}
 
@@ -75,7 +76,8 @@ class Scheduler:
 
     def close(self, seconds: float) -> None:
         """Stop all work, and wait so long for it to stop."""
-        end, lanes = time.monotonic() + seconds, [lane for lane, _ in self._lanes.values()]
+        end = time.monotonic() + seconds
+        lanes = [lane for lane, _ in self._lanes.values()]
         for lane in lanes:
             lane.close()
         for lane in lanes:

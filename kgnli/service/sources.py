@@ -55,7 +55,9 @@ class Sources(Served):
     """One retrieval, with no examples. `read` opens the retriever, and `paths` says what that reads."""
 
     def __init__(self, read: Callable[[], "Retriever"], paths: Callable[[], list[Path]]) -> None:
-        self._read, self._find_paths, self._paths = read, paths, paths()
+        self._read = read
+        self._find_paths = paths
+        self._paths = paths()
         self._current: _Opened | None = None
         self._seen: Stamp | None = None
         self._tried: tuple[Stamp, Stamp] | None = None  # The sources, and the stores if those were damaged.
@@ -72,7 +74,8 @@ class Sources(Served):
             if self._is_being_written(sources):
                 time.sleep(_POLL_SECONDS)
                 continue
-            shapes, recipe = shapes_of(sources), self._recipe()
+            shapes = shapes_of(sources)
+            recipe = self._recipe()
             if stamp_of(self._paths) == sources:
                 self._commit(recipe, sources, shapes)
                 return
@@ -98,7 +101,8 @@ class Sources(Served):
 
     def update(self) -> Update | None:
         """A source is read once it has settled and its writer is done, and is used if it was the same throughout."""
-        before, self._seen = self._seen, (now := stamp_of(self._paths))
+        before = self._seen
+        self._seen = (now := stamp_of(self._paths))
         if now != before:
             self._changed_at = time.monotonic()
         stores = self._current.stores if self._current and self._current.damage() else {}
@@ -112,7 +116,8 @@ class Sources(Served):
         if not is_first:
             log.info("Reading the KGs again, as they have changed")
         try:
-            recipe, paths = self._recipe(), self._find_paths()
+            recipe = self._recipe()
+            paths = self._find_paths()
         except Exception as error:  # Whatever an edit does to a reader, the graph in use is served on.
             self._reject(error)
             return None

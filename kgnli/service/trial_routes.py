@@ -10,7 +10,8 @@ from kgnli.trials.conditions import RETRIEVED
 
 
 def routes(backend: Backend) -> APIRouter:
-    router, served = APIRouter(prefix="/v1/trials"), backend.served
+    router = APIRouter(prefix="/v1/trials")
+    served = backend.served
 
     @router.get("")
     def trials() -> Answer:

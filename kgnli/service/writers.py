@@ -13,7 +13,8 @@ from kgnli.io.stamps import Stamp
 
 # A writer on another machine, or one that reopens the file for each piece, cannot be seen. So a file that looks
 # unfinished must stay the same for this long.
-SECONDS_IF_ODD, SECONDS_IF_SHORTER = 5.0, 60.0
+SECONDS_IF_ODD = 5.0
+SECONDS_IF_SHORTER = 60.0
 
 
 class Shape(NamedTuple):

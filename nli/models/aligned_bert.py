@@ -24,7 +24,8 @@ class AlignedBert(Bert):
     def build(self, size: int) -> None:
         super().build(size)
         self._kinds = Kinds(self.blueprint.tables["kinds"])
-        width, heads = self.encoder.get_input_embeddings().embedding_dim, self.encoder.config.num_attention_heads
+        width = self.encoder.get_input_embeddings().embedding_dim
+        heads = self.encoder.config.num_attention_heads
         self.marked = nn.Parameter(torch.zeros(2, len(self._kinds), width))
         self.pull = nn.Parameter(torch.zeros(2, len(self._kinds), heads))
         self.votes = Votes(self._kinds, len(self.labels), self.options.vote_weight)
@@ -40,7 +41,8 @@ class AlignedBert(Bert):
         return self.as_batch(tokens) | self._kinds.collate(examples, units) | self.votes.collate(examples, units)
 
     def forward(self, batch: Batch) -> Tensor:
-        pieces, mask = self.encoder.get_input_embeddings()(batch["ids"]), batch["mask"]
+        pieces = self.encoder.get_input_embeddings()(batch["ids"])
+        mask = batch["mask"]
         holder, side, position, mark = batch["marks"].T
         embedded = pieces + summed(mask, (holder, position), self.marked[side, mark])
         example, ours, theirs, kind = batch["joins"].T

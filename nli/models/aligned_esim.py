@@ -21,7 +21,8 @@ from kgnli.nli.polarity import polarised
 from kgnli.retrieval.facts import SIDES
 
 # Adam moves every weight by about the learning rate. A link is rare, and is one weight against a layer of them.
-_PULL_GAIN, _MATCH_GAIN = 10.0, 3.0
+_PULL_GAIN = 10.0
+_MATCH_GAIN = 3.0
 
 
 class AlignedESIM(ESIM):
@@ -66,7 +67,8 @@ class AlignedESIM(ESIM):
         scores = scores + _PULL_GAIN * summed(scores, (example, ours, theirs), self.pull[kind])[..., 0]
         vectors = []
         for side, own_scores, own, other in ((0, scores, ours, theirs), (1, scores.mT, theirs, ours)):
-            weights, mask = masked_softmax(own_scores, masks[1 - side][:, None]), masks[side]
+            weights = masked_softmax(own_scores, masks[1 - side][:, None])
+            mask = masks[side]
             holder, _, position, mark = batch["marks"][batch["marks"][:, 1] == side].T
             known = summed(mask, (example, own), weights[example, own, other, None] * self.attended[side, kind])
             known = known + summed(mask, (holder, position), self.marked[side, mark])

@@ -66,7 +66,9 @@ class Model(nn.Module, ABC):
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
-        self.blueprint, self.options, self.labels = blueprint, blueprint.options, blueprint.labels
+        self.blueprint = blueprint
+        self.options = blueprint.options
+        self.labels = blueprint.labels
         self.word_pairs: PairFeatures | None = None
 
     def attach(self, word_pairs: PairFeatures | None) -> None:

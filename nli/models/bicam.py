@@ -27,7 +27,8 @@ class BiCAM(Model):
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
-        options, tables = self.options, blueprint.tables
+        options = self.options
+        tables = blueprint.tables
         kind = self.text_class or model_class(blueprint.options.text_model)
         self.text: WordModel = kind(blueprint, standalone=False)
         # One table: the entities, the unknown entity, the relations, the unknown relation.
@@ -92,7 +93,8 @@ class BiCAM(Model):
         if self.options.fact_encoder == "cnn":
             features = self.fact_encoder(vectors)
         else:
-            features, mask = recur(self.fact_encoder, vectors.flatten(1, 2)), mask.repeat_interleave(3, dim=1)
+            features = recur(self.fact_encoder, vectors.flatten(1, 2))
+            mask = mask.repeat_interleave(3, dim=1)
         pooled: Tensor = self.fact_dropout(masked_max(features, mask))
         return pooled
 

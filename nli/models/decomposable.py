@@ -14,7 +14,8 @@ class Decomposable(WordModel):
         dropout = self.blueprint.dropout
 
         def feed_forward(inputs: int) -> nn.Sequential:
-            first, second = nn.Linear(inputs, hidden), nn.Linear(hidden, hidden)
+            first = nn.Linear(inputs, hidden)
+            second = nn.Linear(hidden, hidden)
             return nn.Sequential(first, nn.ReLU(), dropout("projection"), second, nn.ReLU())
 
         # The projection stands where the other models have their recurrent layer.

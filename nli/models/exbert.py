@@ -67,7 +67,8 @@ class ExBERT(Bert):
     def _run(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         """The logits, the weights (batch, tokens, facts), and the gate A (batch, tokens, 1)."""
         pair, facts = self._encode(batch)
-        mask, has_facts = batch["mask"], batch["facts_mask"].any(dim=1, keepdim=True)
+        mask = batch["mask"]
+        has_facts = batch["facts_mask"].any(dim=1, keepdim=True)
         # A pair with no facts attends to the padding row, and its gate is shut.
         from_facts, weights = self.to_facts(pair, facts, facts, key_padding_mask=~batch["facts_mask"] & has_facts)
         # Equation 6.8 repeats the [CLS] query for every token, so one query gives all its rows.

@@ -23,7 +23,8 @@ class Bilinear(nn.Module):
 
     def __init__(self, blueprint: Blueprint, text: int, facts: int) -> None:
         super().__init__()
-        self.size, self._factors = blueprint.options.fusion_dim, blueprint.options.factors
+        self.size = blueprint.options.fusion_dim
+        self._factors = blueprint.options.factors
         self.text, self.facts = (nn.Linear(size, self.size * self._factors, bias=False) for size in (text, facts))
         self.dropout = blueprint.dropout("fusion")
 
@@ -39,7 +40,8 @@ class Dense(nn.Module):
 
     def __init__(self, blueprint: Blueprint, text: int, facts: int) -> None:
         super().__init__()
-        layers, units = blueprint.options.fusion_layers, blueprint.options.fusion_units
+        layers = blueprint.options.fusion_layers
+        units = blueprint.options.fusion_units
 
         def stack(size: int) -> nn.Sequential:
             blocks = [
@@ -47,7 +49,8 @@ class Dense(nn.Module):
             ]
             return nn.Sequential(*(module for block in blocks for module in block))
 
-        self.text, self.facts = stack(text), stack(facts)
+        self.text = stack(text)
+        self.facts = stack(facts)
         self._join, widths = _JOINS[blueprint.options.fusion]
         self.size = widths * units if layers else text + facts
 

@@ -110,7 +110,9 @@ class GDecomp(GraphModel):
     def _compare(self, sides: list[Tensor], masks: list[Tensor]) -> Tensor:
         pooled = []
         for own, other in ((0, 1), (1, 0)):
-            queries, keys, allowed = sides[own][:, None], sides[other][:, None], masks[other][:, None, None]
+            queries = sides[own][:, None]
+            keys = sides[other][:, None]
+            allowed = masks[other][:, None, None]
             aligned = nn.functional.scaled_dot_product_attention(queries, keys, keys, allowed, scale=1.0)[:, 0]
             matched = self.match(compared(sides[own], self.inter_dropout(aligned)))
             pooled.append(mean_and_max(self.projection_dropout(matched), masks[own]))

@@ -40,10 +40,12 @@ class Kinds:
 
     def collate(self, examples: Sequence[Example], units: Iterable[Sequence[Units]]) -> Batch:
         """`marks` has rows of (example, side, position, kind), and `joins` of (example, position, position, kind)."""
-        marks, joins = set(), set()
+        marks = set()
+        joins = set()
         for at, (example, sides) in enumerate(zip(examples, units, strict=True)):
             for link in example.links:
-                kind, (ours, theirs) = self.row(link.kind), map(within, sides, link.places)
+                kind = self.row(link.kind)
+                ours, theirs = map(within, sides, link.places)
                 marks |= {(at, side, position, kind) for side, own in enumerate((ours, theirs)) for position in own}
                 joins |= {(at, one, other, kind) for one in ours for other in theirs}
         return {name: _rows(rows) for name, rows in (("marks", marks), ("joins", joins))}

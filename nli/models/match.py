@@ -19,7 +19,8 @@ class Matcher(nn.Module):
 
     def __init__(self, blueprint: Blueprint, inputs: int, features: int = 0) -> None:
         super().__init__()
-        hidden, cell = blueprint.options.hidden, blueprint.options.cell
+        hidden = blueprint.options.hidden
+        cell = blueprint.options.cell
         self._matches_features = bool(features) and blueprint.options.wordnet_in_matching
         self.encoder = BiLSTM(inputs, hidden, cell)
         self.matcher = BiLSTM(8 * hidden + features * self._matches_features, hidden, cell)

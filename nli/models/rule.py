@@ -12,7 +12,8 @@ from kgnli.nli.examples import Example
 from kgnli.nli.links import Link
 from kgnli.nli.options import RunOptions
 
-ENTAILMENT, CONTRADICTION = "entailment", "contradiction"
+ENTAILMENT = "entailment"
+CONTRADICTION = "contradiction"
 _ENTAILING = {"synonym>", "<synonym", "isa>"}
 _OPPOSING = {"antonym>", "<antonym"}
 
@@ -28,7 +29,9 @@ class Rule:
 
     def __init__(self, options: RunOptions, labels: list[str], answers: Sequence[str]) -> None:
         """`answers` has the label for a pair that `entails`, and the one for any other."""
-        self.options, self.labels, self.answers = options, labels, list(answers)
+        self.options = options
+        self.labels = labels
+        self.answers = list(answers)
 
     @classmethod
     def create(cls, options: RunOptions, labels: list[str], training: Iterable[Example]) -> Self:

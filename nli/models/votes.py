@@ -32,14 +32,17 @@ class Votes(nn.Module):
 
     def __init__(self, kinds: Kinds, labels: int, weight: float) -> None:
         super().__init__()
-        self._kinds, self._weight = kinds, weight
+        self._kinds = kinds
+        self._weight = weight
         self.kind = nn.Parameter(torch.zeros(len(kinds), _WIDTH))
-        self.setting, self.likeness = nn.Linear(_SETTING, _WIDTH), nn.Linear(1, _WIDTH)
+        self.setting = nn.Linear(_SETTING, _WIDTH)
+        self.likeness = nn.Linear(1, _WIDTH)
         self.score = nn.Sequential(nn.ReLU(), nn.Linear(_WIDTH, labels))
 
     def forward(self, batch: Batch, logits: Tensor, vectors: Sequence[Tensor]) -> Tensor:
         """From the text's logits to the whole model's. `vectors` has each side's, by position, out of context."""
-        (example, ours, theirs), (voter, kind) = batch["voters"].T, batch["voter_kinds"].T
+        example, ours, theirs = batch["voters"].T
+        voter, kind = batch["voter_kinds"].T
         with torch.autocast(logits.device.type, enabled=False):
             cosine = torch.cosine_similarity(vectors[0][example, ours], vectors[1][example, theirs]).detach()
             hidden = self.setting(batch["voter_settings"]) + self.likeness(_GAIN * (cosine[:, None] - 0.5))
@@ -51,7 +54,8 @@ class Votes(nn.Module):
     def collate(self, examples: Sequence[Example], units: Sequence[Sequence[Units]]) -> Batch:
         """`voters` has rows of (example, position, position), and `voter_kinds` of (voter, kind)."""
         voters: list[tuple[int, int, int]] = []
-        settings, kinds = [], []
+        settings = []
+        kinds = []
         for at, (example, sides) in enumerate(zip(examples, units, strict=True)):
             for places, names, setting in _linked_words(example):
                 ours, theirs = (within(side, (place,)) for side, place in zip(sides, places, strict=True))

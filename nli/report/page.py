@@ -22,7 +22,8 @@ def render(runs: Sequence[Run], trials: Mapping[str, Mapping[str, Any]] | None =
 
 
 def _section(dataset: str, runs: list[Run]) -> dict[str, Any]:
-    names, scored = [run.name for run in runs], [run for run in runs if run.split]
+    names = [run.name for run in runs]
+    scored = [run for run in runs if run.split]
     accuracy = f"{runs[0].split} accuracy"
 
     def curve(metric: str, label: str) -> str | None:

@@ -17,13 +17,16 @@ from kgnli.nli.links import SHARED
 from kgnli.nli.splits import Split
 from kgnli.retrieval.facts import SIDES
 
-ALL, JOINED, NOT_JOINED = "all pairs", "a fact joins the sides", "no fact joins the sides"
+ALL = "all pairs"
+JOINED = "a fact joins the sides"
+NOT_JOINED = "no fact joins the sides"
 _KINDS_SHOWN = 8
 
 
 def with_links(predictions: pa.Table, split: Split, k: int | None) -> pa.Table:
     """Notes beside each prediction which kinds of link its pair had, and whether one joined the sides."""
-    kinds, joined = [], []
+    kinds = []
+    joined = []
     for group in range(split.file.num_row_groups):
         for links in links_in(split.file.read_row_group(group), k, split.metadata["output"]["per_side"]):
             kinds.append(sorted({link.kind for link in links}))
@@ -48,7 +51,8 @@ def scores(predictions: Path) -> dict[str, Any]:
 def gains(ours: Sequence[Path], control: Sequence[Path]) -> Iterator[dict[str, Any]]:
     """Over all pairs, and over those with each common kind of link. Each path is one seed's predictions."""
     tables = [[*map(_labelled, paths)] for paths in (ours, control)]
-    rows, right = tables[0][0], [np.stack([table["right"] for table in seeds]) for seeds in tables]
+    rows = tables[0][0]
+    right = [np.stack([table["right"] for table in seeds]) for seeds in tables]
     groupings = by_sentence(*(rows[side].tolist() for side in SIDES))
     for name, chosen in _slices(rows):
         if chosen.any():

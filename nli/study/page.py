@@ -61,7 +61,8 @@ def _scores(results: pd.DataFrame) -> Iterator[str]:
     recalls = [name for name in results.dropna(axis=1, how="all") if name.startswith("recall_")]
 
     def row(runs: pd.DataFrame) -> list[str]:
-        first, margin = runs.iloc[0], margin_over_seeds(runs["accuracy"].tolist())
+        first = runs.iloc[0]
+        margin = margin_over_seeds(runs["accuracy"].tolist())
         accuracy = _points(runs["accuracy"].mean()) + ("" if margin is None else f" ± {_points(margin)}")
         means = (_points(runs[name].mean()) for name in ("mean_recall", *recalls))
         return [title(first), f"{runs['train_size'].mean():,.0f}", first["knowledge"], str(len(runs)), accuracy, *means]

@@ -19,7 +19,8 @@ from kgnli.retrieval.execution.writer import write_augmented
 
 def run(workspace: Workspace, name: str) -> None:
     plan = workspace.plan("cell", name)
-    condition, files = run_options(**plan["options"]).condition, workspace.splits("retrieve", plan["retrieval"])
+    condition = run_options(**plan["options"]).condition
+    files = workspace.splits("retrieve", plan["retrieval"])
     files |= {f"test-{dataset}": _retrieved(workspace, plan, dataset) for dataset in plan["tests"]}
     hooks: dict[str, Any] = (
         {"annotate": partial(with_links, k=condition.k)} if condition.knowledge == "retrieved" else {}

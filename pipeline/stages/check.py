@@ -34,7 +34,8 @@ def run(workspace: Workspace, _: str) -> None:
 
 
 def validate(workspace: Workspace) -> None:
-    params, blaming = workspace.params, workspace.file.blaming
+    params = workspace.params
+    blaming = workspace.file.blaming
 
     def is_here(path: str) -> bool:
         if path.startswith("downloads/"):

@@ -10,7 +10,8 @@ class Curves:
     """A file for each metric. Points are written as they come, so a run can be watched."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.last = folder, dict[str, int]()
+        self.folder = folder
+        self.last = dict[str, int]()
         remove(folder)
         folder.mkdir(parents=True)  # DVC wants it even of a run with no curves.
 

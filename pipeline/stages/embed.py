@@ -31,7 +31,8 @@ def run(workspace: Workspace, name: str) -> None:
 
 
 def _embed(workspace: Workspace, name: str, plan: dict[str, Any], folder: Path) -> dict[str, Any]:
-    retrieval, options = RetrievalOptions(**plan["options"]), EmbeddingOptions(**plan["embed"])
+    retrieval = RetrievalOptions(**plan["options"])
+    options = EmbeddingOptions(**plan["embed"])
     graphs = inputs.graphs(workspace, plan["kgs"])
     analyser = make_analyser(GraphUnion(graphs), retrieval)
     rows, concepts = triples_to_embed(graphs, analyser, workspace.splits("retrieve", name).values())

@@ -33,7 +33,8 @@ def _fit(workspace: Workspace, name: str, plan: dict[str, Any], folder: Path) ->
     from kgnli.retrieval.fit.run import fit
 
     folder.mkdir()
-    train, graphs = workspace.splits("data", plan["dataset"])["train"], inputs.graphs(workspace, plan["kgs"])
+    train = workspace.splits("data", plan["dataset"])["train"]
+    graphs = inputs.graphs(workspace, plan["kgs"])
     report = fit(graphs, RetrievalOptions(**plan["options"]), list(inputs.batches(train)), train, folder)
     for method, part in report.items():
         log.info(

@@ -47,7 +47,8 @@ def train_planned(
     **hooks: Any,
 ) -> dict[str, Any]:
     """`hooks` are those of `train_run`."""
-    options, retrieval = run_options(**plan["options"]), plan["retrieval"]
+    options = run_options(**plan["options"])
+    retrieval = plan["retrieval"]
     embeddings, word_pairs = materials(workspace, retrieval, options)
     # DVC deletes outputs before a rerun, so the checkpoint is kept elsewhere, under a name that only equal work has.
     key = hash_value([plan, hash_path(workspace.out("retrieve", retrieval))])

@@ -21,11 +21,13 @@ from kgnli.trials.result import RECORD, ROWS, Trial
 
 def run(workspace: Workspace, name: str) -> None:
     plan = workspace.plan("train", name)
-    options, files = TrialRunOptions.parse(plan["options"]), workspace.splits("retrieve", plan["retrieval"])
+    options = TrialRunOptions.parse(plan["options"])
+    files = workspace.splits("retrieve", plan["retrieval"])
     answered = [each for each in files if _has_answers(files[each])] or list(files)
     split: str = options.split or answered[-1]
     file, metadata = open_augmented(files[split])
-    rows, graphs = file.read(), GraphUnion(inputs.graphs(workspace, metadata["kgs"]))
+    rows = file.read()
+    graphs = GraphUnion(inputs.graphs(workspace, metadata["kgs"]))
     examples = Examples(rows, files[split], lambda numbers: rows.take(numbers).to_batches(256), graphs, metadata)
     result = Plan(examples, options).run(split=split)
     summary: dict[str, Any] = result.summary()
@@ -48,7 +50,8 @@ def run(workspace: Workspace, name: str) -> None:
 
 def _check_finished(result: Trial, options: TrialRunOptions) -> None:
     """DVC would never run a finished stage again, and its failed calls would stay so."""
-    failed, calls = sum(result.failed.values()), len(result.table)
+    failed = sum(result.failed.values())
+    calls = len(result.table)
     if failed > options.max_failed * calls:
         raise InputError(
             f"{failed:,} of {calls:,} calls failed, the first with: {result.first_error}",

@@ -26,7 +26,8 @@ def seconds_for(workspace: Workspace, cells: Sequence[Cell]) -> float:
     paces: dict[str, float] = {}
     total = 0.0
     for cell in cells:
-        run, files = cell.run.options, workspace.splits("retrieve", cell.run.retrieval)
+        run = cell.run.options
+        files = workspace.splits("retrieve", cell.run.retrieval)
         _check_labels(workspace, cell)
         total += _START_SECONDS
         if not isinstance(run, TrainingOptions):
@@ -51,7 +52,8 @@ def _seconds_per_pair(workspace: Workspace, cell: Cell, kind: type[TrainingOptio
     trainer, splits = start(options, {"train": train}, *materials(workspace, cell.run.retrieval, options))
     batches = cycle(list(splits["train"].batches(0, trainer.model.sort_key)))
     trainer.step(next(batches))  # The first allocates.
-    began, pairs = time.perf_counter(), 0
+    began = time.perf_counter()
+    pairs = 0
     while time.perf_counter() - began < _TIMED_SECONDS or pairs < 4 * options.batch_size:
         trainer.step(batch := next(batches))
         pairs += len(batch)

@@ -56,10 +56,13 @@ class Record:
     """Each row names its `run`; that of a gain is the first of its runs with retrieved facts."""
 
     def __init__(self, workspace: Workspace, study: str, folder: Path) -> None:
-        self._workspace, self._study, self.folder = workspace, study, folder
+        self._workspace = workspace
+        self._study = study
+        self.folder = folder
         self._cells = {cell.name: cell for cell in cells_of(workspace.params, study)}
         self._inputs = {name: _inputs(workspace, cell) for name, cell in self._cells.items()}
-        self._results, self._gains = self._current("results", _RESULTS), self._current("gains", _GAINS)
+        self._results = self._current("results", _RESULTS)
+        self._gains = self._current("gains", _GAINS)
 
     @property
     def recorded(self) -> set[str]:
@@ -89,7 +92,8 @@ class Record:
             self._write()
 
     def _scores(self, cell: Cell) -> Iterator[Row]:
-        retrieval, record = self._workspace.params.retrievals[cell.run.retrieval], self._run_record(cell)
+        retrieval = self._workspace.params.retrievals[cell.run.retrieval]
+        record = self._run_record(cell)
         about = {"method": retrieval.method, "kg": "+".join(retrieval.kgs), "train_size": record["training_pairs"]}
         about |= {"knowledge": cell.condition, "seed": cell.seed, "run": cell.name}
         for dataset, path in self._predictions(cell).items():
@@ -104,7 +108,8 @@ class Record:
 
     def _predictions(self, cell: Cell) -> dict[str, Path]:
         """By data set. Its own is scored on test, or on dev if that has no labels."""
-        folder, metrics = self._workspace.out("cell", cell.name), self._run_record(cell)["metrics"]
+        folder = self._workspace.out("cell", cell.name)
+        metrics = self._run_record(cell)["metrics"]
         own = self._workspace.params.retrievals[cell.run.retrieval].dataset
         split = next((split for split in ("test", "dev") if metrics.get(split, {}).get("pairs")), None)
         found = {own: folder / f"{split}.parquet"} if split else {}
@@ -132,7 +137,8 @@ class Record:
 
     def _table(self, rows: list[Row], columns: list[str]) -> pd.DataFrame:
         """In the grid's order, and named by what sets each run apart in the study as it is now."""
-        order, apart = {name: at for at, name in enumerate(self._cells)}, variants([*self._cells.values()])
+        order = {name: at for at, name in enumerate(self._cells)}
+        apart = variants([*self._cells.values()])
         whole = [
             row | {"model": run.model, "retrieval": run.retrieval, "variant": apart[name], "inputs": self._inputs[name]}
             for row in sorted(rows, key=lambda row: (order[row["run"]], row.get("control", "")))
@@ -143,7 +149,8 @@ class Record:
         )
 
     def _write(self) -> None:
-        results, gains = self._table(self._results, _RESULTS), self.gains
+        results = self._table(self._results, _RESULTS)
+        gains = self.gains
         for name, table in (("results", results), ("gains", gains)):
             with atomic_file(self.folder / f"{name}.csv") as scratch:
                 table.to_csv(scratch, index=False)

@@ -31,7 +31,8 @@ class HitTable(NamedTuple):
         fields = {name: pa.array([getattr(hit, name) for hit in hits], FACT.field(name).type) for name in plain}
         spans = pa.array([span for hit in hits for span in hit.spans], SPAN)
         fields["spans"] = as_lists([len(hit.spans) for hit in hits], spans)
-        counts, facts = [len(ranking.hits) for ranking in found], np.array([hit.fact for hit in hits], np.int64)
+        counts = [len(ranking.hits) for ranking in found]
+        facts = np.array([hit.fact for hit in hits], np.int64)
         return cls(counts, facts, fields, [each.chains for each in found], [each.note for each in found], {})
 
     def rankings(self) -> list[Ranking]:

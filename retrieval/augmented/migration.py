@@ -115,7 +115,8 @@ def _chains(facts: Sequence[Row]) -> Iterator[Row]:
 def _path_length(facts: Sequence[Row], first: int) -> int:
     """A path's facts share a reason, and run from the premise to the hypothesis. One cut short by k is none."""
     for last in range(first + 1, len(facts)) if facts[first]["side"] == SIDES[0] else ():
-        fact, before = facts[last], facts[last - 1]
+        fact = facts[last]
+        before = facts[last - 1]
         meets = {fact["head"], fact["tail"]} & {before["head"], before["tail"]} - {None}
         if not meets or fact["reason"] != before["reason"] or fact["side"] == SIDES[0]:
             break

@@ -15,7 +15,8 @@ from kgnli.retrieval.evaluation.gold import Key, keys_of, parse_gold
 from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.ranking import Ranking
 
-ANSWERS, CHAINS = "answers", "gold_chains"
+ANSWERS = "answers"
+CHAINS = "gold_chains"
 _SHOWN = 5
 
 
@@ -48,8 +49,10 @@ class AnswerScorer:
     """An answer that the KG lacks counts as not found. Questions with no answers are left out."""
 
     def __init__(self, engine: Engine, asked: Sequence[Asked], file: object) -> None:
-        self._graphs, self._linker = engine.graphs, engine.method.analyser.linker
-        self.asked, self._left_out = [each for each in asked if each.answers], sum(not each.answers for each in asked)
+        self._graphs = engine.graphs
+        self._linker = engine.method.analyser.linker
+        self.asked = [each for each in asked if each.answers]
+        self._left_out = sum(not each.answers for each in asked)
         if not self.asked:
             raise InputError("no question has an answer", "Fill in the `answers` column.", file=file)
         self.concepts = [{at for answer in each.answers for at in self._linker.named(answer)} for each in self.asked]
@@ -67,7 +70,8 @@ class AnswerScorer:
         return {"questions": len(self.asked), "without_answers": self._left_out, "faults": counted(self.faults())}
 
     def score(self, rankings: Sequence[Ranking]) -> dict[str, Any]:
-        names, rows = self._linker.network.names, []
+        names = self._linker.network.names
+        rows = []
         facts = iter(keys_of(self._graphs, np.array([hit.fact for each in rankings for hit in each.hits], np.int64)))
         for asked, concepts, ranking in zip(self.asked, self.concepts, rankings, strict=True):
             right = {names[concept].as_py() for concept in concepts}
@@ -80,10 +84,12 @@ class AnswerScorer:
 
     def _ends(self, pair: Pair, ranking: Ranking) -> list[str]:
         """Of its chains, and then of its lone facts: one that starts at a name in the text is a chain of one step."""
-        network, ends = self._linker.network, [concept_name(chain.end) for chain in ranking.chains]
+        network = self._linker.network
+        ends = [concept_name(chain.end) for chain in ranking.chains]
         named = {each.concept for text in pair for each in self._linker.candidates(text)}
         for (hit, *_), _, end in ranking.units():
-            head, tail = int(network.head[hit.fact]), int(network.tail[hit.fact])
+            head = int(network.head[hit.fact])
+            tail = int(network.tail[hit.fact])
             if end is None and tail != network.nothing and not named.isdisjoint((head, tail)):
                 ends.append(network.names[tail if head in named else head].as_py())
         return ends
@@ -99,7 +105,8 @@ def counted(faults: dict[str, list[Asked]]) -> dict[str, Any]:
 
 
 def _end_of(chain: Sequence[Key], question: str) -> str:
-    head, tail = chain[-1][0], chain[-1][-1]
+    head = chain[-1][0]
+    tail = chain[-1][-1]
     came_from_tail = (
         tail in chain[-2][::2]
         if len(chain) > 1

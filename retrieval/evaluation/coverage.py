@@ -25,7 +25,8 @@ class Coverage:
     def __init__(self, graph: Graph) -> None:
         self._graphs = GraphUnion([graph])
         self._analyser = analyser = Analyser([graph.manifest["language"]], graphs=self._graphs)
-        self._has_triples, self._lexicon = bool(graph.relations), Lexicon(analyser)
+        self._has_triples = bool(graph.relations)
+        self._lexicon = Lexicon(analyser)
         self._has_stem = cache(lambda word: self._lexicon.holds(self._terms(word)))
 
     def measure(self, pairs: Iterable[Pair], top: int) -> dict[str, Any]:

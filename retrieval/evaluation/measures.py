@@ -15,8 +15,10 @@ def recall_by_rank(found: NDArray[np.int32], gold: NDArray[np.int32]) -> Values:
 
 
 def per_pair(found: NDArray[np.int32], gold: NDArray[np.int32]) -> dict[str, Values]:
-    k, relevant = found.shape[1], found > 0
-    recall, discounts = recall_by_rank(found, gold), 1 / np.log2(np.arange(k) + 2)
+    k = found.shape[1]
+    relevant = found > 0
+    recall = recall_by_rank(found, gold)
+    discounts = 1 / np.log2(np.arange(k) + 2)
     return {
         **{f"recall@{cut}": recall[:, cut - 1] for cut in (1, 5, 10, k) if cut <= k},
         "mrr": relevant.any(axis=1) / (relevant.argmax(axis=1) + 1),

@@ -36,7 +36,8 @@ def timed(engine: Engine, pairs: Sequence[Pair]) -> tuple[list[Ranking], float]:
     Executor(engine).prepare(batches, len(pairs))
     engine.rankings(pairs[:4])
     engine.method.clear_cache()
-    found, began = [], time.perf_counter()
+    found = []
+    began = time.perf_counter()
     with progress(engine.options.method, len(pairs), "pairs") as bar:
         for batch in batches:
             found += engine.rankings(batch)

@@ -43,7 +43,8 @@ class Scorer:
         self._keys_of = find_gold(graphs, {key for question in self.questions for key in question.gold})
         self._in_kg = {key for keys in self._keys_of.values() for key in keys}
         if not self._in_kg:
-            ours, theirs = next(iter(self.questions[0].gold.values())), graphs.sentences(np.array([0]))[0]
+            ours = next(iter(self.questions[0].gold.values()))
+            theirs = graphs.sentences(np.array([0]))[0]
             cause = f"no gold fact is in the KG: the first reads {excerpt(ours)}, and the KG's {excerpt(theirs)}"
             raise InputError(cause, "Give the KG that they were taken from; a triple is a list of three.", file=file)
         self._left_out = len(questions) - len(self.questions)
@@ -66,12 +67,14 @@ class Scorer:
     def score(self, lists: Sequence[Sequence[int]], k: int, misses: int = 0) -> dict[str, Any]:
         """`lists` has the ids of each question's facts. `heuristic` may list one twice, or more than k."""
         ranked = [list(dict.fromkeys(facts))[:k] for facts in lists]
-        found, missed = np.zeros((len(ranked), k), np.int32), []
+        found = np.zeros((len(ranked), k), np.int32)
+        missed = []
         for at, (question, facts) in enumerate(zip(self.questions, ranked, strict=True)):
             left = set(question.gold)
             for rank, fact in enumerate(facts):
                 met = left.intersection(self._keys_of.get(fact, ()))
-                found[at, rank], left = len(met), left - met
+                found[at, rank] = len(met)
+                left = left - met
             missed.append(left & self._in_kg)
         values = measures.per_pair(found, self._counts)
         worst = sorted(np.flatnonzero([*map(len, missed)]), key=lambda at: (values["ndcg"][at], -len(missed[at])))

@@ -40,7 +40,8 @@ _SHARDS_FOR_A_WORKER = 8  # At least, so that none waits long for the last.
 
 class ClusterExecutor(Executor):
     def __init__(self, client: Any, graphs: Sequence[Graph], options: RetrievalOptions, index: Path | None) -> None:
-        self._client, self._params = client, options.params()
+        self._client = client
+        self._params = options.params()
         self._scratch = cache_root().absolute() / "vectors" / f"{uuid.uuid4().hex}.index"
         stores = tuple((graph.folder.absolute(), graph.name) for graph in graphs)
         self._job = worker.Job(
@@ -114,11 +115,13 @@ def cluster_executor(
 def _connect(scale: ScaleOptions, options: RetrievalOptions, stack: ExitStack) -> Any:
     with needing_extra("cluster"):
         from distributed import Client
-    address, security = scale.scheduler, None
+    address = scale.scheduler
+    security = None
     if not address:
         may_use_cuda = (options.needs_encoder or options.reranker) and options.device in ("auto", "cuda")
         cluster = stack.enter_context(local_cluster(scale.workers, visible_gpus() if may_use_cuda else []))
-        address, security = cluster.scheduler_address, cluster.security
+        address = cluster.scheduler_address
+        security = cluster.security
     try:
         client = stack.enter_context(Client(address, timeout=_CONNECT_SECONDS, set_as_default=False, security=security))
     except (OSError, ValueError) as error:

@@ -64,7 +64,8 @@ class Executor:
         return map(self.engine.columns, shards)
 
     def _reached(self, batches: Iterable[Sequence[Pair]], total: int) -> Ids:
-        reached, size = np.zeros(len(self.engine.graphs), bool), self.shard_rows(total)
+        reached = np.zeros(len(self.engine.graphs), bool)
+        size = self.shard_rows(total)
         shards = (pairs[start : start + size] for pairs in batches for start in range(0, len(pairs), size))
         with progress("Choosing facts to encode", total, "pairs") as bar:
             for count, facts in self.facts_to_encode(shards):

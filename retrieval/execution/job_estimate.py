@@ -21,8 +21,12 @@ from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.index.estimate import Estimate, duration
 
 # Neighbouring pairs share sentences, which saves work, so the sample is made of runs of them.
-_RUNS, _RUN_PAIRS, _TIMED_RUN_PAIRS = 64, 160, 32
-_TIMED_BATCHES, _FEWEST_BATCHES, _LONG_ENOUGH_SECONDS = 8, 3, 5
+_RUNS = 64
+_RUN_PAIRS = 160
+_TIMED_RUN_PAIRS = 32
+_TIMED_BATCHES = 8
+_FEWEST_BATCHES = 3
+_LONG_ENOUGH_SECONDS = 5
 
 
 class JobEstimate(NamedTuple):
@@ -60,17 +64,20 @@ def estimate_job(executor: Executor, batches: Iterable[Sequence[Pair]], total: i
     """`batches` hold `total` pairs. Starting up is left out, and nothing is written to the cache of vectors."""
     began = time.perf_counter()
     runs = _sample(chain.from_iterable(batches), total)
-    reading, sampled = time.perf_counter() - began, sum(map(len, runs))
+    reading = time.perf_counter() - began
+    sampled = sum(map(len, runs))
     retrieving = reading + total * _seconds_for_a_pair(executor, runs)
     if not executor.engine.options.needs_encoder:
         return JobEstimate(Estimate(0, 0, 0, 0, 0), total, total, 0, retrieving)
-    reached_by, seconds = np.zeros(len(executor.engine.graphs), np.uint8), 0.0
+    reached_by = np.zeros(len(executor.engine.graphs), np.uint8)
+    seconds = 0.0
     with progress("Choosing facts to encode", sampled, "pairs") as bar:
         for run, (facts, taken) in zip(runs, executor.map(_time_reach, runs), strict=True):
             reached_by[facts] += 1
             seconds += taken
             bar.update(len(run))
-    facts, vectors = np.flatnonzero(reached_by), executor.engine.method.vectors
+    facts = np.flatnonzero(reached_by)
+    vectors = executor.engine.method.vectors
     expected = projected_facts(np.bincount(reached_by[facts], minlength=len(runs) + 1), total / sampled)
     unseen = min(expected, int(executor.engine.graphs.first.sum())) - len(facts)
     # Facts that the sample missed are as likely to be cached as those that it only just found.
@@ -83,18 +90,21 @@ def projected_facts(counts: Ids, times: float) -> int:
 
     They grow as a power of the pairs, as a text's vocabulary does. The power keeps falling as it fell in the sample.
     """
-    runs, seen = len(counts) - 1, int(counts.sum())
+    runs = len(counts) - 1
+    seen = int(counts.sum())
     if times <= 1 or not counts[1]:
         return seen
     missed, once = hypergeom.pmf([[0], [1]], runs, np.arange(runs + 1), fewer := max(1, runs // 4)) @ counts
-    power, earlier = counts[1] / seen, once / (seen - missed)
+    power = counts[1] / seen
+    earlier = once / (seen - missed)
     decay = max(math.log(earlier / power) / math.log(runs / fewer), 1e-6)
     return round(seen * math.exp(power * (1 - times**-decay) / decay))
 
 
 def _sample(pairs: Iterable[Pair], total: int) -> list[list[Pair]]:
     """Evenly spaced runs, which in a small job are all of it."""
-    pairs, bounds = iter(pairs), np.linspace(0, total, min(_RUNS, total) + 1).astype(int)
+    pairs = iter(pairs)
+    bounds = np.linspace(0, total, min(_RUNS, total) + 1).astype(int)
     return [list(islice(pairs, length))[:_RUN_PAIRS] for length in np.diff(bounds).tolist()]
 
 
@@ -112,7 +122,8 @@ def _time_reach(engine: Engine, pairs: Sequence[Pair]) -> tuple[Ids, float]:
 
 def _time_retrieval(engine: Engine, batches: list[list[Pair]]) -> float:
     """The median for a pair, because any batch may be the first to need a model or an index."""
-    seconds, times = 0.0, list[float]()
+    seconds = 0.0
+    times = list[float]()
     with engine.method.vectors.standing_in() if engine.options.needs_encoder else nullcontext():
         engine.columns(batches[0][:_TIMED_RUN_PAIRS])
         for pairs in reversed(batches):

@@ -84,7 +84,8 @@ def summary(metrics: dict[str, Any]) -> str:
 def augmented(executor: Executor, batches: Iterable[pa.RecordBatch], total: int) -> Iterator[pa.RecordBatch]:
     """The executor has prepared for these pairs, or has a saved index."""
     executor.share_vectors()
-    metadata, size = {METADATA_KEY: json.dumps(executor.metadata())}, executor.shard_rows(total)
+    metadata = {METADATA_KEY: json.dumps(executor.metadata())}
+    size = executor.shard_rows(total)
     sent: deque[pa.RecordBatch] = deque()
 
     def shards() -> Iterator[list[Pair]]:

@@ -34,11 +34,14 @@ class Candidates(NamedTuple):
 def candidates_for(search: ChainSearch, pair: Pair, answers: Collection[int]) -> Candidates:
     """`answers` are concepts."""
     found = search.search(pair)
-    right, scores = np.array([node for concept in answers for node in search.adjacency.nodes_of(concept)], int), []
+    right = np.array([node for concept in answers for node in search.adjacency.nodes_of(concept)], int)
+    scores = []
     for level in found.levels:
         keys = np.unique(level.walks.path.astype(np.int64) << 32 | found.answers(level, level.walks))
-        path, count = keys >> 32, len(level.scores)
-        ends, hits = np.bincount(path, minlength=count), np.bincount(path, np.isin(keys & 0xFFFFFFFF, right), count)
+        path = keys >> 32
+        count = len(level.scores)
+        ends = np.bincount(path, minlength=count)
+        hits = np.bincount(path, np.isin(keys & 0xFFFFFFFF, right), count)
         scores.append(2 * hits / (ends + len(answers)))
     features = np.vstack([level.features for level in found.levels] or [np.zeros((0, len(search.ranker.weights)))])
     grams = list(map(found.question.grams, found.names))
@@ -51,10 +54,8 @@ class Choices:
     def __init__(self, questions: Sequence[Candidates], weights: Sequence[float] | None = None) -> None:
         """A question with no right path should choose none."""
         self.features = np.vstack([each.features for each in questions]).astype(float)
-        self._is_right, self._sizes = (
-            np.concatenate([each.is_right for each in questions]),
-            [len(each.f1) for each in questions],
-        )
+        self._is_right = np.concatenate([each.is_right for each in questions])
+        self._sizes = [len(each.f1) for each in questions]
         self._starts = np.cumsum(self._sizes) - self._sizes
         self._wants_none = ~np.logical_or.reduceat(self._is_right, self._starts)
         self._weights = np.ones(len(questions)) if weights is None else np.array(weights)
@@ -62,7 +63,8 @@ class Choices:
     def loss(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
         """And its gradient by the scores."""
         top = np.maximum(np.maximum.reduceat(scores, self._starts), 0)
-        odds, none = np.exp(scores - top.repeat(self._sizes)) + 1e-200, np.exp(-top) + 1e-200
+        odds = np.exp(scores - top.repeat(self._sizes)) + 1e-200
+        none = np.exp(-top) + 1e-200
         total = np.add.reduceat(odds, self._starts) + none
         wanted = np.add.reduceat(odds * self._is_right, self._starts) + none * self._wants_none
         slope = odds * (
@@ -74,20 +76,25 @@ class Choices:
 def fit_ranker(questions: Sequence[Candidates], steps: int) -> Ranker:
     """Every question has a right path. The general weights stay in force for what no example asks."""
     known, grams = _vocabulary(questions, steps)
-    shape, choices = (len(grams), width_for(int(known.max()))), Choices(questions)
+    shape = (len(grams), width_for(int(known.max())))
+    choices = Choices(questions)
     held, summed = _design(questions, grams, known, shape[1])
-    general, spread = general_weights(), choices.features.std(axis=0) + 0.1
-    base, scaled = choices.features @ general, (choices.features - choices.features.mean(axis=0)) / spread
+    general = general_weights()
+    spread = choices.features.std(axis=0) + 0.1
+    base = choices.features @ general
+    scaled = (choices.features - choices.features.mean(axis=0)) / spread
     penalty = np.append(np.full(len(general), _OF_WEIGHTS), np.full(np.prod(shape), _OF_TABLE))
 
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
-        change, table = values[: len(general)], values[len(general) :].reshape(shape)
+        change = values[: len(general)]
+        table = values[len(general) :].reshape(shape)
         value, slope = choices.loss(base + scaled @ change + summed @ (held @ table).ravel())
         to_table = held.T @ (slope @ summed).reshape(-1, shape[1])
         return value + penalty @ values**2, np.append(slope @ scaled, to_table) + 2 * penalty * values
 
     fitted = minimize(loss, np.zeros(len(penalty)), jac=True, method="L-BFGS-B", options={"maxiter": 60}).x
-    change, table = fitted[: len(general)] / spread, fitted[len(general) :].reshape(shape).astype(np.float32)
+    change = fitted[: len(general)] / spread
+    table = fitted[len(general) :].reshape(shape).astype(np.float32)
     # The features were centred. Every text has the gram `^`, and every path one of the first six columns.
     table[grams["^"], :6] -= choices.features.mean(axis=0) @ change
     return Ranker((general + change).astype(np.float32), grams, table, known)
@@ -95,7 +102,8 @@ def fit_ranker(questions: Sequence[Candidates], steps: int) -> Ranker:
 
 def _vocabulary(questions: Sequence[Candidates], steps: int) -> tuple[np.ndarray, dict[str, int]]:
     """The steps of right paths, numbered from 1, and the commonest grams around the names that those start at."""
-    used, counts = np.zeros(steps, bool), Counter[str]()
+    used = np.zeros(steps, bool)
+    counts = Counter[str]()
     for each in questions:
         starts = set()
         for paths, is_right in zip(
@@ -104,7 +112,8 @@ def _vocabulary(questions: Sequence[Candidates], steps: int) -> tuple[np.ndarray
             used[paths.steps[is_right]] = True
             starts.update(paths.start[is_right].tolist())
         counts.update({gram for start in starts for gram in each.grams[start]})
-    least, room = 1 + (len(questions) > 50), _MOST_WEIGHTS // width_for(int(used.sum()))
+    least = 1 + (len(questions) > 50)
+    room = _MOST_WEIGHTS // width_for(int(used.sum()))
     common = sorted((gram for gram in counts if counts[gram] >= least), key=lambda gram: (-counts[gram], gram))[:room]
     return np.cumsum(used) * used, {gram: at for at, gram in enumerate(common)}
 
@@ -114,7 +123,8 @@ def _design(
 ) -> tuple[sparse.csr_array, sparse.csr_array]:
     """The grams of each name of each question; and for each path, the cells of (names, columns) that it sums."""
     rows = [sorted({grams[gram] for gram in own if gram in grams}) for each in questions for own in each.grams]
-    cells, first = [], 0
+    cells = []
+    first = 0
     for each in questions:
         cells += [(first + paths.start[:, None]) * width + columns_of(paths, known) for paths in each.paths]
         first += len(each.grams)

@@ -24,7 +24,8 @@ from kgnli.retrieval.methods.hybrid.signals import as_matrix
 from kgnli.retrieval.methods.weights import default_weights
 from kgnli.retrieval.options import RetrievalOptions
 
-_HELD_OUT, _MOST_HELD_OUT = 0.15, 300
+_HELD_OUT = 0.15
+_MOST_HELD_OUT = 300
 _BEAM = 40  # Wider than in retrieval, since the right path may rank low before the fit.
 
 
@@ -32,7 +33,8 @@ def fit(
     graphs: Sequence[Graph], options: RetrievalOptions, batches: Sequence[pa.RecordBatch], file: object, folder: Path
 ) -> dict[str, Any]:
     """What is written has learnt from all the examples, the held-out ones too. Returns the report."""
-    parts, report = {}, {}
+    parts = {}
+    report = {}
 
     def engine(method: str) -> Engine:
         params = options.with_method(method).model_dump() | {"ranker": None, "reranker": None, "abstain": False}
@@ -58,16 +60,15 @@ def _fit_chains(
             "answers are reached along triples, and the KG has only sentences", "Give `gold` facts instead."
         )
     asked = asked_in(batches, file)
-    scorer, wide = (
-        AnswerScorer(engine, asked, file),
-        ChainSearch(method.analyser, method.vectors.encoder, Ranker(), _BEAM),
-    )
+    scorer = AnswerScorer(engine, asked, file)
+    wide = ChainSearch(method.analyser, method.vectors.encoder, Ranker(), _BEAM)
     found = []
     with progress("Finding paths", len(scorer.asked), "questions") as bar:
         for each, answers in zip(scorer.asked, scorer.concepts, strict=True):
             found.append(candidates_for(wide, each.pair, answers))
             bar.update()
-    usable, faults = np.array([each.is_right.any() for each in found]), scorer.faults()
+    usable = np.array([each.is_right.any() for each in found])
+    faults = scorer.faults()
     explained = {id(each) for own in faults.values() for each in own}
     pathless = [each for each, ok in zip(scorer.asked, usable, strict=True) if not ok and id(each) not in explained]
     faults |= {
@@ -79,7 +80,8 @@ def _fit_chains(
         raise InputError(
             f"no example can be used; for '{first.pair[0]}', {cause}", "Check that the KG is theirs.", file=file
         )
-    held, steps = _held_out([each.pair for each in scorer.asked]), wide.steps.names
+    held = _held_out([each.pair for each in scorer.asked])
+    steps = wide.steps.names
     report = {"examples": len(asked), "used": int(usable.sum()), "faults": counted(faults), "held_out": int(held.sum())}
     if held.any() and (usable & ~held).any():
         tested = AnswerScorer(engine, [scorer.asked[at] for at in np.flatnonzero(held)], file)

@@ -32,7 +32,8 @@ class Shortlists:
         """Of a softmax over each shortlist, summed over the gold facts; and its gradient by the scores."""
         _, starts, sizes = np.unique(self.question, return_index=True, return_counts=True)
         scores = scores - np.maximum.reduceat(scores, starts).repeat(sizes)
-        counts, totals = np.add.reduceat(self.is_gold.astype(int), starts), np.add.reduceat(np.exp(scores), starts)
+        counts = np.add.reduceat(self.is_gold.astype(int), starts)
+        totals = np.add.reduceat(np.exp(scores), starts)
         slope = np.exp(scores) * np.repeat(counts / totals, sizes) - self.is_gold
         return float(np.log(totals) @ counts - scores[self.is_gold].sum()), slope
 

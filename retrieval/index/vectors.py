@@ -38,10 +38,14 @@ class FactVectors:
         encoders: dict[object, Encoder] | None = None,
         thesis_wording: bool = False,
     ) -> None:
-        self._graphs, self._saved, self._max_tokens = graphs, saved, options.max_fact_tokens
-        self.calibrates, self._worded = options.calibrate, partial(graphs.sentences, thesis=thesis_wording)
+        self._graphs = graphs
+        self._saved = saved
+        self._max_tokens = options.max_fact_tokens
+        self.calibrates = options.calibrate
+        self._worded = partial(graphs.sentences, thesis=thesis_wording)
         model = pin(options.encoder, options.revision)
-        self.index, settings = FactIndex(len(graphs)), options.model_dump(include=set(_ENCODING))
+        self.index = FactIndex(len(graphs))
+        settings = options.model_dump(include=set(_ENCODING))
         if saved:
             self.index, manifest = FactIndex.open(saved)
             if manifest["kgs"] != self._hashes() or manifest["encoder"]["revision"] != model.revision:
@@ -92,7 +96,8 @@ class FactVectors:
     def estimate(self, facts: Ids, encoding: Encoding, unseen: int, like: Ids) -> Estimate:
         """What `ensure` would cost for these facts and for `unseen` more, which are cached as often as `like` are."""
         keys, holders, _ = self._sentences(self.index.missing(facts))
-        uncached, reached = np.ones(len(keys), bool), len(facts) + unseen
+        uncached = np.ones(len(keys), bool)
+        reached = len(facts) + unseen
         with self._cache.open() as cache:
             for found, _ in cache.read(keys):
                 uncached[found] = False
@@ -104,9 +109,11 @@ class FactVectors:
     @contextmanager
     def standing_in(self) -> Iterator[None]:
         """Within it every fact has a random vector, so that retrieval can be timed before any is encoded."""
-        own, every = (self.index, self._searches), np.arange(len(self._graphs))
+        own = (self.index, self._searches)
+        every = np.arange(len(self._graphs))
         shape = min(len(every), _STAND_INS), self.encode(every[:1]).shape[1]
-        self.index, self._searches = FactIndex(len(every)), {}
+        self.index = FactIndex(len(every))
+        self._searches = {}
         try:
             self.index.add(np.random.default_rng(0).standard_normal(shape, np.float32) / shape[1] ** 0.5)
             self.index.assign(every, every % shape[0])
@@ -116,7 +123,9 @@ class FactVectors:
 
     def open(self, saved: Path) -> None:
         """From now on, use the index that another process has saved for the same graphs and options."""
-        self.index, self._saved, self._searches = FactIndex.open(saved)[0], saved, {}
+        self.index = FactIndex.open(saved)[0]
+        self._saved = saved
+        self._searches = {}
 
     def search(self, queries: torch.Tensor, count: int, exact: bool) -> tuple[Ids, Vectors]:
         """The nearest of all facts, which must have been encoded."""

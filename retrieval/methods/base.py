@@ -45,7 +45,9 @@ class RetrievalMethod(ABC):
     vectors: "FactVectors"  # Set if it needs the encoder.
 
     def __init__(self, graphs: GraphUnion, analyser: Analyser, options: MethodOptions) -> None:
-        self.graphs, self.analyser, self.options = graphs, analyser, options
+        self.graphs = graphs
+        self.analyser = analyser
+        self.options = options
 
     @classmethod
     def output(cls, options: Any) -> Output:

@@ -38,9 +38,11 @@ class BM25Retriever(RetrievalMethod):
 
     def _build(self) -> Arrays:
         """For each stem, the facts that hold it and what it adds to their scores."""
-        counts, listed = terms.count_terms(self.analyser, self.thesis_wording), self.graphs.first
+        counts = terms.count_terms(self.analyser, self.thesis_wording)
+        listed = self.graphs.first
         held = counts.ends + counts.relations[np.where(listed, self.analyser.linker.network.relation, -1)]
-        lengths, postings = held.sum(axis=1), held.tocsc()
+        lengths = held.sum(axis=1)
+        postings = held.tocsc()
         damping = terms.K1 * (1 - terms.B + terms.B * lengths * listed.sum() / max(lengths.sum(dtype=float), 1))
         holders = np.diff(postings.indptr)
         weights = np.repeat(terms.idf(holders, int(listed.sum())), holders)
@@ -49,7 +51,11 @@ class BM25Retriever(RetrievalMethod):
 
     def _rank(self, pair: Pair) -> list[tuple[int, float]]:
         asked = Counter(term for text in pair for term, places in self.analyser.terms(text).items() for _ in places)
-        index, sums, k, runs, weights = self._index, self._sums, self.options.k, [], []
+        index = self._index
+        sums = self._sums
+        k = self.options.k
+        runs = []
+        weights = []
         # Sorted, so that the sum's rounding does not depend on the order of the words.
         for term in sorted(asked):
             if (at := self._stems.get(term)) is not None:
@@ -69,10 +75,12 @@ class BM25Retriever(RetrievalMethod):
                 kept = np.arange(len(facts))
         finally:
             sums[facts] = 0
-        facts, scores = facts.take(kept), scores.take(kept)
+        facts = facts.take(kept)
+        scores = scores.take(kept)
         # A fact stands here once for each stem, so the best k are among this many.
         if (enough := k * len(runs)) < len(facts):
             kept = np.flatnonzero(scores >= np.partition(scores, -enough)[-enough])
-            facts, scores = facts.take(kept), scores.take(kept)
+            facts = facts.take(kept)
+            scores = scores.take(kept)
         order = np.lexsort((facts, -scores))[:enough]
         return list(dict(zip(facts[order].tolist(), scores[order].tolist(), strict=True)).items())[:k]

@@ -104,5 +104,6 @@ def _windows(count: int, sizes: tuple[int, ...]) -> tuple[list[Window], "torch.T
 
     windows = [(start, start + size) for size in sizes if size < count for start in range(count - size + 1)]
     windows.append((0, count))
-    bounds, places = torch.tensor(windows), torch.arange(count)
+    bounds = torch.tensor(windows)
+    places = torch.arange(count)
     return windows, ((bounds[:, :1] <= places) & (places < bounds[:, 1:])).float()

@@ -31,7 +31,8 @@ class DenseRetriever(RetrievalMethod):
         queries = {texts[at]: pieces.windows.cpu() for at, pieces in self.vectors.encoder.pieces(texts)}
         ranked = {}
         if queries:
-            k, exact = self.options.k, len(self.graphs) <= self.options.exact_up_to
+            k = self.options.k
+            exact = len(self.graphs) <= self.options.exact_up_to
             found = self.vectors.search(torch.cat(list(queries.values())), k, exact)
             bounds = np.cumsum([len(each) for each in queries.values()])[:-1]
             for text, facts, cosines in zip(queries, *(np.split(part, bounds) for part in found), strict=True):

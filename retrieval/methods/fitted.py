@@ -9,7 +9,8 @@ from kgnli.io.checksums import verify_checksums, write_checksums
 from kgnli.io.errors import InputError
 
 FORMAT_VERSION = 1
-MANIFEST, TABLE = "ranker.json", "steps.npy"
+MANIFEST = "ranker.json"
+TABLE = "steps.npy"
 FIT = "fit"  # In params.yaml, in place of a folder: the ranker is fitted on the data set's training split.
 _REMEDY = "Give a folder that `kgnli fit` wrote, or fit it again."
 

@@ -68,7 +68,8 @@ class HeuristicRetriever(RetrievalMethod):
         return hits
 
     def _linked(self, pair: Pair, side: int, links: list[tuple[str, str, int, str]], rng: random.Random) -> list[Hit]:
-        own, other = self._names(pair[side]), self._names(pair[1 - side])
+        own = self._names(pair[side])
+        other = self._names(pair[1 - side])
         ranked = sorted(
             (tail not in own, own[head][0], (own.get(tail) or other[tail])[0], fact, head, tail, key)
             for head, tail, fact, key in links

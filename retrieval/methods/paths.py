@@ -17,7 +17,11 @@ from kgnli.retrieval.ranking import Hit, Ranking, Unit
 from kgnli.retrieval.text.spans import naming_end
 
 # The scores are ranks of kinds, no more.
-_EDGE, _PATH, _VAGUE_EDGE, _LONG_PATH, _SHARED_WORD = 5.0, 4.0, 3.0, 2.0, 1.0
+_EDGE = 5.0
+_PATH = 4.0
+_VAGUE_EDGE = 3.0
+_LONG_PATH = 2.0
+_SHARED_WORD = 1.0
 _EVERY_TWO_UP_TO = 4096  # Pairs of concepts. Beyond that, only those that the graph brings near are looked at.
 _LONGEST = 4
 # As ConceptNet, WordNet, RDF Schema, SKOS, OBO and Wikidata name them.
@@ -101,7 +105,8 @@ class PathRetriever(RetrievalMethod):
     def _surroundings(self, concept: int) -> set[int]:
         """Itself, its neighbours, and as far up a taxonomy as a path may go from either end."""
         interruption_point()
-        network, level = self._finder.network, np.array([concept])
+        network = self._finder.network
+        level = np.array([concept])
         found = {concept, *network.around(level)[2].tolist()}
         for _ in range(_LONGEST):
             facts, near, far = network.around(level)
@@ -115,7 +120,8 @@ class PathRetriever(RetrievalMethod):
         return np.array([key in broader for graph in self.graphs.graphs for key in graph.relation_keys])
 
     def _ends(self, pair: Pair, side: int) -> list[End]:
-        text, other = pair[side], self.analyser.words(pair[1 - side])
+        text = pair[side]
+        other = self.analyser.words(pair[1 - side])
         ends: dict[int, End] = {}
         for concept, start, stop, *_ in self.analyser.linker.all_mentions(text):
             forms = filter(None, map(self.analyser.forms, WORD.findall(text[start:stop])))

@@ -91,10 +91,14 @@ class SubgraphRetriever(RetrievalMethod):
             self._marked[far[self._neighbour[far] != near]] = True
             kept |= self._marked[far] & ~inner
             self._marked[far] = False
-        facts, far, inner = facts[kept], far[kept], inner[kept]
+        facts = facts[kept]
+        far = far[kept]
+        inner = inner[kept]
         if self.options.max_edges:
             strongest = self._order(facts, inner)[: self.options.max_edges]
-            facts, far, inner = facts[strongest], far[strongest], inner[strongest]
+            facts = facts[strongest]
+            far = far[strongest]
+            inner = inner[strongest]
         return Side(found, len(linked), np.concatenate((linked, distinct(far[~inner]))), facts, inner, hubs)
 
     def hit_table(self, pairs: Sequence[Pair]) -> HitTable:
@@ -112,12 +116,14 @@ class SubgraphRetriever(RetrievalMethod):
             "reason": pa.array(reasons).take(holder + len(_PLACES) * inner),
             "spans": as_lists(lengths, pa.StructArray.from_arrays(span_fields, fields=SPAN)),
         }
-        concepts, linked = {}, {}
+        concepts = {}
+        linked = {}
         for name, sides in zip(SIDES, zip(*graphs, strict=True), strict=True):
             names = self.network.names.take(np.concatenate([side.concepts for side in sides])).cast(pa.string())
             concepts[f"{name}_concepts"] = as_lists([len(side.concepts) for side in sides], names)
             linked[f"{name}_linked"] = pa.array([side.linked for side in sides], pa.int32())
-        counts, notes = [len(each[0]) for each in merged], list(map(self._note, graphs))
+        counts = [len(each[0]) for each in merged]
+        notes = list(map(self._note, graphs))
         return HitTable(counts, facts, fields, [()] * len(pairs), notes, concepts | linked)
 
     def _note(self, sides: list[Side]) -> str | None:
@@ -155,7 +161,8 @@ class SubgraphRetriever(RetrievalMethod):
     def _merge(self, sides: list[Side]) -> tuple[np.ndarray, ...]:
         """A pair's edges: for each, who holds it, whether it is inner and its count of spans; then the spans."""
         facts, places = np.unique(np.concatenate([side.edges for side in sides]), return_inverse=True)
-        held, inner = np.zeros((2, len(facts)), np.int64), np.zeros((2, len(facts)), bool)
+        held = np.zeros((2, len(facts)), np.int64)
+        inner = np.zeros((2, len(facts)), bool)
         for at, own in enumerate(np.split(places, [len(sides[0].edges)])):
             held[at, own], inner[at, own] = at + 1, sides[at].inner
         is_inner = (inner | (held == 0)).all(axis=0)

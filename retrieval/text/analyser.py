@@ -41,7 +41,8 @@ class Analyser:
                 word for name in ([stop_words] if stop_words else self.languages) for word in _stop_list(name)
             ]
         self.stop_words = frozenset(map(normal, stop_words))
-        self._lemmas, self._graphs = lemmas, graphs
+        self._lemmas = lemmas
+        self._graphs = graphs
         self.forms = lru_cache(maxsize=200_000)(self._find_forms)
         self._stem = lru_cache(maxsize=200_000)(lambda word: self.stems([word])[0])
         self.words = lru_cache(maxsize=8192)(self._find_words)

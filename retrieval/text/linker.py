@@ -21,7 +21,8 @@ from kgnli.retrieval.text.name_index import (
     key_of,
 )
 
-_BREAK, _APOSTROPHE = re.compile(BREAK), re.compile(APOSTROPHE, re.ASCII)
+_BREAK = re.compile(BREAK)
+_APOSTROPHE = re.compile(APOSTROPHE, re.ASCII)
 _SENTENCE_START = re.compile(r"(^|[.!?:]\s|\n)[\W_]*$")
 _OPENING_QUOTES = "\"'“‘«„*"  # noqa: RUF001
 # At the start of a sentence a capital says nothing, so a word is a name there only before a verb, and these never are.
@@ -43,8 +44,10 @@ class Linker:
 
     def __init__(self, network: Network, stop_words: frozenset[str], forms: Callable[[str], tuple[str, ...]]) -> None:
         """`forms` gives a word and, if lemmas count, its lemma."""
-        self.network, self.index = network, NameIndex(network, stop_words)
-        self._stop_words, self._forms = stop_words, forms
+        self.network = network
+        self.index = NameIndex(network, stop_words)
+        self._stop_words = stop_words
+        self._forms = forms
         self._resolved = lru_cache(maxsize=200_000)(self._resolve)
         self._found = lru_cache(maxsize=4096)(self._find)
 
@@ -118,7 +121,8 @@ class Linker:
             if not self.index.look_up(key)[1]:
                 break
             _, end, word = tokens[last]
-            key, is_stop = f"{key} {word}", is_stop and word in self._stop_words
+            key = f"{key} {word}"
+            is_stop = is_stop and word in self._stop_words
             found += self._named_by(text, start, end, key, is_stop)
         return found
 
@@ -139,7 +143,8 @@ class Linker:
 
     def _resolve(self, written: str, key: str) -> list[tuple[Entry, bool]]:
         """The very name, and no other spelling beside it; then aliases. ConceptNet spells `t-shirt` with a space."""
-        entries, name = self.index.look_up(key)[0], concept_name(written)
+        entries = self.index.look_up(key)[0]
+        name = concept_name(written)
         own = {self.network.names[each.concept].as_py(): each for each in entries if not each.flags & ALIAS}
         exact = own.get(name) or own.get(name.replace("-", " "))
         others = {

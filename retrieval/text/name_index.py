@@ -21,7 +21,10 @@ TOKEN = regex.compile(r"[\p{L}\p{M}\p{N}]+(?:(?<=\p{L})(?:\+\+?|#)(?![\p{L}\p{N}
 # Words on either side of these belong to one name only if the name has them too.
 BREAK = r'[,;:!?()"]|([a-zA-Z]{4}|\b[a-z]{3})\.'
 APOSTROPHE = r"\w['’ʼ`]\w"  # noqa: RUF001
-ALIAS, CAPITALISED, BROKEN, ELIDED = 1, 2, 4, 8
+ALIAS = 1
+CAPITALISED = 2
+BROKEN = 4
+ELIDED = 8
 _TOLD_BY = 40  # Characters: enough of a name to tell whether a text may hold it.
 
 
@@ -51,7 +54,8 @@ class NameIndex:
     def may_hold_irregular(self, text: str) -> bool:
         """For ASCII text: whether it may name something by an alias, without its accents, or by more than its words."""
         tokens = TOKEN.findall(text.lower())
-        spaced, starts = " ".join([*tokens, ""]), accumulate((len(token) + 1 for token in tokens), initial=0)
+        spaced = " ".join([*tokens, ""])
+        starts = accumulate((len(token) + 1 for token in tokens), initial=0)
         return any(self._irregular.prefixes(spaced[start : start + _TOLD_BY]) for start in starts)
 
     def starting_with(self, key: str) -> Iterator[tuple[str, list[Entry]]]:
@@ -85,7 +89,9 @@ def open_trie(content: np.ndarray) -> Any:
 def _build(network: Network, stop_words: frozenset[str]) -> Arrays:
     is_named, capitalised = (np.zeros(network.nothing + 1, bool) for _ in range(2))
     is_named[network.head[network.triples]] = is_named[network.tail[network.triples]] = True
-    texts, concepts, flags = [], [], []
+    texts = []
+    concepts = []
+    flags = []
     for graph, numbering in zip(network.graphs.graphs, network.numbering, strict=True):
         for end in ("head", "tail") if "names" in graph.details else ():
             capitalised[numbering[getattr(graph, end)[graph.pointers(f"{end}_name") != NO_ID]]] = True
@@ -97,7 +103,8 @@ def _build(network: Network, stop_words: frozenset[str]) -> Arrays:
             flags.append(ALIAS + CAPITALISED * np.asarray(pc.not_equal(pc.utf8_lower(own), own)))
     named = np.flatnonzero(is_named)
     text = pa.concat_arrays([network.names.take(named), *texts])
-    concept, flag = np.concatenate([named, *concepts]), np.concatenate([CAPITALISED * capitalised[named], *flags])
+    concept = np.concatenate([named, *concepts])
+    flag = np.concatenate([CAPITALISED * capitalised[named], *flags])
     flag += BROKEN * np.asarray(pc.match_substring_regex(text, BREAK))
     flag += ELIDED * np.asarray(pc.match_substring_regex(text, APOSTROPHE))
     keys = _keys(text)

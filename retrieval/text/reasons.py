@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from kgnli.kg.text import WORD
 from kgnli.retrieval.facts import SIDES, Pair, Span
 
-_QUOTED, _BETWEEN = 4, '", "'
+_QUOTED = 4
+_BETWEEN = '", "'
 _PLACES = {"premise": "the premise", "hypothesis": "the hypothesis", "both": "both sides"}
 
 
@@ -39,7 +40,9 @@ def text_at(pair: Pair, span: Span) -> str:
 
 def whole_words(pair: Pair, span: Span) -> Span:
     """A window of word pieces may begin or end inside a word, which people read better whole."""
-    text, start, end = pair[SIDES.index(span.side)], span.start, span.end
+    text = pair[SIDES.index(span.side)]
+    start = span.start
+    end = span.end
     while start and WORD.fullmatch(text, start - 1, start + 1):
         start -= 1
     if rest := WORD.match(text, end - 1):

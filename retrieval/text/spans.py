@@ -23,7 +23,9 @@ class SharedWords:
 
     def __init__(self, analyser: Analyser, pair: Pair) -> None:
         interruption_point()
-        self._analyser, self._pair, self._places = analyser, pair, dict[str, list[Place]]()
+        self._analyser = analyser
+        self._pair = pair
+        self._places = dict[str, list[Place]]()
         for side, text in enumerate(pair):
             for stem, places in analyser.terms(text).items():
                 self._places.setdefault(stem, []).extend([(side, *place) for place in places])
@@ -45,7 +47,9 @@ class SharedWords:
         """In the pair's order. An end that the text names whole comes before one that only shares the word."""
         if head is None or tail is None:
             return [_span(place, None, False) for place in sorted(places)]
-        (in_head, is_head), (in_tail, is_tail), found = self.of_end(head), self.of_end(tail), []
+        in_head, is_head = self.of_end(head)
+        in_tail, is_tail = self.of_end(tail)
+        found = []
         for place in sorted(places):
             whole = place in is_head or place in is_tail
             first, second = (place in is_head, place in is_tail) if whole else (place in in_head, place in in_tail)
@@ -101,7 +105,8 @@ def hits_on_shared_words(
     columns = ids.tolist(), graphs.sentences(ids, thesis_wording), *graphs.ends(ids)
     known = {fact: (analyser.terms_of_fact(text), head, tail) for fact, text, head, tail in zip(*columns, strict=True)}
     for pair, facts in zip(pairs, ranked, strict=True):
-        shared, hits = SharedWords(analyser, pair), []
+        shared = SharedWords(analyser, pair)
+        hits = []
         for fact, score in facts:
             stems, head, tail = known[fact]
             places = shared.of_stems(stems)

@@ -28,7 +28,8 @@ def count_terms(analyser: Analyser, thesis_wording: bool = False) -> TermCounts:
     from scipy import sparse
 
     network = analyser.linker.network
-    graphs, whole = network.graphs, analyser.linker.index.whole_names
+    graphs = network.graphs
+    whole = analyser.linker.index.whole_names
     phrases = [graph.wording(thesis_wording).phrase(name) for graph in graphs.graphs for name in graph.relations]
     noted: Ids = np.flatnonzero(np.concatenate([graph.pointers("annotation") != NO_ID for graph in graphs.graphs]))
     noted, sentences = _own_sentences(analyser, noted[network.tail[noted] != network.nothing])
@@ -40,7 +41,8 @@ def count_terms(analyser: Analyser, thesis_wording: bool = False) -> TermCounts:
     columns = numbers[stems.indices.to_numpy()][np.append(places, np.arange(len(whole)) + len(forms))]
     entries = np.ones(len(columns), np.float32), (np.append(rows, whole).astype(np.int32), columns)
     held = sparse.csr_array(entries, (len(texts), len(numbers)))
-    first_phrase, first_sentence = network.nothing + 1, len(texts) - len(sentences)
+    first_phrase = network.nothing + 1
+    first_sentence = len(texts) - len(sentences)
     # A fact that is left out reads the empty row.
     ends = sum(held[np.where(graphs.first, end, network.nothing)] for end in (network.head, network.tail))
     if sentences:

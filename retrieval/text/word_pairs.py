@@ -30,11 +30,14 @@ class WordPairs:
     def __init__(self, graph: Graph) -> None:
         if not set(_UPWARD) & set(graph.relation_keys):
             raise InputError(f"the KG '{graph.name}' has no `IsA` edges", "Name a KG that was read from WordNet.")
-        self._graph, self.hash = graph, str(graph.manifest["hash"])
+        self._graph = graph
+        self.hash = str(graph.manifest["hash"])
         self._analyser = Analyser([graph.manifest["language"]], lemmas=True)
         rows = np.arange(len(graph))
-        up, against = graph.with_relations(rows, _UPWARD), graph.with_relations(rows, ["antonym"])
-        lemmas, senses = np.append(graph.head, graph.tail), np.append(graph.head_spelling, graph.tail_spelling)
+        up = graph.with_relations(rows, _UPWARD)
+        against = graph.with_relations(rows, ["antonym"])
+        lemmas = np.append(graph.head, graph.tail)
+        senses = np.append(graph.head_spelling, graph.tail_spelling)
         self._senses = _Lookup(lemmas, senses)
         self._parents = _Lookup(graph.head_spelling[up], graph.tail_spelling[up])
         self._antonyms = _Lookup(graph.head[against], graph.tail[against])
@@ -52,7 +55,8 @@ class WordPairs:
         return features
 
     def _compare(self, first: str, second: str) -> tuple[float, ...] | None:
-        ours, theirs = self._entry(first), self._entry(second)
+        ours = self._entry(first)
+        theirs = self._entry(second)
         if ours.lemmas & theirs.lemmas:
             return None
 
@@ -83,7 +87,8 @@ class WordPairs:
 class _Lookup:
     def __init__(self, keys: Ids, values: Ids) -> None:
         order = np.argsort(keys, kind="stable")
-        self._keys, self._values = keys[order].astype(np.int64), values[order]
+        self._keys = keys[order].astype(np.int64)
+        self._values = values[order]
 
     def of(self, keys: set[int]) -> set[int]:
         bounds = (self._keys.searchsorted((key, key + 1)) for key in keys)

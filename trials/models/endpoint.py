@@ -21,7 +21,8 @@ except ImportError:
     raise InputError("an endpoint needs the `openai` package", "Install it: pip install 'kgnli[openai]'.") from None
 
 _VERSION = 2  # Of the way in which replies are made here. Raising it retires the cached ones.
-_MAX_TOKENS, _MAX_TOKENS_TO_THINK = 256, 16_384
+_MAX_TOKENS = 256
+_MAX_TOKENS_TO_THINK = 16_384
 _LIMITS = ("max_tokens", "max_completion_tokens")
 _JUST_NOW_SECONDS = 60
 

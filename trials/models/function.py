@@ -34,7 +34,8 @@ class FunctionModel(FrozenModel):
             signature(function).bind("", [], [])
         except (TypeError, ValueError):
             raise InputError("the model does not take three arguments", _REMEDY) from None
-        self._function, self.identity = function, identity
+        self._function = function
+        self.identity = identity
 
     @classmethod
     def named(cls, source: str, name: str) -> Self:

@@ -22,7 +22,9 @@ from kgnli.trials.prompts import COMPLETIONS, INSTRUCTIONS, letters, template_fo
 from kgnli.trials.questions import Question, Task
 from kgnli.trials.replies import after_thoughts, has_thought_marks, is_thinking
 
-_MAX_TOKENS, _MAX_TOKENS_TO_CHAT, _MAX_TOKENS_TO_THINK = 64, 256, 4096
+_MAX_TOKENS = 64
+_MAX_TOKENS_TO_CHAT = 256
+_MAX_TOKENS_TO_THINK = 4096
 _PLACEHOLDER = "@message@"
 
 Prefixes = Sequence[Sequence[int]]  # Of one prompt's choices: all their tokens but the last.
@@ -117,7 +119,8 @@ class LanguageModel(LocalModel):
         return has_thought_marks(marks)
 
     def _generated(self, prompts: Sequence[Prompt]) -> list[Reply]:
-        is_causal, rows = not self.config.is_encoder_decoder, list(map(self.prompt_ids, prompts))
+        is_causal = not self.config.is_encoder_decoder
+        rows = list(map(self.prompt_ids, prompts))
         filler = self.tokenizer.pad_token_id or self.tokenizer.eos_token_id or 0
         side = "left" if is_causal else "right"
         ids = pad_sequence(rows, batch_first=True, padding_value=filler, padding_side=side)
@@ -163,7 +166,8 @@ class LanguageModel(LocalModel):
 
 class Seq2Seq(LanguageModel):
     auto_class = transformers.AutoModelForSeq2SeqLM
-    scoring, templates = "letter", INSTRUCTIONS
+    scoring = "letter"
+    templates = INSTRUCTIONS
 
     def usual_k(self, task: Task) -> int | None:
         """Flan-T5 chooses best with one fact, and with ten no better than with none (`benchmarks/trials.py`)."""
@@ -177,7 +181,8 @@ class Seq2Seq(LanguageModel):
         return [each[: self.limit] for each in ids]
 
     def next_tokens(self, prompts: list[Tensor], prefixes: Sequence[Prefixes]) -> Iterable[Tensor]:
-        mask, counts = pad_sequence(list(map(torch.ones_like, prompts)), batch_first=True), list(map(len, prefixes))
+        mask = pad_sequence(list(map(torch.ones_like, prompts)), batch_first=True)
+        counts = list(map(len, prefixes))
         states = self.network.get_encoder()(input_ids=pad_sequence(prompts, batch_first=True), attention_mask=mask)[0]
         start = self.network.generation_config.decoder_start_token_id
         ids = self.padded([[start, *prefix] for own in prefixes for prefix in own])
@@ -189,7 +194,8 @@ class Seq2Seq(LanguageModel):
 
 class Causal(LanguageModel):
     auto_class = transformers.AutoModelForCausalLM
-    scoring, templates = "text", COMPLETIONS
+    scoring = "text"
+    templates = COMPLETIONS
 
     def default_template(self, options: TrialOptions, task: Task) -> str:
         if task == "answers" and self.tokenizer.chat_template:
@@ -239,7 +245,8 @@ class Causal(LanguageModel):
         return map(self._continued, prompts, prefixes)
 
     def _continued(self, prompt: Tensor, prefixes: Prefixes) -> Tensor:
-        shared, last = prompt[None, :-1], self.padded([[int(prompt[-1]), *prefix] for prefix in prefixes])
+        shared = prompt[None, :-1]
+        last = self.padded([[int(prompt[-1]), *prefix] for prefix in prefixes])
         read = self.network.base_model(input_ids=shared, use_cache=True) if shared.numel() else None
         name = (
             "cache" if "cache" in signature(self.network.forward).parameters else "past_key_values"

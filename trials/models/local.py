@@ -26,7 +26,9 @@ class LocalModel(FrozenModel):
     batch_size = 8
 
     def __init__(self, options: TrialOptions, task: Task, model: Pinned, config: Any) -> None:
-        self._model, self.config, self.device = model, config, resolve_device(options.device)
+        self._model = model
+        self.config = config
+        self.device = resolve_device(options.device)
         self._precision = resolve_precision(options.precision, self.device)
         with loading(model):
             # So "</s>" in a fact is text, and ends nothing.
@@ -66,7 +68,8 @@ class LocalModel(FrozenModel):
         room: int,
     ) -> Prompt:
         """The last facts are dropped until it fits. `write` gives the text for some facts, and its tokens."""
-        kept, (text, tokens) = facts, write(facts)
+        kept = facts
+        text, tokens = write(facts)
         while tokens > room and kept:
             kept = kept[:-1]
             text, tokens = write(kept)

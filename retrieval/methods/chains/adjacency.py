@@ -34,8 +34,12 @@ class Adjacency:
     def __init__(self, network: Network) -> None:
         self.network = network
         arrays = derived(network.graphs, "adjacency", lambda: _build(network))
-        self._namesakes, self._node_start, self._step = arrays["namesakes"], arrays["node_start"], arrays["step"]
-        self._group_start, self._edges, self._fact = arrays["group_start"], arrays["edges"], arrays["fact"]
+        self._namesakes = arrays["namesakes"]
+        self._node_start = arrays["node_start"]
+        self._step = arrays["step"]
+        self._group_start = arrays["group_start"]
+        self._edges = arrays["edges"]
+        self._fact = arrays["fact"]
         self._nodes = len(self._node_start) - 1
         self.uses: Ids = arrays["uses"]  # For each step, how many edges it has,
         self.sources: Ids = arrays["sources"]  # and from how many nodes.
@@ -58,12 +62,15 @@ class Adjacency:
 
     def exits(self, walks: Walks) -> Exits:
         """A step that only leads back along the walk's last fact is none."""
-        first, last = self._node_start[walks.nodes[:, -1]], self._node_start[walks.nodes[:, -1] + 1]
-        group, walk = ranges(first, last), np.repeat(np.arange(len(first)), last - first)
+        first = self._node_start[walks.nodes[:, -1]]
+        last = self._node_start[walks.nodes[:, -1] + 1]
+        group = ranges(first, last)
+        walk = np.repeat(np.arange(len(first)), last - first)
         if walks.facts.shape[1]:
             start = self._group_start[group]
             is_open = (self._group_start[group + 1] > start + 1) | (self._fact[start] != walks.facts[walk, -1])
-            group, walk = group[is_open], walk[is_open]
+            group = group[is_open]
+            walk = walk[is_open]
         return Exits(walk, group, self._step[group])
 
     def leading_to(self, group: Ids, node: int) -> Ids:
@@ -81,17 +88,22 @@ class Adjacency:
 
     def extended(self, walks: Walks, walk: Ids, path: Ids, edge: Ids) -> Walks:
         """These walks, each one edge longer and now of that path. None takes a fact twice."""
-        fact, far = self._fact[edge, None], (self._edges[edge] % self._nodes)[:, None]
+        fact = self._fact[edge, None]
+        far = (self._edges[edge] % self._nodes)[:, None]
         longer = Walks(path, np.hstack((walks.nodes[walk], far)), np.hstack((walks.facts[walk], fact)))
         return longer.take(np.flatnonzero((walks.facts[walk] != fact).all(axis=1)))
 
 
 def _build(network: Network) -> Arrays:
-    facts, (head, tail, namesakes) = network.triples, _nodes(network)
-    near, far = np.concatenate((head[facts], tail[facts])), np.concatenate((tail[facts], head[facts]))
+    facts = network.triples
+    head, tail, namesakes = _nodes(network)
+    near = np.concatenate((head[facts], tail[facts]))
+    far = np.concatenate((tail[facts], head[facts]))
     step = np.concatenate((2 * network.relation[facts], 2 * network.relation[facts] + 1))
     order = np.lexsort((far, step, near))
-    near, step, nodes = near[order], step[order], network.nothing + len(namesakes)
+    near = near[order]
+    step = step[order]
+    nodes = network.nothing + len(namesakes)
     is_first = np.ones(len(near), bool)
     is_first[1:] = (near[1:] != near[:-1]) | (step[1:] != step[:-1])
     steps = 2 * sum(len(graph.relations) for graph in network.graphs.graphs)
@@ -109,8 +121,12 @@ def _build(network: Network) -> Arrays:
 
 def _nodes(network: Network) -> tuple[Ids, Ids, Ids]:
     """Each fact's ends as nodes, and the concept of each node that follows the concepts."""
-    head, tail, offset = network.head.copy(), network.tail.copy(), 0
-    concepts, shared, entities = [np.empty(0, np.int32)], [np.empty(0, np.int64)], []
+    head = network.head.copy()
+    tail = network.tail.copy()
+    offset = 0
+    concepts = [np.empty(0, np.int32)]
+    shared = [np.empty(0, np.int64)]
+    entities = []
     for graph, numbering in zip(network.graphs.graphs, network.numbering, strict=True):
         own = numbering[graph.details["entities"]["concept"].to_numpy()] if "entities" in graph.details else concepts[0]
         namesakes = np.flatnonzero(np.bincount(own)[own] > 1)

@@ -26,7 +26,10 @@ FEATURES = (
 )  # fmt: skip
 _ALIGNED_WORDS = 6
 # These only choose each step's word. What that choice is worth is fitted.
-_NO_WORD, _OUT_OF_ORDER, _DIRECTION, _SHARING = 0.12, 0.12, 0.04, 0.1
+_NO_WORD = 0.12
+_OUT_OF_ORDER = 0.12
+_DIRECTION = 0.04
+_SHARING = 0.1
 _FORBIDDEN = -9.0
 _AS_NEAR, _LEAST_NEAR = 0.05, 0.3  # A reason cites a word only for the step that it is most like.
 _SAME_STEM = 0.7  # The least that a shared stem counts for, as a cosine.
@@ -47,14 +50,18 @@ class PathFeatures:
     """Each step takes one word, or none. Steps read outwards from the name, as in `the age of the owner of X`."""
 
     def __init__(self, question: Question, names: Sequence[Named], steps: Steps, adjacency: Adjacency) -> None:
-        self._question, self._steps, self._adjacency = question, steps, adjacency
+        self._question = question
+        self._steps = steps
+        self._adjacency = adjacency
         # One more word, with no affinity, stands for none; and one more name, with no words, for no name.
         relation, word, self._target, stem = (
             np.vstack((each, np.zeros((1, each.shape[1]), np.float32))) for each in question.affinity
         )
         self._near = near = np.maximum((relation + word) / 2, _SAME_STEM * stem)
-        self._best, self._best_target = near.max(axis=1), self._target.max(axis=1)
-        self._none, places = len(near) - 1, np.append(question.words, -9)
+        self._best = near.max(axis=1)
+        self._best_target = self._target.max(axis=1)
+        self._none = len(near) - 1
+        places = np.append(question.words, -9)
         self._is_free = np.array(
             [[at not in name.tokens for at in places.tolist()] for name in names] + [[True] * len(places)]
         )
@@ -69,11 +76,10 @@ class PathFeatures:
         self._distance[:, -1] = 0
         self._links = np.array([min(question.links(name), 5) for name in names])
         self._names = np.array([*(name.features for name in names), np.zeros(len(MENTION_FEATURES))], np.float32)
-        self._is_asking, self._is_beside = (
-            np.append(question.is_question_word, False),
-            np.abs(places[:, None] - places) <= 1,
-        )
-        self._stem, self._match = stem, np.maximum(near, 0.7 * self._target)
+        self._is_asking = np.append(question.is_question_word, False)
+        self._is_beside = np.abs(places[:, None] - places) <= 1
+        self._stem = stem
+        self._match = np.maximum(near, 0.7 * self._target)
         self._match[-1] = _NO_WORD
         # For each name, the words most like some step, and then none.
         likeliest = np.argsort(-(self._match.max(axis=1) * self._is_free[:-1])[:, :-1], axis=1, kind="stable")[
@@ -83,15 +89,18 @@ class PathFeatures:
 
     def of(self, paths: Paths) -> tuple[np.ndarray, Ids]:
         """(paths, `FEATURES`), and each step's word: its place in the question's `words`, or their count for none."""
-        (start, stop, steps), length = paths, paths.steps.shape[1]
-        is_closed, turns = stop != NO_ID, steps[:, 1:] == steps[:, :-1] ^ 1
+        start, stop, steps = paths
+        length = paths.steps.shape[1]
+        is_closed = stop != NO_ID
+        turns = steps[:, 1:] == steps[:, :-1] ^ 1
         is_free = self._is_free[start] & self._is_free[stop]
         in_hypothesis = self._names[stop, -1] > 0
         # A condition's own step is worded from the other name, so neither order nor direction holds for it.
         is_outward = np.ones(steps.shape, bool)
         is_outward[:, -1] = ~is_closed | in_hypothesis
         word, disorder = self._aligned(paths, is_free, is_outward, turns)
-        has_word, near = word != self._none, self._near[word, steps]
+        has_word = word != self._none
+        near = self._near[word, steps]
         twice = ((word[:, 1:] == word[:, :-1]) & has_word[:, 1:]).sum(axis=1)
         direction = self._asks_for_agent[start[:, None], word] * self._steps.leads_to_agent[steps] * is_outward * near
         reached = self._near.T[steps].max(axis=1)
@@ -107,10 +116,13 @@ class PathFeatures:
         )
         # Where the last step only checks a condition, the answer is the entity before it.
         meets = ~is_outward[:, -1] & (length > 1)
-        asked, answering = self._asked[start], np.where(meets, steps[:, max(length - 2, 0)], steps[:, -1])
-        turned, others = turns.any(axis=1), self._question.is_about_others
+        asked = self._asked[start]
+        answering = np.where(meets, steps[:, max(length - 2, 0)], steps[:, -1])
+        turned = turns.any(axis=1)
+        others = self._question.is_about_others
         content = is_free[:, :-1].sum(axis=1)
-        uses, sources = self._adjacency.uses, self._adjacency.sources
+        uses = self._adjacency.uses
+        sources = self._adjacency.sources
         columns = [
             *(each.sum(axis=1) for each in of_steps), near.min(axis=1), disorder, twice,
             (is_free * self._best * (self._best - reached)).sum(axis=1),
@@ -133,13 +145,17 @@ class PathFeatures:
 
     def _aligned(self, paths: Paths, is_free: np.ndarray, is_outward: np.ndarray, turns: np.ndarray) -> tuple[Ids, Ids]:
         """The best word for each step, by trying every choice; and how many steps are then out of order."""
-        (count, length), choices = paths.steps.shape, self._choices[paths.start]
-        rows, size = np.arange(count), choices.shape[1]
+        count, length = paths.steps.shape
+        choices = self._choices[paths.start]
+        rows = np.arange(count)
+        size = choices.shape[1]
         tried = _every_choice(size, length)
         distance = np.take_along_axis(self._distance, self._choices, axis=1)[:, tried]
-        disorder, total = np.zeros((2, *distance.shape[:2]), np.float32), np.zeros((count, len(tried)), np.float32)
+        disorder = np.zeros((2, *distance.shape[:2]), np.float32)
+        total = np.zeros((count, len(tried)), np.float32)
         for one, other in combinations(range(length), 2):
-            inner, outer = distance[..., one], distance[..., other]
+            inner = distance[..., one]
+            outer = distance[..., other]
             disorder[: 1 + (other < length - 1)] += (inner * outer > 0) & (np.abs(outer) < np.abs(inner))
             # A step and its reverse share a word in `films with the same director`.
             is_same = (tried[:, one] == tried[:, other]) & (tried[:, one] < size - 1)
@@ -147,10 +163,8 @@ class PathFeatures:
             total[:, is_same] += np.where(may_share, -_SHARING, _FORBIDDEN)[:, None]
         disorder = disorder[(~is_outward[:, -1]).astype(int), paths.start]
         total -= _OUT_OF_ORDER * disorder
-        barred, asks_for_agent = (
-            _FORBIDDEN * ~is_free[rows[:, None], choices],
-            self._asks_for_agent[paths.start[:, None], choices],
-        )
+        barred = _FORBIDDEN * ~is_free[rows[:, None], choices]
+        asks_for_agent = self._asks_for_agent[paths.start[:, None], choices]
         for at, step in enumerate(paths.steps.T):
             direction = _DIRECTION * (self._steps.leads_to_agent[step] * is_outward[:, at])[:, None] * asks_for_agent
             total += (self._match[choices, step[:, None]] + direction + barred).astype(np.float32)[:, tried[:, at]]

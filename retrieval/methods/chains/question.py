@@ -57,7 +57,9 @@ class Question:
     def __init__(
         self, pair: Pair, window: tuple[int, int], analyser: Analyser, adjacency: Adjacency, steps: Steps
     ) -> None:
-        self.pair, self._analyser, self._adjacency = pair, analyser, adjacency
+        self.pair = pair
+        self._analyser = analyser
+        self._adjacency = adjacency
         self.tokens = [Token(*match.span(), folded(match[0])) for match in TOKEN.finditer(pair[0], *window)]
         texts = [token.text for token in self.tokens]
         mentions = [list(analyser.linker.candidates(text)) + analyser.linker.plurals(text) for text in pair]
@@ -98,7 +100,8 @@ class Question:
 
     def grams(self, name: Named) -> list[str]:
         """The words around a name, alone, in twos and by their side of it, for a ranker that was fitted to examples."""
-        first, last = name.tokens.start, name.tokens.stop
+        first = name.tokens.start
+        last = name.tokens.stop
         before = self._analyser.stems([each.text for each in self.tokens[max(first - _AROUND_A_NAME, 0) : first]])
         after = self._analyser.stems([each.text for each in self.tokens[last : last + _AROUND_A_NAME]])
         stems = ["^", *before, "_", *after, "$"]
@@ -118,7 +121,8 @@ class Question:
         by_place: dict[tuple[int, int], list[Mention]] = {}
         for mention in mentions:
             by_place.setdefault((mention.start, mention.end), []).append(mention)
-        text, found = self.pair[side], []
+        text = self.pair[side]
+        found = []
         has_capitals = not text[1:].islower()
         for (start, end), own in by_place.items():
             written = [folded(each) for each in TOKEN.findall(text, start, end)]

@@ -43,7 +43,8 @@ class Ranker:
 
 def columns_of(paths: Paths, known: np.ndarray) -> np.ndarray:
     """One for each path's length and kind, and then one for each step in each of its slots."""
-    steps, length = known[paths.steps] * len(SLOTS) + 6, paths.steps.shape[1]
+    steps = known[paths.steps] * len(SLOTS) + 6
+    length = paths.steps.shape[1]
     return np.column_stack((2 * (length - 1) + (paths.stop >= 0), steps[:, 0], steps[:, -1] + 1, steps + 2))
 
 
@@ -62,7 +63,8 @@ def read_ranker(folder: Path, steps: Sequence[str]) -> Ranker:
         cause = "this ranker was fitted on a KG that has none of these relations"
         raise InputError(cause, "Fit one for this KG with `kgnli fit`.", file=folder)
     weights = np.array([stored["weights"].get(name, 0) for name in FEATURES], np.float32)
-    grams, known = {gram: at for at, gram in enumerate(stored["grams"])}, [numbers.get(name, 0) for name in steps]
+    grams = {gram: at for at, gram in enumerate(stored["grams"])}
+    known = [numbers.get(name, 0) for name in steps]
     return Ranker(weights, grams, np.load(folder / TABLE), np.array(known))
 
 

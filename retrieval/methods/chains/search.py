@@ -51,7 +51,10 @@ class ChainSearch:
     def __init__(
         self, analyser: Analyser, encoder: "Encoder", ranker: Ranker, beam: int = 24, walks: int = 128
     ) -> None:
-        self._analyser, self.ranker, self._beam, self._walks = analyser, ranker, beam, walks
+        self._analyser = analyser
+        self.ranker = ranker
+        self._beam = beam
+        self._walks = walks
         self.adjacency = Adjacency(analyser.linker.network)
         self.steps = Steps(analyser, self.adjacency, encoder)
 
@@ -90,7 +93,8 @@ class ChainSearch:
             place[kept] = np.arange(len(kept))
             walks = self._followed(walks, exits, place[path], edge)
             alive, renumbered = np.unique(walks.path, return_inverse=True)
-            kept, walks = kept[alive], walks._replace(path=renumbered)
+            kept = kept[alive]
+            walks = walks._replace(path=renumbered)
             levels.append(Level(paths := paths.take(kept), scores[kept], values[kept], words[kept], walks))
             walks = walks.take(np.flatnonzero(paths.stop[walks.path] == NO_ID))
         return Found(question, names, levels)
@@ -123,11 +127,9 @@ class ChainSearch:
 
     def _with_closing(self, exits: Exits, start: Ids, names: Sequence[Named]) -> tuple[Exits, Ids, Ids]:
         """The exits, and again those with an edge to another name: with that name and that edge, or NO_ID for both."""
-        rows, stops, edges = (
-            [np.arange(len(exits.walk))],
-            [np.full(len(exits.walk), NO_ID)],
-            [np.full(len(exits.walk), NO_ID)],
-        )
+        rows = [np.arange(len(exits.walk))]
+        stops = [np.full(len(exits.walk), NO_ID)]
+        edges = [np.full(len(exits.walk), NO_ID)]
         for at, name in enumerate(names):
             is_apart = np.array([_are_apart(name, other) for other in names])
             if len(eligible := np.flatnonzero(is_apart[start[exits.walk]])):

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from kgnli.embeddings.text.encoder import Encoder
 
 Floats = NDArray[np.float32]
-_MOST_NAMES, _NAMES_PER_STEP = 3000, 24
+_MOST_NAMES = 3000
+_NAMES_PER_STEP = 24
 _WORDS_KEPT = 20_000
 # Their mean is taken from every vector, so that any encoder's cosines spread alike.
 _ORDINARY_WORDS = (  # noqa: SIM905
@@ -39,7 +40,9 @@ class Affinity(NamedTuple):
 
 class Steps:
     def __init__(self, analyser: Analyser, adjacency: Adjacency, encoder: "Encoder") -> None:
-        self._analyser, self._encoder, network = analyser, encoder, adjacency.network
+        self._analyser = analyser
+        self._encoder = encoder
+        network = adjacency.network
         relations = [(graph, name) for graph in network.graphs.graphs for name in graph.relations]
         self.names = [f"{'<' * back}{relation_key(name)}" for _, name in relations for back in (0, 1)]
         phrases = [_phrase(*each) for each in relations]
@@ -95,10 +98,8 @@ class Steps:
         vectors = self._encoder.encode([text for group in groups for text in group], 16)
         ordinary, relations, single, *targets = np.split(vectors, np.cumsum(list(map(len, groups)))[:-1])
         centre = ordinary.mean(axis=0)
-        relations, by_name = (
-            _unit(relations - centre),
-            _unit(np.stack([(each - centre).sum(axis=0) for each in targets])),
-        )
+        relations = _unit(relations - centre)
+        by_name = _unit(np.stack([(each - centre).sum(axis=0) for each in targets]))
         # A thing's kind shows in its relations too: what has a director and a genre is a film.
         by_relations = _unit(np.stack([relations[adjacency.steps_from(each) // 2].sum(axis=0) for each in ends]))
         return {

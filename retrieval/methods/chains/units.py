@@ -15,7 +15,8 @@ from kgnli.retrieval.ranking import Hit, Unit
 from kgnli.retrieval.text.reasons import side_of, text_at
 
 # A path's later chains give way to the first chains of less likely paths, as the likeliest may be the wrong one.
-_OF_PATH, _OF_PLACE = 0.5, 1.3
+_OF_PATH = 0.5
+_OF_PLACE = 1.3
 _JOINS = FEATURES.index("reaches_hypothesis")
 _FOR_JOINING = 8.0  # In log odds: whoever gives two texts wants them joined.
 
@@ -30,7 +31,8 @@ class RankedPath(NamedTuple):
 class Chains:
     def __init__(self, searches: Sequence[Found], adjacency: Adjacency) -> None:
         """A long text has a search for each of its windows."""
-        self._adjacency, levels = adjacency, [(found, level) for found in searches for level in found.levels]
+        self._adjacency = adjacency
+        levels = [(found, level) for found in searches for level in found.levels]
         scores, joins = (
             np.concatenate([[], *columns])
             for columns in ([level.scores for _, level in levels], [level.features[:, _JOINS] for _, level in levels])
@@ -78,9 +80,12 @@ class Chains:
             yield walks.nodes[at].tolist(), walks.facts[at].tolist(), int(answers[at])
 
     def _unit(self, path: RankedPath, nodes: list[int], facts: list[int], answer: int, score: float) -> Unit:
-        (question, names, _), level, network = path.found, path.level, self._adjacency.network
+        question, names, _ = path.found
+        level = path.level
+        network = self._adjacency.network
         start, stop, steps = (column[path.row] for column in level.paths)
-        origin, hits = names[start].span, []
+        origin = names[start].span
+        hits = []
         for at, (fact, step, word) in enumerate(
             zip(facts, steps.tolist(), level.words[path.row].tolist(), strict=True)
         ):

@@ -23,7 +23,8 @@ class Verb(NamedTuple):
 
 def verb_of(template: str) -> Verb | None:
     """If a relation's sentence is no more than a verb between its ends."""
-    active, passive = _ACTIVE.fullmatch(template), _PASSIVE.fullmatch(template)
+    active = _ACTIVE.fullmatch(template)
+    passive = _PASSIVE.fullmatch(template)
     found = active or passive
     if not found or _MUTUAL.match(found[1]):
         return None

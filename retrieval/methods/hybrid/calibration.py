@@ -32,7 +32,8 @@ _PAIRS = {
     "She stayed up late to finish the novel.": "book is used for reading",
 }
 # MiniLM's mean cosines, in float32, between a text and the other facts and between a text and its own.
-_OF_TEXTS, _OF_PHRASES = (0.042, 0.414), (0.074, 0.463)
+_OF_TEXTS = (0.042, 0.414)
+_OF_PHRASES = (0.074, 0.463)
 
 
 class Calibration(NamedTuple):

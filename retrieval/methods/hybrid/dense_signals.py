@@ -17,13 +17,17 @@ class DenseSignals:
     """A long text was read in windows, and a fact is as near to a side as to the nearest of that side's windows."""
 
     def __init__(self, pair: Pair, pieces: Pieces, calibration: Calibration) -> None:
-        self._pair, self._offsets, self._calibration = pair, pieces.offsets, calibration
+        self._pair = pair
+        self._offsets = pieces.offsets
+        self._calibration = calibration
         # Over arrays as small as these, NumPy's calls cost less than torch's.
-        vectors, self.windows = pieces.vectors.cpu().numpy(), pieces.windows.cpu()
+        vectors = pieces.vectors.cpu().numpy()
+        self.windows = pieces.windows.cpu()
         self._cut = bisect_left(pieces.offsets, (len(pair[0]), 0))
         # An empty side takes the other's vector, so that a single text is weighed as a whole pair is.
         sums = [(side if len(side) else vectors).sum(axis=0) for side in (vectors[: self._cut], vectors[self._cut :])]
-        sides, windows = list(normalised(np.array(sums))[:, None]), self.windows.numpy()
+        sides = list(normalised(np.array(sums))[:, None])
+        windows = self.windows.numpy()
         if len(windows) > 1:
             is_first = np.array([start < len(pair[0]) for start, _ in pieces.spans])
             sides = [
@@ -37,13 +41,15 @@ class DenseSignals:
         """(facts, `DENSE`). `phrase` is 0 for a fact that is some phrase's nearest, and below that for others."""
         # In torch, because NumPy's BLAS threads would go on spinning on the cores that the encoder needs.
         cosines = linear(self._queries, facts).numpy()
-        texts, phrases = np.maximum.reduceat(cosines[: self._first_phrase], self._parts), cosines[self._first_phrase :]
+        texts = np.maximum.reduceat(cosines[: self._first_phrase], self._parts)
+        phrases = cosines[self._first_phrase :]
         phrase = (phrases - phrases.max(axis=1, keepdims=True)).max(axis=0) * self._calibration.phrase_scale
         premise, hypothesis, whole = self._calibration.of(texts)
         return np.array((premise, hypothesis, phrase, whole)).T
 
     def nearest_phrase(self, fact: torch.Tensor) -> Span:
-        first, size = int((self._queries[self._first_phrase :] @ fact).argmax()), min(WINDOW, len(self._offsets))
+        first = int((self._queries[self._first_phrase :] @ fact).argmax())
+        size = min(WINDOW, len(self._offsets))
         last = first + size - 1
         if first + size // 2 < self._cut:
             return Span("premise", self._offsets[first][0], self._offsets[min(last, self._cut - 1)][1])

@@ -38,11 +38,13 @@ class LexicalSignals:
 
     def of(self, terms: Ids, facts: Ids, bm25: Floats) -> Matches:
         lexicon = self._lexicon
-        ends, circular = lexicon.ends(facts), lexicon.circular.take(facts)
+        ends = lexicon.ends(facts)
+        circular = lexicon.circular.take(facts)
         covered = self._cover_of(ends, terms)
         others = np.ascontiguousarray(ends[::-1])
         onward = self._other_neighbours(others.ravel(), _ranks(covered, ends).ravel(), np.tile(circular, 2))
-        linked, neighbours = np.flatnonzero(onward > 0), np.zeros(ends.shape, np.float32)
+        linked = np.flatnonzero(onward > 0)
+        neighbours = np.zeros(ends.shape, np.float32)
         # A hub is next to everything, so its links say little.
         degrees = lexicon.degree.take(others.take(linked))
         neighbours.ravel()[linked] = _cover(onward.take(linked)) ** 2 / np.sqrt(np.maximum(degrees, 1))

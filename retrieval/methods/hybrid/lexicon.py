@@ -27,12 +27,10 @@ class Lists(NamedTuple):
 class Lexicon:
     def __init__(self, analyser: Analyser) -> None:
         self.network = network = analyser.linker.network
-        self.head, self.relation, self.tail, self.nothing = (
-            network.head,
-            network.relation,
-            network.tail,
-            network.nothing,
-        )
+        self.head = network.head
+        self.relation = network.relation
+        self.tail = network.tail
+        self.nothing = network.nothing
         self._arrays = arrays = derived(network.graphs, ["lexicon", analyser.settings], lambda: _build(analyser))
         self._trie = open_trie(arrays["trie"])
         self._term = lru_cache(maxsize=100_000)(self._trie.get)
@@ -45,7 +43,8 @@ class Lexicon:
         self.idf, self.mass, self.circular, self._brevity = (
             arrays[name] for name in ("idf", "mass", "circular", "brevity")
         )
-        self.degree, self.rarest = arrays["degree"], float(self.idf.max(initial=1))
+        self.degree = arrays["degree"]
+        self.rarest = float(self.idf.max(initial=1))
         self._relations = sum(len(graph.relations) for graph in network.graphs.graphs) + 1
 
     def known(self, stems: Iterable[str]) -> Ids:
@@ -77,12 +76,14 @@ class Lexicon:
         The facts in `exactly` are scored in full, however far down the terms' lists they are.
         """
         # A posting is its fact with its term's place in the low bits, so that one sort groups them.
-        bits, (listed, lengths) = len(terms).bit_length(), _postings(self._facts_with, terms)
+        bits = len(terms).bit_length()
+        listed, lengths = _postings(self._facts_with, terms)
         postings: Ids = listed << bits | np.arange(len(terms)).repeat(lengths)
         if exactly is not None and len(exactly):
             postings = np.append(postings, self._postings_of(exactly, terms, bits))
         postings = distinct(postings)
-        holders, weights = postings >> bits, self.idf[terms].astype(float)
+        holders = postings >> bits
+        weights = self.idf[terms].astype(float)
         is_new = np.append(True, holders[1:] != holders[:-1])
         facts = holders.compress(is_new)
         matched = np.bincount(np.cumsum(is_new), weights.take(postings & 2**bits - 1))[1:]
@@ -109,7 +110,8 @@ class Lexicon:
 
     def _postings_of(self, facts: Ids, terms: Ids, bits: int) -> Ids:
         ends = self.ends(facts).ravel()
-        starts, stops = self._of_concept.indptr[ends], self._of_concept.indptr[ends + 1]
+        starts = self._of_concept.indptr[ends]
+        stops = self._of_concept.indptr[ends + 1]
         held = self._of_concept.indices[ranges(starts, stops)]
         places = np.searchsorted(terms, held) % len(terms)
         return np.compress(terms[places] == held, np.repeat(np.tile(facts, 2), stops - starts) << bits | places)
@@ -134,7 +136,8 @@ def _shortest_first(matrix: Any, lengths: np.ndarray) -> Lists:
 
 
 def _build(analyser: Analyser) -> Arrays:
-    network, counts = analyser.linker.network, count_terms(analyser)
+    network = analyser.linker.network
+    counts = count_terms(analyser)
     of_concept, of_relation, in_ends = (each.sign() for each in (counts.concepts, counts.relations, counts.ends))
     uses = np.bincount(network.relation[network.graphs.first], minlength=of_relation.shape[0])
     weights = idf(
@@ -142,7 +145,8 @@ def _build(analyser: Analyser) -> Arrays:
         int(uses.sum()),
     )
     sizes = np.diff(of_concept.indptr)
-    head, tail = sizes[network.head], sizes[network.tail]
+    head = sizes[network.head]
+    tail = sizes[network.tail]
     length = np.maximum(head + tail, np.diff(in_ends.indptr)) + np.diff(of_relation.indptr)[network.relation]
     is_sentence = network.tail == network.nothing
     is_sentence[counts.worded] = True

@@ -21,18 +21,28 @@ class Reasons:
     def __init__(
         self, lexicon: Lexicon, analyser: Analyser, index: "FactIndex", pair: Pair, dense: "DenseSignals"
     ) -> None:
-        self._lexicon, self._analyser, self._index = lexicon, analyser, index
-        self._pair, self._dense, self._shared = pair, dense, SharedWords(analyser, pair)
+        self._lexicon = lexicon
+        self._analyser = analyser
+        self._index = index
+        self._pair = pair
+        self._dense = dense
+        self._shared = SharedWords(analyser, pair)
 
     def of(self, fact: int, leads_to: int, is_sentence: bool) -> tuple[str, list[Span]]:
-        lexicon, shared, pair, head, tail = self._lexicon, self._shared, self._pair, None, None
-        first, second = lexicon.head.item(fact), lexicon.tail.item(fact)
+        lexicon = self._lexicon
+        shared = self._shared
+        pair = self._pair
+        head = None
+        tail = None
+        first = lexicon.head.item(fact)
+        second = lexicon.tail.item(fact)
         if second == lexicon.nothing:
             places = shared.of_stems(lexicon.stems_of(first))
             spans = shared.spans(places, None, None)
         else:
             ends = lexicon.name(first), lexicon.name(second)
-            head, tail = shared.of_end(ends[0])[0], shared.of_end(ends[1])[0]
+            head = shared.of_end(ends[0])[0]
+            tail = shared.of_end(ends[1])[0]
             places = head | tail
             if is_sentence:
                 (sentence,) = lexicon.network.graphs.sentences(np.array([fact]))

@@ -110,7 +110,8 @@ class HybridRetriever(RetrievalMethod):
         return nullcontext() if self._is_small or pairs <= IN_MEMORY else self._shortlists.on_disk()
 
     def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
-        swaps, found = Swaps(self.lexicon, self.analyser), {}
+        swaps = Swaps(self.lexicon, self.analyser)
+        found = {}
         # All of a pair's work is done in this loop, while the encoder reads later pairs on other cores.
         for pair, candidates, dense in self.candidates(pairs):
             found[pair] = self._merged(pair, self._hits(pair, candidates, dense), swaps)
@@ -126,7 +127,8 @@ class HybridRetriever(RetrievalMethod):
             if not pieces.offsets:
                 continue
             interruption_point()
-            pair, dense = matched[at], DenseSignals(matched[at], pieces, calibration)
+            pair = matched[at]
+            dense = DenseSignals(matched[at], pieces, calibration)
             found = self._by_words(pair, self._nearest(pair, dense)) if self._is_small else self._shortlists.of(pair)
             if len(found.facts):
                 signals = np.hstack((found.signals, dense.signals(self.vectors.index.vectors(found.facts))))
@@ -134,10 +136,13 @@ class HybridRetriever(RetrievalMethod):
 
     def rank(self, candidates: Candidates) -> tuple[Ids, Floats]:
         """Places in `candidates`, best first, and their scores. A fact's mirror image is left out."""
-        facts, lexicon = candidates.facts, self.lexicon
+        facts = candidates.facts
+        lexicon = self.lexicon
         as_triple, as_sentence = (_sum(np.ascontiguousarray(candidates.signals.T), kind) for kind in self.weights)
-        scores, is_kept = np.where(lexicon.is_sentence(facts), as_sentence, as_triple), ~lexicon.circular[facts]
-        order, repeats = np.argsort(-scores, kind="stable"), list[int]()
+        scores = np.where(lexicon.is_sentence(facts), as_sentence, as_triple)
+        is_kept = ~lexicon.circular[facts]
+        order = np.argsort(-scores, kind="stable")
+        repeats = list[int]()
         # For any two concepts, the triples between them so far.
         listed: dict[tuple[int, int], list[tuple[int, int, int]]] = {}
         columns = (column[facts[order]].tolist() for column in (lexicon.head, lexicon.relation, lexicon.tail))
@@ -157,7 +162,8 @@ class HybridRetriever(RetrievalMethod):
 
     def _hits(self, pair: Pair, candidates: Candidates, dense: "DenseSignals") -> list[Hit]:
         order, scores = self.rank(candidates)
-        order, scores = order[: self.options.k], scores[: self.options.k]
+        order = order[: self.options.k]
+        scores = scores[: self.options.k]
         if not len(order):
             return []
         is_sentence = self.lexicon.is_sentence(facts := candidates.facts[order])
@@ -172,7 +178,8 @@ class HybridRetriever(RetrievalMethod):
     def _merged(self, pair: Pair, hits: list[Hit], swaps: Swaps) -> Ranking:
         """The facts between swapped words, then the chains that a question asks for, then the rest."""
         above = 1 + max([0, *(hit.score or 0 for hit in hits)])
-        swapped, chains = swaps.units(pair, above + 1), self._chain_units(pair, above)
+        swapped = swaps.units(pair, above + 1)
+        chains = self._chain_units(pair, above)
         rest = (Unit([hit], hit.score or 0) for hit in hits)
         if (first := next(chains, None)) is not None and len(first.hits) <= self.options.k:
             return Ranking.of_distinct(self._without_mirrors(chain(swapped, [first], chains, rest)), self.options.k)
@@ -217,7 +224,8 @@ class HybridRetriever(RetrievalMethod):
             words = list({word: 0 for text in pair for word in self.analyser.words(text)})[:_JOINED_WORDS]
             joining = distinct(np.array([fact for _, _, fact, _ in self.graphs.among(words)], np.int64))
         facts, bm25 = self.lexicon.bm25(terms, joining)
-        count, is_sentence = len(facts), self.lexicon.is_sentence(facts)
+        count = len(facts)
+        is_sentence = self.lexicon.is_sentence(facts)
         if len(also):
             facts = np.append(facts, np.setdiff1d(also, facts, assume_unique=True))
             bm25 = np.append(bm25, np.zeros(len(facts) - count, np.float32))

@@ -27,7 +27,8 @@ class Candidates(NamedTuple):
 
 class Shortlists:
     def __init__(self, make: Callable[[Pair], Candidates]) -> None:
-        self._make, self._recent = make, OrderedDict[Pair, Candidates]()
+        self._make = make
+        self._recent = OrderedDict[Pair, Candidates]()
         self._file: IO[bytes] | None = None
         self._places: dict[int, tuple[int, int]] = {}
 
@@ -39,7 +40,8 @@ class Shortlists:
             with tempfile.TemporaryFile(dir=folder) as self._file:
                 yield
         finally:
-            self._file, self._places = None, {}
+            self._file = None
+            self._places = {}
 
     def of(self, pair: Pair) -> Candidates:
         found = self.get(pair) or self._make(pair)

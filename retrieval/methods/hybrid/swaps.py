@@ -18,7 +18,8 @@ from kgnli.retrieval.text.spans import naming_end
 _LEAST_ALIKE = 0.5  # The share of their words that the sides must have in the same order.
 _LONGEST_SWAP = 4
 _LONGEST_SIDE = 200  # Aligning is quadratic.
-_EDGES, _PATHS = 3, 1
+_EDGES = 3
+_PATHS = 1
 _RELEVANCE = 0.9, 0.5  # Of an edge and of a path. Set by judgement, as no gold set has such pairs.
 
 
@@ -40,7 +41,8 @@ class Link(NamedTuple):
 
 class Swaps:
     def __init__(self, lexicon: Lexicon, analyser: Analyser) -> None:
-        self._lexicon, self._analyser = lexicon, analyser
+        self._lexicon = lexicon
+        self._analyser = analyser
 
     def units(self, pair: Pair, score: float) -> list[Unit]:
         edges: list[Link] = []
@@ -62,7 +64,8 @@ class Swaps:
 
     def _phrases(self, pair: Pair, side: int, places: list[tuple[int, int]], alone: bool) -> Iterator[Phrase]:
         """Stop words count only where nothing else was swapped, as `up` for `down`."""
-        network, forms = self._lexicon.network, [normal(pair[side][start:end]) for start, end in places]
+        network = self._lexicon.network
+        forms = [normal(pair[side][start:end]) for start, end in places]
         telling = [form not in self._analyser.stop_words for form in forms]
         for first, last in product(range(len(places)), repeat=2):
             if first <= last and (any(telling[first : last + 1]) or (alone and not any(telling))):
@@ -93,7 +96,8 @@ class Swaps:
             ]
 
     def _unit(self, link: Link, score: float) -> Unit:
-        lexicon, (before, after) = self._lexicon, link.ends
+        lexicon = self._lexicon
+        before, after = link.ends
         reason = f'joins "{before.text}" in the premise to "{after.text}", in its place in the hypothesis'
 
         def concept(fact: int, phrase: Phrase) -> int:
@@ -102,7 +106,8 @@ class Swaps:
         def spans(fact: int, phrase: Phrase) -> list[Span]:
             return naming_end(lexicon.network, fact, concept(fact, phrase), [phrase.span])
 
-        first, last = link.facts[0], link.facts[-1]
+        first = link.facts[0]
+        last = link.facts[-1]
         if link.through is None:
             hits = [Hit(first, "both", score, reason, spans(first, before) + spans(first, after), _RELEVANCE[0])]
         else:
