@@ -57,9 +57,11 @@ def read_text_vectors(
     dim = int(cells[1]) if has_header else len(cells) - 1
     found: dict[str, NDArray[np.float32]] = {}
     for number, line in enumerate(source.lines(), 1):
-        if not (token := _CELL.search(line)) or (has_header and number == first_line):
+        token = _CELL.search(line)
+        if not token or (has_header and number == first_line):
             continue
-        word = name_of(written := token[0])
+        written = token[0]
+        word = name_of(written)
         if (word in wanted or number <= first_lines) and (word not in found or word == written):
             cells = _CELL.findall(line)
             # GloVe 840B has tokens with spaces, such as `at name@domain.com`, which no word of ours can match.

@@ -19,7 +19,8 @@ class InputError(ValueError):
 def suggest(given: str, known: Iterable[str]) -> str:
     """A remedy for a name that is not among the known ones."""
     names = list(known)
-    if close := difflib.get_close_matches(given, names, n=1):
+    close = difflib.get_close_matches(given, names, n=1)
+    if close:
         return f"Did you mean '{close[0]}'?"
     if not names:
         return "There are none yet."

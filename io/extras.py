@@ -12,7 +12,8 @@ def needing_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        if (missing := error.name or "").startswith("kgnli"):
+        missing = error.name or ""
+        if missing.startswith("kgnli"):
             raise
         cause = f"this needs the package {missing.partition('.')[0]}, which is not installed"
         raise InputError(cause, f"In kgnli's folder, run: pip install -c constraints.txt '.[{extra}]'") from None

@@ -69,7 +69,8 @@ def unknown_key(name: str, known: Iterable[str]) -> ValidationError:
 
 def _suggest_key(model: type[BaseModel], location: Location) -> str:
     for part in location[:-1]:
-        if field := model.model_fields.get(str(part)):
+        field = model.model_fields.get(str(part))
+        if field:
             model = next(_models_in(field.annotation), model)
     return suggest(str(location[-1]), model.model_fields)
 

@@ -124,11 +124,13 @@ def _may_be_either(word: str) -> bool:
 def template_for(relation: str, is_verb: bool = False) -> str:
     """For a singular head. `is_verb` says that the relation starts with a bare verb, as all of Aristo's do."""
     relation = _PREFIX.sub("", relation)
-    if phrase := _KNOWN.get(relation_key(relation)):
+    phrase = _KNOWN.get(relation_key(relation))
+    if phrase:
         return f"{{head}} {phrase} {{tail}}"
     # Freebase names a relation by a path, of which the end says most.
     words = relation_words(relation.rstrip("/").rpartition("/")[2]).split() or [relation]
-    if phrase := _verb_phrase(words, is_verb):
+    phrase = _verb_phrase(words, is_verb)
+    if phrase:
         return f"{{head}} {phrase} {{tail}}"
     return f"the {' '.join(words)} of {{head}} {'include' if _is_plural(words[-1]) else 'is'} {{tail}}"
 
@@ -240,7 +242,8 @@ def _is_plural(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _for_plural(template: str) -> str:
-    if not (found := re.match(r"(\{head\} (?:\w+ly |also |always |never |often )?)(\w+s)\b", template)):
+    found = re.match(r"(\{head\} (?:\w+ly |also |always |never |often )?)(\w+s)\b", template)
+    if not found:
         return template
     return f"{found[1]}{_PLURAL_VERBS.get(found[2]) or _bare(found[2])}{template[found.end() :]}"
 

@@ -38,7 +38,8 @@ def local_name(iri: str) -> str:
 
 def iri_name(iri: str, label: str | None = None) -> str:
     """DBpedia's qualifier, as in `Mercury (planet)`, is a sense: no text holds it, and it goes as ConceptNet's do."""
-    if resource := _DBPEDIA_RESOURCE.match(iri):
+    resource = _DBPEDIA_RESOURCE.match(iri)
+    if resource:
         title = label or unquote(iri[resource.end() :]).removeprefix("Category:").replace("_", " ")
         return re.sub(r"(?<=\S) \([^()]*\)$", "", title)
     if label:
@@ -65,14 +66,16 @@ def iri_in(cell: str) -> str | None:
 
 def literal_in(cell: str) -> tuple[str, str | None]:
     """The text and language of `"text"@en` or `"1"^^xsd:int`. Any other cell is its own text."""
-    if not (found := _LITERAL.fullmatch(cell) or _UNQUOTED_LITERAL.fullmatch(cell)):
+    found = _LITERAL.fullmatch(cell) or _UNQUOTED_LITERAL.fullmatch(cell)
+    if not found:
         return cell, None
     return re.sub(r'\\([\\"ntr])', lambda escape: " " if escape[1].isalpha() else escape[1], found[1]), found[2]
 
 
 def short_id(identifier: str) -> str:
     """The same for the ways in which two files may write an id: `wd:Q42` and its IRI, or `007`, `7.0` and `7`."""
-    if iri := iri_in(identifier):
+    iri = iri_in(identifier)
+    if iri:
         return local_name(iri).replace("_", ":", 1) if iri.startswith(OBO) else local_name(iri)
     return re.sub(r"^wdt?:|^0+(?=\d+$)|(?<=\d)\.0$", "", identifier)
 
@@ -84,17 +87,20 @@ def names_things_by_id(relation: str) -> bool:
 
 @lru_cache(maxsize=65536)
 def relation_name(identifier: str) -> str:
-    if iri := iri_in(identifier):
+    iri = iri_in(identifier)
+    if iri:
         return local_name(iri)
     return local_name(identifier) if _PREFIXED.match(identifier) else identifier.removeprefix("/r/")
 
 
 def node_name(identifier: str, language: str) -> str | None:
     """None for a ConceptNet term in another language. CSKG joins the ids of one node with `+`."""
-    if iri := iri_in(identifier):
+    iri = iri_in(identifier)
+    if iri:
         return iri_name(iri)
     parts = sorted(_MERGED.split(identifier))
-    if terms := [part for part in parts if part.startswith("/c/") and part.count("/") >= 3]:
+    terms = [part for part in parts if part.startswith("/c/") and part.count("/") >= 3]
+    if terms:
         return next((conceptnet_term(term) for term in terms if term.startswith(f"/c/{language}/")), None)
     if not all(map(_PREFIXED.match, parts)):
         return identifier

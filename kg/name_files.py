@@ -92,7 +92,8 @@ class _Names:
         self._ends: dict[tuple[str, str | None], tuple[str, str | None]] = {}
         self._relations: dict[str, str] = {}
         self._unnamed: set[str] = set()
-        if naming := [str(file.source.name) for file in files if file.entities]:
+        naming = [str(file.source.name) for file in files if file.entities]
+        if naming:
             reading.notes.append(f"names from {', '.join(naming)}")
 
     def applied(self, edge: Edge) -> Edge:
@@ -134,19 +135,18 @@ class _Names:
         own = (edge.tail or "", edge.tail_id) if side else (edge.head, edge.head_id)
         if own not in self._ends:
             self._ends[own] = own
-            if found := self._found(self._of_ends, _keys(edge, side)):
+            found = self._found(self._of_ends, _keys(edge, side))
+            if found:
                 key, entity = found
-                if known := self._reading.entities.get(own[1] or ""):
+                known = self._reading.entities.get(own[1] or "")
+                if known:
                     entity = _merged([entity, known._replace(name="") if is_bare_id(known.name) else known])
                 entity = entity._replace(id=own[1] or key, name=entity.name or own[0])
                 if known:
                     self._reading.entities[entity.id] = entity
                 self._ends[own] = entity.name, self._reading.add(entity)
-            if (
-                is_bare_id(name := self._ends[own][0].strip())
-                and name == own[0].strip()
-                and not (side and NUMBER.fullmatch(name))
-            ):
+            name = self._ends[own][0].strip()
+            if is_bare_id(name) and name == own[0].strip() and not (side and NUMBER.fullmatch(name)):
                 self._unnamed.add(name)
         return self._ends[own]
 
@@ -155,7 +155,8 @@ class _Names:
             found = self._found(self._of_relations, [relation])
             options = self._reading.options
             name = found[1].name if found and found[1].name else relation
-            if verb := _METAEDGE.fullmatch(name):
+            verb = _METAEDGE.fullmatch(name)
+            if verb:
                 name = verb[1]
             # FB15k-237's names only spell out Freebase's paths, whose end makes the better sentence.
             elif name != relation and "/" in relation and words(name) == words(relation) and options.is_english:
@@ -182,7 +183,8 @@ def _entities(source: Source, ids: set[str], reading: Reading) -> dict[str, Enti
     """One that has only aliases or a description has no name."""
     unreported = Reading(reading.options, name_files=[source])
     found: Iterable[Entity]
-    if module := next((each for each in (obo, obographs, rdf) if each.FORMAT.recognises(source)), None):
+    module = next((each for each in (obo, obographs, rdf) if each.FORMAT.recognises(source)), None)
+    if module:
         found = Ontology(unreported, module.statements(source, unreported)).entities()
     else:
         found = _of_rows(_rows(source), source, ids, unreported)
@@ -222,7 +224,8 @@ def _of_rows(rows: list[dict[str, Any]], source: Source, ids: set[str], reading:
     rounds: defaultdict[int, dict[str, Any]] = defaultdict(dict)
     seen = Counter[str]()
     for row in rows if roles != {} else ():
-        if identifier := plain(row.get(key)):
+        identifier = plain(row.get(key))
+        if identifier:
             seen[identifier] += 1
             rounds[seen[identifier]][identifier] = _properties(row, roles) if roles else row
     for listed in rounds.values():
@@ -251,7 +254,8 @@ def _unnamed_roles(rows: list[dict[str, Any]], columns: list[str], key: str, sou
     for column, cells in sample.items():
         if column in roles:
             continue
-        if usual := next((role for role, names in nodes.NAMES.items() if folded[column] in names), None):
+        usual = next((role for role, names in nodes.NAMES.items() if folded[column] in names), None)
+        if usual:
             roles[column] = usual
         elif not cells or 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) > len(cells):
             continue

@@ -89,7 +89,8 @@ class PathFinder:
         """A chain from one up to the other, or else the shortest path through a grandparent."""
         ours, our_kin = self._above(one)
         theirs, their_kin = self._above(other)
-        if chain := ours.get(other, ()) or theirs.get(one, ())[::-1]:
+        chain = ours.get(other, ()) or theirs.get(one, ())[::-1]
+        if chain:
             return [Path(chain, int(self.network.tail[chain[0 if other in ours else -1]]))] if len(chain) > 2 else []
         paths = (Path(our_kin[top] + their_kin[top][::-1], top[0]) for top in our_kin.keys() & their_kin.keys())
         far = (path for path in paths if len(path.facts) > 2)

@@ -146,7 +146,8 @@ class Graph:
 
     def with_head_word(self, word: str) -> Ids:
         """The facts that have this word in their head, or anywhere if they are only a sentence."""
-        if (at := position(self._words, word)) is None:
+        at = position(self._words, word)
+        if at is None:
             return np.empty(0, np.int64)
         return self.headed_by(self._word_concepts[self._word_start[at] : self._word_start[at + 1]])
 
@@ -163,7 +164,8 @@ class Graph:
 
     def name_at(self, row: int, end: str) -> str:
         """The `head` or the `tail` of a triple, as its source spells it."""
-        if (name := self.pointers(f"{end}_name")[row]) != NO_ID:
+        name = self.pointers(f"{end}_name")[row]
+        if name != NO_ID:
             return str(self.details["names"].column(0)[name].as_py())
         return str(self.concepts[getattr(self, end)[row]].as_py())
 

@@ -59,12 +59,14 @@ class Classifier:
         if explain and (condition.form == "concepts" or not condition.reads_facts):
             raise InputError("this run reads no single facts, so none can explain it", "Leave `explain` out.")
         for rows in self._with_facts(pairs):
-            yield (batch := self._predictor.columns(rows, explain))
+            batch = self._predictor.columns(rows, explain)
+            yield batch
             truncated += batch["truncated"].true_count
         warn_of_truncation(self._predictor.model, truncated, pairs.count)
 
     def _with_facts(self, pairs: Pairs) -> Iterator[pa.RecordBatch]:
-        if engine := self._predictor.engine:
+        engine = self._predictor.engine
+        if engine:
             executor = Executor(engine)
             executor.prepare(map(queries_of, pairs.batches(BATCH_ROWS)), pairs.count)
             yield from augmented(executor, pairs.batches(BATCH_ROWS), pairs.count)

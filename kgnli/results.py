@@ -78,9 +78,8 @@ class Facts(list[Fact]):
         lines: dict[Fact, str] = {}
         for passage in self.passages:
             listed = set(lines.values())
-            if not fits(
-                longer := lines | {fact: line for fact in passage.facts if (line := _line(fact)) not in listed}
-            ):
+            longer = lines | {fact: line for fact in passage.facts if (line := _line(fact)) not in listed}
+            if not fits(longer):
                 break
             lines = longer
         for name, description in self.descriptions.items():

@@ -56,12 +56,14 @@ class Retriever:
         folder = self.sources[0].saved if len({source.saved for source in self.sources}) == 1 else None
         parsed = RetrievalOptions.parse(folder.params_with(options) if folder else options)
         parsed = suited_to([source.options.language for source in self.sources], parsed)
-        if idle := parsed.ignored():
+        idle = parsed.ignored()
+        if idle:
             log.warning("%s", ignored_by(parsed.method, idle).capitalize())
         # A large KG takes minutes to read; a wrong name should not wait for it.
         if parsed.needs_encoder:
             pin(parsed.encoder, parsed.revision)
-        if ranker := parsed.params().get("ranker"):
+        ranker = parsed.params().get("ranker")
+        if ranker:
             fitted.read_fitted(Path(ranker))
         if parsed.reranker:
             pin(parsed.reranker, parsed.reranker_revision)
@@ -74,7 +76,8 @@ class Retriever:
     @classmethod
     def load(cls, folder: str | os.PathLike[str], **options: Any) -> Self:
         """From a folder that `save` wrote. `options` replace the saved params."""
-        saved.require(path := Path(folder).expanduser())
+        path = Path(folder).expanduser()
+        saved.require(path)
         return cls(path, **options)
 
     def __repr__(self) -> str:
@@ -187,7 +190,8 @@ class Retriever:
 
         read = read_pairs(examples, **options)
         read.check_gold()
-        check_place(path := Path(folder).expanduser(), [read.table.origin, *self.paths])
+        path = Path(folder).expanduser()
+        check_place(path, [read.table.origin, *self.paths])
         with replacing(path.resolve(), fitted.MANIFEST, "ranker") as scratch:
             return fit(self.graphs, self.options, list(read.batches(BATCH_ROWS)), read.table.origin, scratch)
 

@@ -47,7 +47,8 @@ class SavedRetriever:
         self.folder = folder.absolute()
         try:
             self._manifest = json.loads((folder / MANIFEST).read_bytes())
-            is_later = (version := self._manifest["format_version"]) > FORMAT_VERSION
+            version = self._manifest["format_version"]
+            is_later = version > FORMAT_VERSION
         except (ValueError, LookupError, TypeError):
             raise InputError("this file is damaged", _REMEDY, file=folder / MANIFEST) from None
         if is_later:

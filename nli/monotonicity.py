@@ -64,7 +64,8 @@ def derived(example: Example, share: float, other_label: str, seed: int) -> Iter
     if chance >= share * _SWAP_BOOST:
         return
     rng = random.Random(chance)
-    if kept := list(_with_label_kept(example)):
+    kept = list(_with_label_kept(example))
+    if kept:
         yield rng.choice(kept)
     edits = list(_swaps(example)) or (list(_other_edits(example, rng)) if chance < share else [])
     if not edits:

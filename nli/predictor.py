@@ -133,7 +133,8 @@ class Predictor:
         if self._precision != "float32":
             # Rounding in bfloat16 depends on a pair's batch, so no second pass could give the stored figures.
             for at, example in enumerate(examples):
-                if home := self._split_with(example[:2], split):
+                home = self._split_with(example[:2], split)
+                if home:
                     scores[at] = np.array(home.probabilities(example[:2]))
         return scores
 

@@ -119,7 +119,8 @@ class Split:
 
     def _with_derived(self, index: int) -> list[Example]:
         """The controls train on the same pairs, so the links are read for them too."""
-        if not (other_label := not_entailed(self.labels)):
+        other_label = not_entailed(self.labels)
+        if not other_label:
             cause = "`monotonicity` derives pairs that are labelled entailment and neutral, and training lacks those"
             raise InputError(cause, "Name the labels so, or remove the param.", file=self.path)
         examples = self._read(index, self._condition._replace(knowledge="retrieved"))
@@ -149,7 +150,8 @@ def training_labels(splits: dict[str, Split]) -> list[str]:
         remedy = "Training needs two classes or more. Check the label column, which the `columns` option can name."
         raise InputError(f"the training split has {found}", remedy, file=train.path)
     for name, split in splits.items():
-        if unseen := sorted(set(split.labels) - set(train.labels)):
+        unseen = sorted(set(split.labels) - set(train.labels))
+        if unseen:
             cause = f"the {name} split has the label '{unseen[0]}', which training never sees{share}"
             raise InputError(
                 cause, f"Spell the labels alike. Training has: {', '.join(sorted(train.labels))}.", file=split.path

@@ -71,7 +71,8 @@ class Trainer:
                 epoch, done = divmod(state.step, self._epoch_steps)
                 for examples in islice(self._train.batches(epoch, self.model.sort_key), done, None):
                     self.step(examples)
-                    if point := self._next_point():
+                    point = self._next_point()
+                    if point:
                         state.history.append(point)
                         report(point)
                         bar.set_postfix({key: point[key] for key in point if key != "step"}, refresh=False)
@@ -143,12 +144,14 @@ class Trainer:
         for index, moments in self._optimiser.state_dict()["state"].items():
             tensors |= {f"adam/{index}/{name}": tensor for name, tensor in moments.items()}
         tensors["random/cpu"] = torch.get_rng_state()
-        if (device := self.model.device.type) != "cpu":
+        device = self.model.device.type
+        if device != "cpu":
             tensors[f"random/{device}"] = torch.get_device_module(device).get_rng_state()
         write_checkpoint(checkpoint, tensors, asdict(self.state))
 
     def _restore(self, checkpoint: Path) -> None:
-        if not (found := read_checkpoint(checkpoint)):
+        found = read_checkpoint(checkpoint)
+        if not found:
             log.warning("%s is damaged; training starts again", checkpoint)
             return
         tensors = found[0]
@@ -164,7 +167,8 @@ class Trainer:
         moments = {index: own for index in range(len(self._trained)) if (own := under(f"adam/{index}/"))}
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
         torch.set_rng_state(tensors["random/cpu"])
-        if (device := self.model.device.type) != "cpu" and f"random/{device}" in tensors:
+        device = self.model.device.type
+        if device != "cpu" and f"random/{device}" in tensors:
             torch.get_device_module(device).set_rng_state(tensors[f"random/{device}"])
         log.info("Resuming at step %d of %d", self.state.step, self._steps)
 

@@ -58,7 +58,8 @@ def cells_of(params: Params, study: str) -> list[Cell]:
         for dataset in tests:
             if "test" not in params.entry("datasets", dataset).splits:
                 raise InputError(f"the data set '{dataset}' in `tests` has no test split", "Give it one.")
-        if not isinstance(wants_baseline := grid.get("baseline", True), bool):
+        wants_baseline = grid.get("baseline", True)
+        if not isinstance(wants_baseline, bool):
             raise InputError(f"`baseline` is {wants_baseline!r}", "It should be true or false.")
         axes = {key: value for key, value in grid.items() if key not in _NO_PARAMS}
         own = [_cell(params, values, tests) for values in _settings(axes)]
@@ -114,10 +115,12 @@ def _settings(grid: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
             raise InputError(f"the grid is empty, as `{key}` has no value", "Give it one, or a list of them.")
     last = {key: axes.pop(key, usual) for key, usual in _DEFAULTS.items()}
     axes |= last
-    if (count := prod(map(len, axes.values()))) > _MOST_CELLS:
+    count = prod(map(len, axes.values()))
+    if count > _MOST_CELLS:
         raise InputError(f"the grid has {count:,} cells", f"Keep it to {_MOST_CELLS:,}, or split it.")
     settings = [_applicable(dict(zip(axes, values, strict=True))) for values in product(*axes.values())]
-    if unused := [key for key in grid if not any(key in values for values in settings)]:
+    unused = [key for key in grid if not any(key in values for values in settings)]
+    if unused:
         raise InputError(f"`{unused[0]}` applies to no run of the grid", "Remove it, or change the models.")
     yield from settings
 

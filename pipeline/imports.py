@@ -28,7 +28,8 @@ def files_run_by(modules: Iterable[str], packages: Collection[str], skipped: Col
             continue
         seen.add(name)
         waiting.append(name.rpartition(".")[0])
-        if not (file := _file_of(name)):
+        file = _file_of(name)
+        if not file:
             continue
         package = name if file.stem == "__init__" else name.rpartition(".")[0]
         imported, named, reads_data = _read(file, package)
@@ -56,7 +57,8 @@ def _data_in(folder: Path) -> list[Path]:
 
 def _file_of(module: str) -> Path | None:
     top, *inner = module.split(".")
-    if not (spec := find_spec(top)):
+    spec = find_spec(top)
+    if not spec:
         return None
     if not inner:
         return Path(spec.origin) if spec.origin and spec.has_location else None
@@ -97,7 +99,8 @@ def _nodes(file: Path) -> Iterator[ast.AST]:
     # Nine nodes in ten are in expressions, and few files have one that could name a module.
     skipped = () if _IN_EXPRESSIONS.search(source) else (ast.expr, ast.arguments)
     while waiting:
-        yield (node := waiting.pop())
+        node = waiting.pop()
+        yield node
         match node:
             case ast.If(test=ast.Name(id="TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING"), orelse=otherwise):
                 waiting += otherwise

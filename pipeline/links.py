@@ -54,7 +54,8 @@ def _fill(folder: Path, entries: Mapping[str, Path | None]) -> None:
         if place.name not in inner:
             _remove(place)
     for name, held in inner.items():
-        if within := {rest: target for rest, target in held.items() if rest}:
+        within = {rest: target for rest, target in held.items() if rest}
+        if within:
             _fill(folder / name, within)
         else:
             _point(folder / name, held[""])

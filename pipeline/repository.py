@@ -24,7 +24,8 @@ def start(folder: Path, files: Collection[str]) -> None:
     if _git(folder, "rev-parse", "--quiet", "--verify", "HEAD").returncode == 0:
         return
     for command in (("add", "--force"), ("commit", "--quiet", "--message", "Make a kgnli workspace")):
-        if (done := _git(folder, *command, "--", *files)).returncode:
+        done = _git(folder, *command, "--", *files)
+        if done.returncode:
             log.warning("git could not make a first commit, which `dvc exp` needs: %s", done.stderr.strip())
             return
 

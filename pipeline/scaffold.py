@@ -22,7 +22,8 @@ def create(folder: Path, preset: str) -> str:
     params = PRESETS / f"{one_of(preset, sorted(path.stem for path in PRESETS.glob('*.yaml')), 'preset')}.yaml"
     files = {"params.yaml": params} | {name: TEMPLATE / source for name, source in COPIED.items()}
     files |= {f"data/{path.name}": path for path in (PRESETS / preset).glob("*")}
-    if taken := [name for name in files if (folder / name).exists()]:
+    taken = [name for name in files if (folder / name).exists()]
+    if taken:
         raise InputError(f"already holds {taken[0]}", "Choose another folder.", file=folder)
     if not shutil.which("git"):
         raise InputError("git is not installed, and DVC needs it", "Install git.")

@@ -47,9 +47,11 @@ def upgraded(workspace: Workspace) -> str | None:
     version = 2 if ".kgnli/environment" in text else 1
     earlier = (TEMPLATE / f"earlier/{version}.yaml").read_text(encoding="utf-8")
     ours = _stages(earlier)
-    if edited := [name for name in ours if _without_code(present.get(name)) != _without_code(ours[name])]:
+    edited = [name for name in ours if _without_code(present.get(name)) != _without_code(ours[name])]
+    if edited:
         raise InputError(f"the stage '{edited[0]}' was edited, so the file is left alone", _BY_HAND, file=path)
-    if taken := [name for name in today if name in present and name not in ours]:
+    taken = [name for name in today if name in present and name not in ours]
+    if taken:
         raise InputError(f"kgnli now has a stage '{taken[0]}' too", "Rename yours, and run this again.", file=path)
     new = _replaced(text, earlier)
     try:

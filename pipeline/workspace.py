@@ -30,7 +30,8 @@ class Workspace:
 
     @classmethod
     def current(cls) -> "Workspace":
-        if workspace := cls.find():
+        workspace = cls.find()
+        if workspace:
             return workspace
         raise InputError("this is no kgnli workspace", "Go to one, or make one with `kgnli init DIR`.", file=Path.cwd())
 

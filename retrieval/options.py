@@ -84,7 +84,8 @@ class RetrievalOptions(EncoderOptions):
     def as_built(cls, metadata: dict[str, Any], located: Callable[[str], str], device: Device) -> Self:
         """Those that give the facts of the augmented file with this metadata."""
         params = cls.parse(metadata["params"]).with_models(located) | {"device": device}
-        if encoder := metadata["encoder"]:
+        encoder = metadata["encoder"]
+        if encoder:
             params |= options_of(encoder)
         return cls.parse(params)
 
@@ -131,7 +132,8 @@ class RetrievalOptions(EncoderOptions):
         for name in list(self._extras):
             owner = _owner(name, self.method)
             kind = method_class(owner).Options
-            if given := self._as(kind).model_dump(mode="json", include={name}, exclude_defaults=True):
+            given = self._as(kind).model_dump(mode="json", include={name}, exclude_defaults=True)
+            if given:
                 self._extras.update(given)
             else:
                 del self._extras[name]

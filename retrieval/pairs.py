@@ -66,7 +66,8 @@ class Pairs:
         for line, record in islice(table.records(), limit):
             self._check(record, line)
             self.count += 1
-            if own_id := (record.get(self._column["id"]) or "").strip():
+            own_id = (record.get(self._column["id"]) or "").strip()
+            if own_id:
                 ids.append(hash(own_id))
             labels[_plain_label(record.get(self._column["label"]))] += 1
             self._has_gold_lists |= is_list(record.get(self._gold))
@@ -100,13 +101,15 @@ class Pairs:
         """Unless they are `required`, gold facts may be absent from a row or from the file."""
         if required or self._has_gold_lists:
             for line, record in islice(self.table.records(), self._limit):
-                if (cell := record.get(self._gold)) or required:
+                cell = record.get(self._gold)
+                if cell or required:
                     parse_gold(cell, self.table.origin, line)
 
     def summary(self) -> str:
         labels = [f"{count:,} {label}" for label, count in islice(self.labels.items(), 6)]
         labels += ["…"] * (len(self.labels) > 6)
-        if unlabelled := self.count - sum(self.labels.values()):
+        unlabelled = self.count - sum(self.labels.values())
+        if unlabelled:
             labels.append(f"{unlabelled:,} unlabelled")
         if ANSWERS in self._lists and not self.labels:
             return f"{self.count:,} questions"

@@ -53,7 +53,8 @@ class Asking:
                 self._replies |= replies
                 bar.update(len(replies))
                 for reply in replies.values():
-                    if (in_a_row := in_a_row + 1 if reply.error else 0) == _FAILURES_IN_A_ROW:
+                    in_a_row = in_a_row + 1 if reply.error else 0
+                    if in_a_row == _FAILURES_IN_A_ROW:
                         cause = f"the model failed {in_a_row} times in a row, last with: {reply.error}"
                         raise InputError(cause, "Mend that, and run the trial again. Cached replies are kept.")
         return [self._replies[key] for key in self._keys]

@@ -84,7 +84,8 @@ def _gold_of(row: Mapping[str, Any], k: int, place: str) -> Gold:
     for chain in parse_json(row[GOLD_CHAINS], place, 0) if is_list(row.get(GOLD_CHAINS)) else ():
         if not isinstance(chain, list):
             raise InputError(f"the chain {excerpt(chain)} is no list", "Write a list of triples for each.", file=place)
-        if len(longer := gold | parse_gold(chain, place)) > k and gold:
+        longer = gold | parse_gold(chain, place)
+        if len(longer) > k and gold:
             break
         gold = longer
     return gold
@@ -93,7 +94,8 @@ def _gold_of(row: Mapping[str, Any], k: int, place: str) -> Gold:
 def _as_given(key: Key, text: str) -> FactRow:
     if len(key) == 1:
         return {"sentence": text}
-    head, relation, tail = parts if len(parts := text.split(" | ")) == 3 else key
+    parts = text.split(" | ")
+    head, relation, tail = parts if len(parts) == 3 else key
     ends = {"head": key[0], "tail": key[2], "head_name": head, "tail_name": tail}
     return ends | {"relation": relation, "sentence": filled(agreeing(template_for(relation), head, tail), head, tail)}
 

@@ -81,7 +81,8 @@ class Plan:
         outcome = FAILED
         if reply.text is not None:
             outcome = UNREADABLE
-            if (prediction := read_reply(reply.text, question)) is not None:
+            prediction = read_reply(reply.text, question)
+            if prediction is not None:
                 outcome = RIGHT if is_right(prediction, question, self._options.match) else WRONG
         return question._asdict() | {
             "condition": condition,

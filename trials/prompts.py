@@ -53,7 +53,8 @@ class Template:
 
 
 def template_for(options: TrialOptions, default: str) -> Template:
-    if not (name := options.prompt_file):
+    name = options.prompt_file
+    if not name:
         return Template(options.prompt or default)
     try:
         return Template(Path(name).expanduser().read_text(encoding="utf-8-sig"), name)

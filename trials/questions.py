@@ -67,7 +67,8 @@ def chosen(questions: Sequence[Question], options: TrialOptions, origin: object)
     if not answered:
         remedy = "A trial needs a label, or the right answers. Name their column with the `columns` option (--column)."
         raise InputError("no example has an answer", remedy, file=origin)
-    if left_out := len(questions) - len(answered):
+    left_out = len(questions) - len(answered)
+    if left_out:
         log.warning("%s of %s examples have no answer, and are left out", f"{left_out:,}", f"{len(questions):,}")
     if options.sample:
         drawn = heapq.nsmallest(options.sample, answered, key=lambda each: draw(each, options.seed, "sample"))

@@ -68,7 +68,8 @@ class Trial:
             raise InputError(
                 "this is no trial's parquet, or it is damaged", "Run the trial again.", file=file
             ) from None
-        if (version := about["format_version"]) > FORMAT_VERSION:
+        version = about["format_version"]
+        if version > FORMAT_VERSION:
             cause = f"this trial has format {version}, and this kgnli reads up to {FORMAT_VERSION}"
             raise InputError(cause, "Upgrade kgnli.", file=file)
         return cls(table, about)
@@ -108,7 +109,8 @@ class Trial:
         gain = f"a gain of {100 * self.gain:+.1f} points (95% interval {low} to {high})"
         if self.direction != CANNOT_TELL:
             return f"The facts {'help' if self.direction == HELPS else 'hurt'}: {figures}, {gain}."
-        if not (changed := len(self.fixed) + len(self.broken)):
+        changed = len(self.fixed) + len(self.broken)
+        if not changed:
             return f"The facts make no difference: {figures}."
         few = f" Only {changed} of the outcomes changed, which is too few." * (changed < _FEWEST_CHANGES)
         return f"The trial cannot tell whether the facts matter: {figures}, {gain}.{few}"
@@ -184,25 +186,31 @@ class Trial:
 
     def _notes_on_replies(self) -> Iterator[str]:
         calls = f"of {len(self._rows):,}"
-        if failed := sum(self.failed.values()):
+        failed = sum(self.failed.values())
+        if failed:
             scored = len(self._scored[RETRIEVED])
             yield (
                 f"{failed:,} {calls} calls failed, the first with: {self.first_error}. Every figure is of the other "
                 f"examples ({scored:,}), and the next trial asks the failed ones again."
             )
-        if unreadable := sum(self.unreadable.values()):
+        unreadable = sum(self.unreadable.values())
+        if unreadable:
             yield f"{unreadable:,} {calls} replies gave no answer that could be read. Those count as not right."
-        if truncated := sum(self._counted("truncated", True).values()):
+        truncated = sum(self._counted("truncated", True).values())
+        if truncated:
             yield f"{truncated:,} {calls} prompts lost their last facts or their start, as too long for the model."
         wrong = [row for row in self._rows if row["outcome"] == WRONG and not row["choices"]]
-        if near := sum(contains(row["prediction"], row["answers"]) for row in wrong):
+        near = sum(contains(row["prediction"], row["answers"]) for row in wrong)
+        if near:
             yield f"{near:,} {calls} replies held a right answer among other words, which `match: contains` accepts."
 
     def _notes_on_facts(self) -> Iterator[str]:
         counts = zip(self._rows, self.table["facts"].combine_chunks().value_lengths().to_pylist(), strict=True)
-        if bare := sum(row["condition"] == RETRIEVED and not count for row, count in counts):
+        bare = sum(row["condition"] == RETRIEVED and not count for row, count in counts)
+        if bare:
             yield f"No facts were found for {bare:,} of the examples."
-        if gold := len(self._scored.get(GOLD, ())):
+        gold = len(self._scored.get(GOLD, ()))
+        if gold:
             if gold < len(self._scored[RETRIEVED]):
                 yield f"The file has gold facts for only {gold:,} of the examples, and `gold` is the accuracy on those."
             if self._compared(GOLD, self.control).direction != HELPS:

@@ -64,7 +64,8 @@ def _classification_accuracy(model: Any, triples: Triples, known: Ids, generator
         wrong = np.ones(len(true), bool)
         for _ in range(10):
             false[wrong, 2] = generator.integers(len(triples.entities), size=wrong.sum())
-            if not (wrong := is_among(false, known)).any():
+            wrong = is_among(false, known)
+            if not wrong.any():
                 break
         both = np.concatenate((true, false[~wrong]))
         with torch.inference_mode():

@@ -43,7 +43,8 @@ class EmbeddingOptions(Settings):
 
     @model_validator(mode="after")
     def _fit_the_model(self) -> Self:
-        if foreign := sorted(self.model_fields_set - set(self.applicable())):
+        foreign = sorted(self.model_fields_set - set(self.applicable()))
+        if foreign:
             raise InputError(
                 f"`{foreign[0]}` does not apply to the model {self.model}", "Remove it, or change `model`."
             )

@@ -60,7 +60,8 @@ def _read_frame(file: Any, wanted: Container[str], name_of: Callable[[str], str]
         raise InputError("this HDF5 file is no table of vectors", remedy, file=source)
     rows: dict[str, int] = {}
     for row, term in enumerate(terms[:]):
-        if (name := name_of(term.decode())) in wanted:
+        name = name_of(term.decode())
+        if name in wanted:
             rows.setdefault(name, row)
     if not rows:
         raise InputError("none of the data's concepts has a vector here", "Check the file's language.", file=source)
@@ -70,6 +71,7 @@ def _read_frame(file: Any, wanted: Container[str], name_of: Callable[[str], str]
         for at, start in enumerate(range(0, len(values), _ROWS_AT_ONCE))
     )
     vectors = np.concatenate(list(blocks))
-    if len(faulty := np.flatnonzero(~np.isfinite(vectors).all(axis=1))):
+    faulty = np.flatnonzero(~np.isfinite(vectors).all(axis=1))
+    if len(faulty):
         raise InputError(f"the vector of '{list(rows)[faulty[0]]}' has gaps", "Fill or drop that row.", file=source)
     return NamedVectors(list(rows), vectors)

@@ -31,7 +31,8 @@ def embed(triples: Triples, options: EmbeddingOptions, folder: Path, device: Dev
         _train(triples, options, entry, resolve_device(device))
     for name in _FILES:
         # Each file is stored under its own hash, so that damage shows.
-        if not (stored := next(entry.glob(f"*.{name}"), None)) or not stored.name.startswith(hash_path(stored)):
+        stored = next(entry.glob(f"*.{name}"), None)
+        if not stored or not stored.name.startswith(hash_path(stored)):
             remedy = "Delete the folder, and they are trained again. No finished output needs it."
             raise InputError("the cached embeddings are damaged", remedy, file=entry)
         shutil.copyfile(stored, folder / name)

@@ -71,7 +71,8 @@ class OpenCache:
             query = f"SELECT key, crc, vector FROM vectors WHERE key IN ({','.join('?' * len(asked))})"
             rows = self._database.execute(query, asked)
             sound = {key: blob for key, crc, blob in rows if isinstance(blob, bytes) and _checksum(key, blob) == crc}
-            if found := [at for at, key in enumerate(asked) if key in sound]:
+            found = [at for at, key in enumerate(asked) if key in sound]
+            if found:
                 blobs = b"".join(sound[asked[at]] for at in found)
                 yield start + np.array(found), np.frombuffer(blobs, np.float32).reshape(len(found), -1)
 

@@ -66,7 +66,8 @@ class Pinned:
         from huggingface_hub import try_to_load_from_cache
         from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
-        if (known := try_to_load_from_cache(self.name, name, revision=self.revision)) is not None:
+        known = try_to_load_from_cache(self.name, name, revision=self.revision)
+        if known is not None:
             return isinstance(known, str)
         try:
             return self.file(name).is_file()
@@ -132,7 +133,8 @@ def _root_file(name: str, revision: str | None) -> Path:
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
     for file in _ROOT_FILES:
-        if isinstance(cached := try_to_load_from_cache(name, file, revision=revision), str):
+        cached = try_to_load_from_cache(name, file, revision=revision)
+        if isinstance(cached, str):
             return Path(cached)
     try:
         return Path(hf_hub_download(name, _ROOT_FILES[0], revision=revision))

@@ -46,7 +46,8 @@ class FactIndex:
         """Store vectors, and return their rows for `assign`."""
         if self._scratch is None:
             # The system's folder for temporary files is often memory.
-            (folder := cache_root() / "vectors").mkdir(parents=True, exist_ok=True)
+            folder = cache_root() / "vectors"
+            folder.mkdir(parents=True, exist_ok=True)
             self._scratch = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
             weakref.finalize(self, self._scratch.close)
         first = self._shape[0]

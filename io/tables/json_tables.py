@@ -70,7 +70,8 @@ def _items(document: Any, layout: Layout) -> list[Any] | None:
         return document if all(isinstance(item, list | dict) for item in document[:1]) else None
     if not isinstance(document, dict) or not document:
         return None
-    if isinstance(columns := document.get("columns"), list) and isinstance(document.get("data"), list):
+    columns = document.get("columns")
+    if isinstance(columns, list) and isinstance(document.get("data"), list):
         return [columns, *document["data"]]  # pandas, with orient="split".
     cells = list(document.values())
     if all(isinstance(cell, dict) and cell.keys() == cells[0].keys() for cell in cells):

@@ -77,7 +77,8 @@ def with_settled_roles(table: Table) -> Table:
         ]
         verdicts = [name for name in short.values() if all(_VERDICT.fullmatch(cell.strip()) for cell in texts[name])]
         classes = [name for name in short.values() if 1 < len(set(texts[name])) <= min(5, len(texts[name]) / 2)]
-        if found := named or [name for name in verdicts if name == roles.get("answers")]:
+        found = named or [name for name in verdicts if name == roles.get("answers")]
+        if found:
             roles["label"] = found[0]
         elif not is_question and (unused := [name for name in verdicts + classes if name not in roles.values()]):
             log.warning("%s has no label column. If it is '%s', give --column label=%s", table.origin, *unused[:1] * 2)
@@ -91,7 +92,8 @@ def _check_single_texts(table: Table, others: list[str], prose: list[str]) -> No
     """A mistyped or unknown name must not turn pairs into single texts."""
     first = fold(table.roles["premise"])
     close = [name for name in others if difflib.get_close_matches(fold(name), _NAMES["hypothesis"][:3], cutoff=0.75)]
-    if suspects := close or (prose or others if first in _FIRSTS else prose if first == "premise" else []):
+    suspects = close or (prose or others if first in _FIRSTS else prose if first == "premise" else [])
+    if suspects:
         remedy = (
             f"If it is '{suspects[0]}', rename that or give the `columns` option (--column hypothesis={suspects[0]}). "
             "For single texts, give --column hypothesis=none."

@@ -87,7 +87,8 @@ def _choice_columns(columns: Sequence[str]) -> list[str]:
     """In the order of their letters or numbers. Past H none may be skipped, since `answers` is no 19th choice."""
     families: dict[str, list[str]] = {}
     for name in columns:
-        if found := _CHOICE_COLUMN.fullmatch(fold(name)):
+        found = _CHOICE_COLUMN.fullmatch(fold(name))
+        if found:
             families.setdefault(found[1] or "", []).append(name)
     ordered = (sorted(names, key=lambda name: _suffix(name).zfill(4)) for names in families.values())
     kept = (

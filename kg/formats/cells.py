@@ -90,11 +90,14 @@ def attributes_of(record: Mapping[str, Any], used: Container[str]) -> dict[str, 
 
 def term_name(cell: str, language: str) -> tuple[str | None, str | None]:
     """A term's name, which is None in another language, and its id if it has one."""
-    if iri := iri_in(cell):
+    iri = iri_in(cell)
+    if iri:
         return iri_name(iri), iri
-    if node := _CYPHER_NODE.fullmatch(cell):
+    node = _CYPHER_NODE.fullmatch(cell)
+    if node:
         for key in ("name", "title", "label", "id"):
-            if found := re.search(_CYPHER_NAME % key, node[1] or node[2] or ""):
+            found = re.search(_CYPHER_NAME % key, node[1] or node[2] or "")
+            if found:
                 return literal_in(found[1].strip())[0].strip("'"), None
     text, tag = literal_in(cell)
     if text != cell:
@@ -103,7 +106,8 @@ def term_name(cell: str, language: str) -> tuple[str | None, str | None]:
 
 
 def relation_term(cell: str) -> str:
-    return found[1] if (found := _CYPHER_TYPE.fullmatch(cell)) else literal_in(cell)[0]
+    found = _CYPHER_TYPE.fullmatch(cell)
+    return found[1] if found else literal_in(cell)[0]
 
 
 def relation_properties(cell: str) -> dict[str, str]:

@@ -85,7 +85,8 @@ def _of_cypher(header: Sequence[str]) -> dict[str, int]:
     kinds = [at for at, name in enumerate(header) if re.fullmatch(r"(?i)type\(\w+\)|r(el)?\.(type|name|label)", name)]
     nodes: dict[str, list[int]] = {}
     for at, name in enumerate(header):
-        if (found := re.fullmatch(r"([A-Za-z]\w*)\.([A-Za-z]\w*)", name)) and at not in kinds:
+        found = re.fullmatch(r"([A-Za-z]\w*)\.([A-Za-z]\w*)", name)
+        if found and at not in kinds:
             nodes.setdefault(found[1], []).append(at)
     edge = [re.sub(r"(?i)type\(|\)|\..*", "", header[at]) for at in kinds]
     ends = [

@@ -71,7 +71,8 @@ def _regular_weight(info: str) -> float:
 
 
 def _weight_cell(info: str, source: Source | None = None, line: int | None = None) -> str:
-    if last := _WEIGHT.search(info):  # Where the dump puts it; this spares parsing the sources before it.
+    last = _WEIGHT.search(info)
+    if last:  # Where the dump puts it; this spares parsing the sources before it.
         return last[1]
     if info.startswith('"'):  # Quoted by a spreadsheet.
         info = info[1:-1].replace('""', '"')

@@ -26,7 +26,8 @@ def _recognises(source: Source) -> bool:
 
 def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
     reading.name_files += [source for source in files if _is_table("entities", source)]
-    if not (edges := [source for source in files if not _is_table("entities", source)]):
+    edges = [source for source in files if not _is_table("entities", source)]
+    if not edges:
         raise InputError("relationships.parquet is needed too", "Give the folder that holds both.", file=files[0])
     return read_tables(edges, reading)
 

@@ -45,7 +45,8 @@ def _recognises(source: Source) -> bool:
 
 def _literal(cell: str) -> tuple[str, str | None]:
     """The text and language of `"text"` or `'text'@en`. Any other cell is its own text."""
-    if date := re.fullmatch(r"\^\+?(-?\d+)(-\d\d)(-\d\d)T[\d:]+Z?(?:/(\d+))?", cell):  # Precision 9 is a year.
+    date = re.fullmatch(r"\^\+?(-?\d+)(-\d\d)(-\d\d)T[\d:]+Z?(?:/(\d+))?", cell)
+    if date:  # Precision 9 is a year.
         return "".join(date.groups()[: min(max(int(date[4] or 11) - 8, 1), 3)]), None
     string = _STRING.fullmatch(cell)
     if not string or (string[1] == "'" and not string[3]):
@@ -121,7 +122,8 @@ def _first_pass(tables: Sequence[Table], nodes: _Nodes, reading: Reading) -> dic
                 nodes.learn(node, relation, cell)
             elif has_ids:
                 heads.add(node)
-                if (own := plain(record.get(table.roles.get("id", "")))) != node:
+                own = plain(record.get(table.roles.get("id", "")))
+                if own != node:
                     ids.add(own)
     qualifiers: dict[str, dict[str, str]] = {edge: {} for edge in heads & ids - {""}}
     for table in tables if qualifiers else ():

@@ -85,7 +85,8 @@ def _rows(table: Table) -> Iterator[tuple[dict[str, str], dict[str, Any]]]:
         own: dict[str, str] = {}
         properties = {}
         for column, role, field in fields:
-            if not (cell := plain(record.get(column))) or role == "ignore":
+            cell = plain(record.get(column))
+            if not cell or role == "ignore":
                 continue
             if role in own:  # An id of several columns, or labels in several.
                 own[role] += f"{';' if role == 'labels' else _ID_PARTS}{cell}"

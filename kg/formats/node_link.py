@@ -132,10 +132,12 @@ class Graph:
             if isinstance(outer.get(name), dict)
             for key, value in outer.pop(name).items()
         }
-        if not (ends := _ends(outer)):
+        ends = _ends(outer)
+        if not ends:
             outer = inner | outer
             inner = {}
-        if not (ends := ends or _ends(outer)):
+        ends = ends or _ends(outer)
+        if not ends:
             remedy = "Give each edge a `source` and a `target`."
             raise InputError(f"the edge {excerpt(edge, 100)} has no ends", remedy, file=source)
         start, end = (add(node) if isinstance(node, dict) else _id(node) for node in map(outer.pop, ends))
@@ -152,7 +154,8 @@ class Graph:
 
 def _ends(edge: Item) -> tuple[str, str] | None:
     keys = list(edge)
-    if not (found := next(paired_ends(keys), None)):
+    found = next(paired_ends(keys), None)
+    if not found:
         return None
     return keys[found.get("head_id", found["head"])], keys[found.get("tail_id", found["tail"])]
 
@@ -184,7 +187,8 @@ def _node(node: Item) -> tuple[str, Item]:
     if "identifier" in outer and "kind" in outer:  # Hetionet's.
         outer["id"] = [outer["kind"], outer["identifier"]]
     for place in (outer, inner):
-        if key := next((key for key in _IDS if place.get(key) is not None), None):
+        key = next((key for key in _IDS if place.get(key) is not None), None)
+        if key:
             identifier = _id(place.pop(key) if key in _IDS[:6] else place[key])
             return identifier, inner | outer
     return "", {}

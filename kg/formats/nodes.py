@@ -75,7 +75,8 @@ def _keys(nodes: Nodes, origin: str, reading: Reading) -> dict[str, list[str]]:
     # Gephi's label is a name, but TinkerPop's and Neo4j's is a type.
     has_name = any(property_key(key) != "label" for key in keys["name"])
     others = [key for name, key in present.items() if name.endswith(("name", "title")) and key not in keys["name"]]
-    if label := present.get("label"):
+    label = present.get("label")
+    if label:
         labels = _texts(nodes, label)
         recurs = len(labels) > 2 and 3 * len(set(labels)) <= 2 * len(labels)
         if label.startswith("~") or (recurs and (has_name or others or not has_bare_ids)):

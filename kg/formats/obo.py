@@ -64,7 +64,8 @@ def _stanzas(
             continue
         elif (tag in _USED and (kind != "Typedef" or tag in ("id", "is_metadata_tag"))) or tag == line:
             kept.append((number, re.sub(r"\s+[{!].*", "", line)))
-            if remark := _REMARK.fullmatch(line):
+            remark = _REMARK.fullmatch(line)
+            if remark:
                 remarks[remark[1]] = remark[2]
         else:
             reading.dropped["bookkeeping"] += 1
@@ -106,7 +107,8 @@ def statements(source: Source, reading: Reading) -> Iterator[Statement]:
             cause = f"not valid OBO ({error.msg} in {excerpt(line)})"
             raise InputError(cause, "Correct the line.", file=source, line=number) from None
         for frame in frames:
-            defined.add(subject := iri(frame.id))
+            subject = iri(frame.id)
+            defined.add(subject)
             if isinstance(frame, fastobo.term.TermFrame):
                 yield Statement(subject, words.TYPE, f"{words.OWL}Class")
             for clause in frame:
@@ -127,7 +129,8 @@ def statements(source: Source, reading: Reading) -> Iterator[Statement]:
                     case _ if tag in _LINKS:
                         yield Statement(subject, _LINKS[tag], iri(clause.term))
     for identifier, name in remarks.items():  # Another ontology's term is named only in the comment after a link to it.
-        if (subject := iri(fastobo.id.PrefixedIdent(*identifier.split(":")))) not in defined:
+        subject = iri(fastobo.id.PrefixedIdent(*identifier.split(":")))
+        if subject not in defined:
             yield Statement(subject, words.LABEL, name, True)
 
 

@@ -80,7 +80,8 @@ class Ontology:
         self._reading.notes.append(f"{len(self._labels):,} names come from labels, the others from IRIs")
         for stated in statements:
             for each in self._implied(stated):
-                if cause := self._why_not(each):
+                cause = self._why_not(each)
+                if cause:
                     self._reading.dropped[cause] += 1
                     continue
                 head = self._end(each.subject)
@@ -240,7 +241,8 @@ class Ontology:
     def _end(self, node: str) -> tuple[str, str] | None:
         """A node's name and id."""
         if node not in self._ends:
-            if (entity := self._entity(node)) is None:
+            entity = self._entity(node)
+            if entity is None:
                 return None
             self._ends[node] = entity.name, self._reading.add(entity)
         return self._ends[node]
@@ -248,7 +250,8 @@ class Ontology:
     def _entity(self, node: str) -> Entity | None:
         label = self._labels.text(node)
         is_blank = node.startswith("_:")
-        if not (name := label if is_blank else iri_name(node, label)):
+        name = label if is_blank else iri_name(node, label)
+        if not name:
             return None
         kind = self._types.get(node)
         aliases = (*self._aliases.get(node, ()), *self._labels.others.get(node, ()))

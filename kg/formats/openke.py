@@ -18,7 +18,8 @@ def _rows(source: Source, pattern: str, expected: str) -> Iterator[tuple[int, tu
     row = re.compile(pattern)
     started = False
     for number, line in enumerate(map(str.strip, source.lines()), 1):
-        if found := row.fullmatch(line):
+        found = row.fullmatch(line)
+        if found:
             yield number, found.groups()
         elif line and (started or not line.isdecimal()):
             cause = f"expected {expected}, found {excerpt(line)}"
@@ -32,7 +33,8 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
         folders.setdefault(PurePosixPath(source.path, source.member or "").parent, {})[source.name.name] = source
     reading.notes.append("head, tail, relation")
     for found in folders.values():
-        if absent := [name for name in _NAMES if name not in found]:
+        absent = [name for name in _NAMES if name not in found]
+        if absent:
             raise InputError(f"{absent[0]} is needed too", "Give the whole folder.", file=next(iter(found.values())))
         entities, relations = (
             {key: name for _, (name, key) in _rows(found.pop(file), r"(.*\S)\s+(\d+)", "a name and its number")}

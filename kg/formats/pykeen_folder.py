@@ -28,7 +28,8 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
     for source in files:
         folders.setdefault(PurePosixPath(source.path, source.member or "").parent, {})[source.name.name] = source
     for found in folders.values():
-        if absent := [name for name in (_TRIPLES, _ENTITIES, _RELATIONS) if name not in found]:
+        absent = [name for name in (_TRIPLES, _ENTITIES, _RELATIONS) if name not in found]
+        if absent:
             remedy = "Give the whole folder that PyKEEN wrote."
             raise InputError(f"{absent[0]}.gz is needed too", remedy, file=next(iter(found.values())))
         entities = _labels(found[_ENTITIES])

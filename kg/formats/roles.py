@@ -99,7 +99,8 @@ def relation_column(columns: Sequence[str], rows: Rows, origin: str, others: Seq
     known = ("description", "keywords", "sourceid", "filepath", "color", "timeset", *NAMES["weight"])
     texts = [column for column in usable if not is_bookkeeping(column) and fold(column) not in known]
     texts = [column for column in texts if not is_truth_mark(column)]
-    if texts := [column for column in texts if _is_text(cells_of(rows, column))]:
+    texts = [column for column in texts if _is_text(cells_of(rows, column))]
+    if texts:
         likely = max(texts, key=lambda column: looks_like_relation(cells_of(rows, column)[0]))
         raise InputError(
             f"no column for the relation among {excerpt(sorted(texts), 160)}",
@@ -112,7 +113,8 @@ def relation_column(columns: Sequence[str], rows: Rows, origin: str, others: Seq
 
 def _typed(column: str) -> str:
     """As it can be typed in a shell."""
-    if numbered := re.fullmatch(r"column (\d+)", column):
+    numbered = re.fullmatch(r"column (\d+)", column)
+    if numbered:
         return numbered[1]
     return column if re.fullmatch(r"[\w.:-]+", column) else repr(column)
 
@@ -137,8 +139,9 @@ def _with_ends(table: Table, rows: Rows) -> dict[str, str]:
 
     _check_variables(table)
     pairs = [{role: table.columns[at] for role, at in pair.items()} for pair in paired_ends(table.columns)]
-    if table.given.keys().isdisjoint(("head", "tail")) and are_dates(roles):  # noqa: SIM102
-        if better := next((pair for pair in pairs if not are_dates(pair)), None):
+    if table.given.keys().isdisjoint(("head", "tail")) and are_dates(roles):
+        better = next((pair for pair in pairs if not are_dates(pair)), None)
+        if better:
             roles = {role: column for role, column in roles.items() if not role.startswith(("head", "tail"))} | better
     found = TRIPLES.together(table.columns)
     for end in ENDS:
@@ -177,7 +180,8 @@ def _with_relation(table: Table, rows: Rows, roles: dict[str, str]) -> dict[str,
     if "relation" not in table.given and is_usual:
         roles.pop("relation", None)
         free = [column for column in table.columns if column not in roles.values()]
-        if column := relation_column(free, rows, table.origin):
+        column = relation_column(free, rows, table.origin)
+        if column:
             roles["relation"] = column
     if roles.keys().isdisjoint(("relation", "sentence", "description")) and "description" not in table.given:
         roles |= next(({"description": column} for column in table.columns if fold(column) == "description"), {})

@@ -253,7 +253,8 @@ def _entities(engine: Engine) -> Entities:
 
 def _one(entities: Entities, name: str) -> tuple[Named, str | None]:
     """The best of what has this name, and a note if there is more."""
-    if not (found := entities.named(name)):
+    found = entities.named(name)
+    if not found:
         near = ", ".join(excerpt(entities.name_of(each)) for each in entities.search(name, 5))
         remedy = f"The nearest names are: {near}." if near else "Try another spelling, or search_facts."
         raise InputError(f"no entity is named {excerpt(name)}", remedy)

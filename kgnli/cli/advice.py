@@ -40,7 +40,8 @@ def _reworded(reword: Callable[[str], str]) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if (remedy := reword(error.remedy)) == error.remedy:
+        remedy = reword(error.remedy)
+        if remedy == error.remedy:
             raise
         raise InputError(error.cause, remedy, file=error.file, line=error.line) from None
     finally:

@@ -29,7 +29,8 @@ class Command(TyperCommand):
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections = defaultdict(list)
         for each in self.get_params(ctx):
-            if record := each.get_help_record(ctx):
+            record = each.get_help_record(ctx)
+            if record:
                 title = getattr(each, "rich_help_panel", None) or f"{each.param_type_name.capitalize()}s"
                 sections[title].append(record)
         for title, records in sections.items():

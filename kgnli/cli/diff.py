@@ -36,7 +36,8 @@ def diff(
         (print_json if as_json else _print_summary)(found)
         return
     _, row = find_example(first, example, a)
-    if not (other := find_same_pair(second, row)):
+    other = find_same_pair(second, row)
+    if not other:
         raise InputError(
             f"there is no pair with the text of '{example}'", "Compare retrievals of one data set.", file=b
         )
@@ -64,7 +65,8 @@ def _print_summary(found: Mapping[str, Any]) -> None:
         for side in "ab"
     ]
     print_table(("", *header), rows, right=header)
-    if changed := found["changed_most"]:
+    changed = found["changed_most"]
+    if changed:
         addresses = [f"{row['split']}/{row['id']}" if row["split"] else row["id"] for row in changed]
         texts = [textwrap.shorten(f"{row['premise']} | {row['hypothesis']}", 90, placeholder="…") for row in changed]
         counts = ([row[key] for row in changed] for key in ("shared", "only_a", "only_b"))

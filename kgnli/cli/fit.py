@@ -36,7 +36,8 @@ def fit(
 def _print_part(method: str, part: Mapping[str, Any]) -> None:
     say(f"{method}: {part['used']:,} of {part['examples']:,} examples can be used.")
     print_faults(part.get("faults", {}))
-    if missing := part.get("gold", {}).get("missing_from_kg"):
+    missing = part.get("gold", {}).get("missing_from_kg")
+    if missing:
         say(f'{missing:,} gold facts are not in the KG, such as "{part["gold"]["missing_examples"][0]}".')
     if "after" not in part:
         say("They are too few to hold any out, so there is no score.")

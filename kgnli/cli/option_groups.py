@@ -20,7 +20,8 @@ class OptionGroup:
 
     def options(self) -> Iterator[inspect.Parameter]:
         for parameter in _parameters(self.gather):
-            if inner := _group_of(parameter):
+            inner = _group_of(parameter)
+            if inner:
                 yield from inner.options()
                 continue
             kind, option = get_args(parameter.annotation)

@@ -155,7 +155,8 @@ def _retrieval_params(
     flags |= given(ranker=ranker, abstain=abstain, query_prefix=query_prefix, passage_prefix=passage_prefix)
     flags |= given(relations=relation or None, drop_relations=drop_relation or None)
     params = other_params(others)
-    if twice := [name for name in params if flags.get(name, params[name]) != params[name]]:
+    twice = [name for name in params if flags.get(name, params[name]) != params[name]]
+    if twice:
         raise InputError(f"{twice[0]} is given two values, by its own flag and by --set", "Give it once.")
     return flags | params
 

@@ -95,9 +95,11 @@ def print_example(example: Mapping[str, Any]) -> None:
         _print_graph(example)
     _print_chains(facts, example.get("chains", ()))
     print_facts(facts)
-    if note := example.get("retrieval_note"):
+    note = example.get("retrieval_note")
+    if note:
         say(note)
-    if more := len(example["knowledge"]) - len(facts):
+    more = len(example["knowledge"]) - len(facts)
+    if more:
         say(f"And {more:,} more edges, which --json lists.")
 
 

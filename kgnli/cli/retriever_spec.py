@@ -59,7 +59,8 @@ def _params_of(workspace: Workspace, name: str, typed: dict[str, Any]) -> dict[s
     params = {key: params[key] for key in params if key in retrieval.model_fields_set}
     if params.get("ranker") == FIT:
         params["ranker"] = str(workspace.out("index", name) / "ranker")
-    if file := next(iter(workspace.splits("retrieve", name).values()), None):
+    file = next(iter(workspace.splits("retrieve", name).values()), None)
+    if file:
         built = open_augmented(file)[1]
         if built.get("encoder") and built["params"]["encoder"] == retrieval.encoder and not params.get("revision"):
             params["revision"] = built["encoder"]["revision"]

@@ -71,15 +71,18 @@ def _served(file: Path | None, spec: RetrieverSpec, device: "Device") -> "Served
     if file:
         spec = replace(spec, kgs=[str(file), *spec.kgs])
     elif not is_typed:
-        if not (workspace := Workspace.find()):
+        workspace = Workspace.find()
+        if not workspace:
             raise InputError(
                 "this is no kgnli workspace", "Go to one, or serve a KG with --kg SOURCE.", file=Path.cwd()
             )
         if workspace.params.retrievals:
-            (catalogue := Catalogue(workspace, device)).check()
+            catalogue = Catalogue(workspace, device)
+            catalogue.check()
             return catalogue
         if not workspace.params.kgs:
             remedy = "Add one with `kgnli kg add`; for examples, add a data set too and run `dvc repro`."
             raise InputError("this workspace has no KG", remedy)
-    (sources := sources_of(spec)).open()
+    sources = sources_of(spec)
+    sources.open()
     return sources

@@ -28,7 +28,8 @@ def show(
     from kgnli.retrieval.augmented.reader import rows
 
     files = target_files(target)
-    if single := example is not None and example.rstrip("/") not in files:
+    single = example is not None and example.rstrip("/") not in files
+    if single:
         found = [find_example(files, example or "", target)]
     else:
         split = (example or "").rstrip("/") or next(iter(files))
@@ -56,7 +57,8 @@ def target_files(target: str) -> dict[str, Path]:
     if Path(target).is_file() or target.endswith(".parquet") or "/" in target:
         return {"": Path(target)}
     workspace = Workspace.current()
-    if files := workspace.splits("retrieve", target):
+    files = workspace.splits("retrieve", target)
+    if files:
         return files
     workspace.params.entry("retrievals", target)
     raise InputError(f"the retrieval '{target}' has not been run", "Run `dvc repro`.")

@@ -86,7 +86,8 @@ def _print(found: Mapping[str, Any], top: int) -> None:
 
     say(f"{found['name']}: {summary(found)}")
     say(f"Format: {found['format']}. Language: {found['language']}.")
-    if relations := list(found["relations"].items()):
+    relations = list(found["relations"].items())
+    if relations:
         if len(relations) > top + 1:
             relations[top:] = [(f"({len(relations) - top:,} others)", sum(count for _, count in relations[top:]))]
         say()
@@ -94,7 +95,8 @@ def _print(found: Mapping[str, Any], top: int) -> None:
         print_table(("relation", "facts", "share"), rows, right=("facts", "share"))
         say()
         say(f"Best connected: {_counted(found['best_connected'])}")
-    if coverage := found["coverage"]:
+    coverage = found["coverage"]
+    if coverage:
         say()
         shares = [[name, *(percent(each[key]) for key in _SHARES)] for name, each in coverage.items()]
         print_table(("coverage of", *_SHARES.values()), shares, right=list(_SHARES.values()))

@@ -122,7 +122,8 @@ class Entities:
         for length in range(1, LONGEST_CHAIN + 1):
             steps[reached] = length - 1
             budget = iter(range(_MOST_STEPS))
-            if found := list(islice(self._walks([start.concept], start.id, end, length, steps, budget), most)):
+            found = list(islice(self._walks([start.concept], start.id, end, length, steps, budget), most))
+            if found:
                 return found
             far = self._network.around(reached)[2]
             reached = distinct(far[steps[far] == LONGEST_CHAIN])
@@ -161,7 +162,8 @@ class Entities:
 
     def _with_id(self, entity: str) -> Iterator[Named]:
         for graph, numbers in zip(self.graphs.graphs, self._network.numbering, strict=True):
-            if (place := _place_of(graph, entity)) is not None:
+            place = _place_of(graph, entity)
+            if place is not None:
                 yield Named(int(numbers[graph.details["entities"]["concept"][place].as_py()]), entity)
 
     def _have_id(self, facts: Ids, entity: str) -> np.ndarray:

@@ -34,7 +34,8 @@ def linked_concepts(row: Row, side: str) -> list[str]:
         for end in ENDS:
             own = (span for span in spans if span["role"] in (end, "both"))
             found += [(span["start"], fact[end]) for span in own if _names_all_of(fact[end], row[side], span)]
-            if (at := text.find(f" {' '.join(words(fact[end]))} ")) >= 0:
+            at = text.find(f" {' '.join(words(fact[end]))} ")
+            if at >= 0:
                 found.append((at, fact[end]))
     return list(dict.fromkeys(name for _, name in sorted(found)))
 

@@ -92,7 +92,8 @@ class Backend:
             await asyncio.sleep(_RETRY_SECONDS if self._fault else _POLL_SECONDS)
 
     async def _refresh(self) -> None:
-        if update := await _in_thread(self.served.update):
+        update = await _in_thread(self.served.update)
+        if update:
             await self._take(update)
         try:
             self.scheduler.keep_only(list((await _in_thread(self.served.kgs)).values()))

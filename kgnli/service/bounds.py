@@ -44,14 +44,17 @@ def _with_facts(row: Row, facts: Iterable[Row], total: int, share: int) -> Row:
     limit = limits.SERVED_FACTS
     kept = []
     for fact in islice(facts, most):
-        if (share := share - len(to_json(fact))) < 0:
+        share = share - len(to_json(fact))
+        if share < 0:
             limit = limits.ANSWER
             break
         kept.append(fact)
     row = row | {"knowledge": kept}
     left_out = {"knowledge": total - len(kept)}
     for side in SIDES:
-        if concepts := row.get(name := f"{side}_concepts"):
+        name = f"{side}_concepts"
+        concepts = row.get(name)
+        if concepts:
             row[name], left_out[name] = concepts[:most], len(concepts[most:])
             if f"{side}_linked" in row:
                 row[f"{side}_linked"] = min(row[f"{side}_linked"], most)

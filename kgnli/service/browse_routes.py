@@ -61,7 +61,8 @@ def routes(backend: Backend) -> APIRouter:
     ) -> Answer:
         """As by its row, but the same pair when the data changes."""
         file = served.retrieval(name).split(split)
-        if not (rows := file.rows_with_id(wanted)):
+        rows = file.rows_with_id(wanted)
+        if not rows:
             near = ", ".join(map(excerpt, file.nearest_ids(wanted)))
             cause = f"the split '{split}' has no example {excerpt(wanted)}"
             raise Refusal(404, InputError(cause, near and f"The nearest ids are {near}."))
@@ -77,7 +78,8 @@ def routes(backend: Backend) -> APIRouter:
         found = file.row(row)
         predictions = {}
         for run in served.runs().values():
-            if (table := served.predictions(run, retrieval, split)) is not None:
+            table = served.predictions(run, retrieval, split)
+            if table is not None:
                 stored = table.slice(row, 1).to_pylist()[0]
                 if all(stored[side] == found[side] for side in SIDES):
                     predictions[run.name] = {key: _plain(stored, key) for key in ("prediction", "probabilities")}

@@ -56,7 +56,8 @@ class Catalogue(Served):
         return _built(self.params.runs, self._run)
 
     def trials(self) -> dict[str, "Trial"]:
-        if not (names := [name for name, run in self.params.runs.items() if run.is_trial]):
+        names = [name for name, run in self.params.runs.items() if run.is_trial]
+        if not names:
             return {}
         from kgnli.trials.result import ROWS, Trial
 
@@ -123,7 +124,8 @@ class Catalogue(Served):
     def _named(self, section: str, name: str, find: Callable[[str], T | None]) -> T:
         if name not in (known := getattr(self.params, section)):
             raise not_found(NOUNS[section], name, known)
-        if (found := find(name)) is None:
+        found = find(name)
+        if found is None:
             raise Refusal(409, InputError(f"the {NOUNS[section]} '{name}' has not been built", "Run `dvc repro`."))
         return found
 
@@ -132,6 +134,7 @@ def _built(names: Iterable[str], find: Callable[[str], T | None]) -> dict[str, T
     built = {}
     for name in names:
         with suppress(InputError):
-            if (found := find(name)) is not None:
+            found = find(name)
+            if found is not None:
                 built[name] = found
     return built

@@ -71,7 +71,8 @@ def routes(backend: Backend) -> APIRouter:
         """What is known of it, and `by_relation`: the facts of its 30 commonest relations, the heaviest first."""
 
         def find(entities: Entities) -> Answer:
-            if not (found := entities.named(name)):
+            found = entities.named(name)
+            if not found:
                 near = ", ".join(f"'{entities.name_of(each)}'" for each in entities.search(name, 5))
                 remedy = f"The nearest names are {near}." if near else ""
                 raise Refusal(404, InputError(f"there is no entity {excerpt(name)}", remedy))

@@ -85,7 +85,8 @@ class Scheduler:
 
     async def _finished(self, model: Model, long: bool, job: Job) -> list[Any]:
         lane = self._lane(model, long)
-        if (waiting := lane.waiting) and waiting + job.left > limits.QUEUE.value:
+        waiting = lane.waiting
+        if waiting and waiting + job.left > limits.QUEUE.value:
             raise Refusal(503, limits.QUEUE.exceeded(), _RETRY)
         lane.add(job)
         return await asyncio.wrap_future(job.done)

@@ -46,7 +46,8 @@ class _Opened:
         return self._damage
 
     def checked(self) -> Recipe:
-        if damage := self.damage():
+        damage = self.damage()
+        if damage:
             raise damage.with_traceback(None)
         return self.recipe
 
@@ -91,7 +92,8 @@ class Sources(Served):
     def recipe_as_built(self, retrieval: Retrieval, kgs: Sequence[str]) -> Recipe:
         whole = self._opened().checked()
         known = {graph.name: graph for graph in whole.graphs}
-        if unknown := [name for name in kgs if name not in known]:
+        unknown = [name for name in kgs if name not in known]
+        if unknown:
             raise not_found("KG", unknown[0], known)
         return whole if list(kgs) == list(known) else Recipe([known[name] for name in kgs], whole.options)
 
@@ -102,7 +104,8 @@ class Sources(Served):
     def update(self) -> Update | None:
         """A source is read once it has settled and its writer is done, and is used if it was the same throughout."""
         before = self._seen
-        self._seen = (now := stamp_of(self._paths))
+        now = stamp_of(self._paths)
+        self._seen = now
         if now != before:
             self._changed_at = time.monotonic()
         stores = self._current.stores if self._current and self._current.damage() else {}

@@ -186,7 +186,8 @@ class ConSeqNetOptions(ConceptOptions, MatchLSTMOptions):
 
     @model_validator(mode="after")
     def _fit_the_parts(self) -> Self:
-        if foreign := self.model_fields_set - set(self.applicable()):
+        foreign = self.model_fields_set - set(self.applicable())
+        if foreign:
             raise not_applicable(min(foreign), self.model)
         return self
 

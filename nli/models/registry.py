@@ -50,7 +50,8 @@ def options_class(values: Mapping[str, Any]) -> type[RunOptions]:
     if "model" not in values:
         raise InputError("`model` is missing", f"Add it. Choose from: {', '.join(MODELS)}.")
     kind = MODELS[one_of(str(values["model"]), MODELS, "model")].options
-    if foreign := set(values) & option_names() - set(kind.model_fields):
+    foreign = set(values) & option_names() - set(kind.model_fields)
+    if foreign:
         raise not_applicable(min(foreign), values["model"])
     return kind
 

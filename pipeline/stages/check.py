@@ -72,10 +72,12 @@ def validate(workspace: Workspace) -> None:
             for path in entry.files:
                 is_here(path)
     for name, retrieval in params.retrievals.items():
-        if idle := retrieval.part(RetrievalOptions).ignored():
+        idle = retrieval.part(RetrievalOptions).ignored()
+        if idle:
             log.warning("retrievals.%s: %s", name, ignored_by(retrieval.method, idle))
         with blaming(("retrievals", name, "ranker")):
-            if (ranker := retrieval.params().get("ranker")) == FIT:
+            ranker = retrieval.params().get("ranker")
+            if ranker == FIT:
                 if "train" not in params.datasets[retrieval.dataset].splits:
                     raise InputError(
                         f"the data set '{retrieval.dataset}' has no training split to fit on", "Give it one."

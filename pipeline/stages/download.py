@@ -12,7 +12,8 @@ from kgnli.pipeline.workspace import Workspace
 
 def run(workspace: Workspace, name: str) -> None:
     download = workspace.params.downloads[name]
-    if not (origin := _origin(workspace, name)):
+    origin = _origin(workspace, name)
+    if not origin:
         fetch(download.url, download.sha256, workspace.root, name)
         return
     fetched = fetch(download.url, download.sha256, origin.root, name)

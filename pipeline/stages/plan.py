@@ -93,7 +93,8 @@ def _retrieval_plans(
     if retrieval.reranker:
         options["reranker_revision"] = pin(retrieval.reranker, retrieval.reranker_revision).revision
     data = {"dataset": retrieval.dataset, "data": hash_path(workspace.out("data", retrieval.dataset))}
-    if ranker := options.get("ranker"):
+    ranker = options.get("ranker")
+    if ranker:
         data["ranker"] = ranker if ranker == FIT else hash_path(workspace.root / ranker)
         options["ranker"] = str(workspace.out("index", name) / "ranker") if ranker == FIT else ranker
     inputs = data | {"kgs": graphs(retrieval.kgs, "hash", "language")}

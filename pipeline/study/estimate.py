@@ -55,7 +55,8 @@ def _seconds_per_pair(workspace: Workspace, cell: Cell, kind: type[TrainingOptio
     began = time.perf_counter()
     pairs = 0
     while time.perf_counter() - began < _TIMED_SECONDS or pairs < 4 * options.batch_size:
-        trainer.step(batch := next(batches))
+        batch = next(batches)
+        trainer.step(batch)
         pairs += len(batch)
     return (time.perf_counter() - began) / pairs
 
@@ -68,6 +69,7 @@ def _check_labels(workspace: Workspace, cell: Cell) -> None:
     own = workspace.params.retrievals[cell.run.retrieval].dataset
     known = labels(own, "train")
     for dataset in cell.tests:
-        if not (asked := labels(dataset, "test")) or asked - known:
+        asked = labels(dataset, "test")
+        if not asked or asked - known:
             found = f"the label '{min(asked - known)}', which '{own}' never trains on" if asked else "no labels"
             raise InputError(f"the test set '{dataset}' has {found}", "Take it out of that grid's `tests`.")

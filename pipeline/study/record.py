@@ -121,7 +121,8 @@ class Record:
 
     def _current(self, name: str, columns: list[str]) -> list[Row]:
         """The stored rows that still belong to the study. The others are set aside, not lost."""
-        if not (path := self.folder / f"{name}.csv").exists():
+        path = self.folder / f"{name}.csv"
+        if not path.exists():
             return []
         try:
             table = pd.read_csv(path, converters=dict.fromkeys(_TEXT, str))

@@ -20,7 +20,8 @@ def open_augmented(path: Path) -> tuple[pq.ParquetFile, dict[str, Any]]:
         file = pq.ParquetFile(path)
     except (OSError, pa.ArrowException):
         raise InputError("this is no parquet file" if path.exists() else "no such file", remedy, file=path) from None
-    if absent := [name for name in (*PAIR_COLUMNS, KNOWLEDGE.name) if name not in file.schema_arrow.names]:
+    absent = [name for name in (*PAIR_COLUMNS, KNOWLEDGE.name) if name not in file.schema_arrow.names]
+    if absent:
         raise InputError(f"there is no column '{absent[-1]}'", remedy, file=path)
     metadata: dict[str, Any] = json.loads((file.schema_arrow.metadata or {}).get(METADATA_KEY, "{}"))
     if metadata.get("format_version", 0) > FORMAT_VERSION:

@@ -35,7 +35,8 @@ def asked_in(batches: Iterable[pa.RecordBatch], file: object) -> list[Asked]:
     """A question that has only chains is answered by where they end."""
     found = []
     for row in (row for batch in batches for row in batch.to_pylist()):
-        listed = parse_json(cell, file, 0) if (cell := row.get(CHAINS) or row.get("source_chains")) else []
+        cell = row.get(CHAINS) or row.get("source_chains")
+        listed = parse_json(cell, file, 0) if cell else []
         if not isinstance(listed, list) or not all(isinstance(chain, list) and chain for chain in listed):
             remedy = "Write a list of chains, each a list of [head, relation, tail]."
             raise InputError(f"the chains of '{row['id']}' are {excerpt(listed)}", remedy, file=file)

@@ -51,7 +51,8 @@ def find_gold(graphs: GraphUnion, wanted: set[Key]) -> dict[int, list[Key]]:
     for start in range(0, len(listed), _READ_AT_ONCE):
         ids = listed[start : start + _READ_AT_ONCE]
         for fact, keys in zip(ids.tolist(), keys_of(graphs, ids), strict=True):
-            if matched := sorted(wanted.intersection(keys)):
+            matched = sorted(wanted.intersection(keys))
+            if matched:
                 found[fact] = matched
     return found
 

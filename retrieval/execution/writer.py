@@ -52,7 +52,8 @@ class RetrievalMetrics:
         """The mix names the commonest relations and sums the rest; Aristo has over a thousand."""
         facts = self.relations.total()
         mix = dict(sorted(self.relations.items(), key=lambda item: (-item[1], item[0]))[:named])
-        if rest := facts - sum(mix.values()):
+        rest = facts - sum(mix.values())
+        if rest:
             mix["(other)"] = rest
         means: dict[str, dict[str, float]] = {}
         for (side, measure), total in self.graphs.items():
@@ -71,7 +72,8 @@ def summary(metrics: dict[str, Any]) -> str:
     text = "{pairs:,} pairs, {share_with_facts:.1%} with facts, {facts_per_pair} facts per pair".format(**metrics)
     for side in (side for side in SIDES if side in metrics):
         text += "; {0}: {concepts:.1f} concepts, {edges:.1f} edges".format(side, **metrics[side])
-        if capped := metrics[side].get("share_at_max_edges"):
+        capped = metrics[side].get("share_at_max_edges")
+        if capped:
             text += f", {capped:.1%} at max_edges"
     if metrics.get("pairs_cut") or not metrics["share_with_facts"]:
         text += (

@@ -58,7 +58,8 @@ class BM25Retriever(RetrievalMethod):
         weights = []
         # Sorted, so that the sum's rounding does not depend on the order of the words.
         for term in sorted(asked):
-            if (at := self._stems.get(term)) is not None:
+            at = self._stems.get(term)
+            if at is not None:
                 own = slice(*index["starts"][at : at + 2].tolist())
                 runs.append(index["facts"][own])
                 weights.append(index["weights"][own] * asked[term] if asked[term] > 1 else index["weights"][own])
@@ -69,7 +70,8 @@ class BM25Retriever(RetrievalMethod):
             np.add.at(sums, facts, np.concatenate(weights))
             scores = sums.take(facts)
             # The best k score no less than the kth among one stem's facts, and a rare stem's tend to score high.
-            if (rare := min((run for run in runs if len(run) >= k), key=len, default=None)) is not None:
+            rare = min((run for run in runs if len(run) >= k), key=len, default=None)
+            if rare is not None:
                 kept = np.flatnonzero(scores >= np.partition(sums.take(rare), -k)[-k])
             else:
                 kept = np.arange(len(facts))
@@ -78,7 +80,8 @@ class BM25Retriever(RetrievalMethod):
         facts = facts.take(kept)
         scores = scores.take(kept)
         # A fact stands here once for each stem, so the best k are among this many.
-        if (enough := k * len(runs)) < len(facts):
+        enough = k * len(runs)
+        if enough < len(facts):
             kept = np.flatnonzero(scores >= np.partition(scores, -enough)[-enough])
             facts = facts.take(kept)
             scores = scores.take(kept)

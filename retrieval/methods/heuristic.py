@@ -77,7 +77,8 @@ class HeuristicRetriever(RetrievalMethod):
             if head in own and own[head] != own.get(tail)
         )
         for limited in self._limited:
-            if rivals := [link for link in ranked if link[-1] == limited]:
+            rivals = [link for link in ranked if link[-1] == limited]
+            if rivals:
                 kept = _pick(rivals, rng)
                 ranked = [link for link in ranked if link[-1] != limited or link is kept]
         hits = []
@@ -94,7 +95,8 @@ class HeuristicRetriever(RetrievalMethod):
 
     def _fallback(self, pair: Pair, side: int, rng: random.Random) -> list[Hit]:
         heads = [(word, self._fallback_facts(word)) for word in self._names(pair[side])]
-        if not (heads := [(word, facts) for word, facts in heads if len(facts)]):
+        heads = [(word, facts) for word, facts in heads if len(facts)]
+        if not heads:
             return []
         word, facts = _pick(heads, rng)
         reason = f'nothing joins the words of the {SIDES[side]}; a random fact about "{word}"'

@@ -61,7 +61,8 @@ class PathRetriever(RetrievalMethod):
 
     @cached_property
     def _obstacle(self) -> str | None:
-        if not (known := self.relations):
+        known = self.relations
+        if not known:
             return NO_TRIPLES
         if known.keys().isdisjoint(map(relation_key, self.options.path_relations + self.options.broader_relations)):
             listed = ", ".join(list(known.values())[:10]) + ", …" * (len(known) > 10)

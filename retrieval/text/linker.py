@@ -73,7 +73,8 @@ class Linker:
         """Words that name nothing as they stand, but do without an English plural's ending."""
         found = []
         for match in TOKEN.finditer(text):
-            if (word := folded(match[0])).endswith("s") and self._forms(word) and not self.index.look_up(word)[0]:
+            word = folded(match[0])
+            if word.endswith("s") and self._forms(word) and not self.index.look_up(word)[0]:
                 singulars = word[:-1], word.removesuffix("es"), re.sub("ies$", "y", word)
                 entries = next(filter(None, (self.index.look_up(each)[0] for each in singulars if len(each) > 2)), [])
                 found += [
@@ -87,7 +88,8 @@ class Linker:
 
     def search(self, start: str, limit: int) -> list[int]:
         """The concepts with a name or alias that starts so, those of the shortest names first."""
-        found = sorted(islice(self.index.starting_with(key), _SEARCHED)) if (key := key_of(start)) else []
+        key = key_of(start)
+        found = sorted(islice(self.index.starting_with(key), _SEARCHED)) if key else []
         found.sort(key=lambda each: len(each[0]))
         concepts = dict.fromkeys([*self.named(start), *(entry.concept for _, entries in found for entry in entries)])
         return list(concepts)[:limit]

@@ -95,10 +95,12 @@ def _build(network: Network, stop_words: frozenset[str]) -> Arrays:
     for graph, numbering in zip(network.graphs.graphs, network.numbering, strict=True):
         for end in ("head", "tail") if "names" in graph.details else ():
             capitalised[numbering[getattr(graph, end)[graph.pointers(f"{end}_name") != NO_ID]]] = True
-        if entities := graph.details.get("entities"):
+        entities = graph.details.get("entities")
+        if entities:
             aliases = entities["aliases"]
             owners = numbering[entities["concept"].to_numpy()[aliases.value_parent_indices().to_numpy()]]
-            texts.append(own := aliases.flatten().filter(is_named[owners]).cast(pa.large_string()))
+            own = aliases.flatten().filter(is_named[owners]).cast(pa.large_string())
+            texts.append(own)
             concepts.append(owners[is_named[owners]])
             flags.append(ALIAS + CAPITALISED * np.asarray(pc.not_equal(pc.utf8_lower(own), own)))
     named = np.flatnonzero(is_named)
@@ -110,7 +112,8 @@ def _build(network: Network, stop_words: frozenset[str]) -> Arrays:
     keys = _keys(text)
     found = keys.dictionary_encode()
     trie, numbers = make_trie(found.dictionary.to_pylist())
-    order = np.argsort(number := numbers[found.indices.to_numpy()], kind="stable")
+    number = numbers[found.indices.to_numpy()]
+    order = np.argsort(number, kind="stable")
     whole = _whole_names(keys[: len(named)], named, capitalised, stop_words)
     is_irregular = (flag & ALIAS > 0) | np.isin(concept, whole) | ~np.asarray(pc.string_is_ascii(text))
     # A lone stop word names nothing unless the KG gives it a capital.

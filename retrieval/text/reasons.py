@@ -45,6 +45,7 @@ def whole_words(pair: Pair, span: Span) -> Span:
     end = span.end
     while start and WORD.fullmatch(text, start - 1, start + 1):
         start -= 1
-    if rest := WORD.match(text, end - 1):
+    rest = WORD.match(text, end - 1)
+    if rest:
         end = rest.end()
     return Span(span.side, start, end)

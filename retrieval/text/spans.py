@@ -39,7 +39,8 @@ class SharedWords:
     def of_end(self, concept: str) -> tuple[frozenset[Place], frozenset[Place]]:
         """The places that share a stem with it, and those that name it whole."""
         if concept not in self._ends:
-            shared = self.of_stems(stems := self._analyser.terms_of_name(concept))
+            stems = self._analyser.terms_of_name(concept)
+            shared = self.of_stems(stems)
             self._ends[concept] = shared, (shared if len(stems) == 2 or not shared else self._naming(stems))
         return self._ends[concept]
 
@@ -60,7 +61,8 @@ class SharedWords:
 
     def quoted(self, places: frozenset[Place], preposition: str = "in") -> str:
         """The words there, as a reason names them. A pair's facts tend to share the same few."""
-        if (key := (places, preposition)) not in self._quoted:
+        key = (places, preposition)
+        if key not in self._quoted:
             self._quoted[key] = placed(self._pair, self.spans(places, None, None), preposition)
         return self._quoted[key]
 
@@ -70,7 +72,8 @@ class SharedWords:
     def _naming(self, terms: Sequence[str]) -> frozenset[Place]:
         """The runs of words that have these stems in order, and the words of an alias."""
         *stems, whole = terms
-        if aliases := self._places.get(whole):
+        aliases = self._places.get(whole)
+        if aliases:
             shared = self.of_stems(terms)
             return frozenset(
                 each for each in shared for side, start, end in aliases if each[0] == side and start <= each[1] < end

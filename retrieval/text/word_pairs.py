@@ -50,7 +50,8 @@ class WordPairs:
         known = [(at, word) for at, word in enumerate(premise) if self._entry(word).senses]
         for row, theirs in enumerate(hypothesis):
             for column, ours in known if self._entry(theirs).senses else ():
-                if found := self._of_pair(ours, theirs):
+                found = self._of_pair(ours, theirs)
+                if found:
                     features[row, column] = found
         return features
 

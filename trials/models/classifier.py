@@ -84,6 +84,7 @@ class Classifier(LocalModel):
         return names if len(set(names.values())) == len(choices) else {}
 
     def _choice(self, question: Question, logits: torch.Tensor) -> str:
-        if names := self._names(question):
+        names = self._names(question)
+        if names:
             return names[max(names, key=lambda at: float(logits[0, at]))]
         return question.choices[int(logits.log_softmax(dim=-1)[:, self._labels.index(_ENTAILMENT)].argmax())]

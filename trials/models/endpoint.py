@@ -51,7 +51,8 @@ class Endpoint(FrozenModel):
         self._was_reached = False
 
     def prompt(self, question: Question, facts: Sequence[FactRow]) -> Prompt:
-        return Prompt(text := self._template.filled(question, facts), question, facts, rough_tokens(text))
+        text = self._template.filled(question, facts)
+        return Prompt(text, question, facts, rough_tokens(text))
 
     def replies(self, prompts: Sequence[Prompt]) -> list[Reply]:
         return [self._with_room(prompt.text) for prompt in prompts]

@@ -59,7 +59,8 @@ class FunctionModel(FrozenModel):
 
     def prompt(self, question: Question, facts: Sequence[FactRow]) -> Prompt:
         """The text only records the arguments."""
-        return Prompt(text := _RECORD.filled(question, facts), question, facts, rough_tokens(text))
+        text = _RECORD.filled(question, facts)
+        return Prompt(text, question, facts, rough_tokens(text))
 
     def key(self, prompt: Prompt) -> str:
         return hash_value([prompt.question.text, prompt.question.choices, prompt.facts])

@@ -251,7 +251,8 @@ class Causal(LanguageModel):
         name = (
             "cache" if "cache" in signature(self.network.forward).parameters else "past_key_values"
         )  # Its older name.
-        if isinstance(cache := getattr(read, name, None), transformers.Cache):
+        cache = getattr(read, name, None)
+        if isinstance(cache, transformers.Cache):
             cache.reorder_cache(last.new_zeros(len(last)))
             inputs = {"input_ids": last, name: cache}
         else:  # A model without attention keeps no such cache.

@@ -135,7 +135,8 @@ def _nodes(network: Network) -> tuple[Ids, Ids, Ids]:
         concepts.append(own[namesakes])
         shared.append(namesakes + offset)
         offset += len(own)
-    order = np.argsort(concept := np.concatenate(concepts), kind="stable")
+    concept = np.concatenate(concepts)
+    order = np.argsort(concept, kind="stable")
     node = np.full(offset + 1, NO_ID, np.int32)  # NO_ID indexes the last place.
     node[distinct(*shared)[order]] = network.nothing + np.arange(len(order))
     for end, parts in zip((head, tail), zip(*entities, strict=True), strict=True):

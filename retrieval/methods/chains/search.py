@@ -95,7 +95,8 @@ class ChainSearch:
             alive, renumbered = np.unique(walks.path, return_inverse=True)
             kept = kept[alive]
             walks = walks._replace(path=renumbered)
-            levels.append(Level(paths := paths.take(kept), scores[kept], values[kept], words[kept], walks))
+            paths = paths.take(kept)
+            levels.append(Level(paths, scores[kept], values[kept], words[kept], walks))
             walks = walks.take(np.flatnonzero(paths.stop[walks.path] == NO_ID))
         return Found(question, names, levels)
 
@@ -132,7 +133,8 @@ class ChainSearch:
         edges = [np.full(len(exits.walk), NO_ID)]
         for at, name in enumerate(names):
             is_apart = np.array([_are_apart(name, other) for other in names])
-            if len(eligible := np.flatnonzero(is_apart[start[exits.walk]])):
+            eligible = np.flatnonzero(is_apart[start[exits.walk]])
+            if len(eligible):
                 for node in self._nodes(name):
                     edge = self.adjacency.leading_to(exits.group[eligible], node)
                     rows.append(eligible[edge != NO_ID])

@@ -74,7 +74,8 @@ class Steps:
         """Each is (words, steps). Words are encoded alone, so each is encoded once."""
         if len(self._known) > _WORDS_KEPT:
             self._known.clear()
-        if new := sorted(set(asked) - self._known.keys()):
+        new = sorted(set(asked) - self._known.keys())
+        if new:
             vectors = _unit(self._encoder.encode(new, 16) - self._vectors["centre"])
             nearest = np.maximum.reduceat(vectors @ self._vectors["words"].T, self._first_word, axis=1)
             stems = np.array(

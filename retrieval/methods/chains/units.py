@@ -58,7 +58,8 @@ class Chains:
             score, at, place = heapq.heappop(waiting)
             path = self.paths[at]
             own = walks.get(at) or walks.setdefault(at, self._walks(path))
-            if walk := next((each for each in own if self._key(*each[:2]) not in seen), None):
+            walk = next((each for each in own if self._key(*each[:2]) not in seen), None)
+            if walk:
                 seen.add(self._key(*walk[:2]))
                 yield self._unit(path, *walk, -score)
                 heapq.heappush(waiting, (-(path.share**_OF_PATH) / (place + 2) ** _OF_PLACE, at, place + 1))
@@ -96,7 +97,8 @@ class Chains:
                 spans.append(Span("premise", *question.tokens[question.words[word]][:2]))
                 reason += f', for "{text_at(question.pair, spans[-1])}"'
             if stop != NO_ID and at == len(facts) - 1:
-                spans.append(goal := names[stop].span.naming(far))
+                goal = names[stop].span.naming(far)
+                spans.append(goal)
                 reason += f", to {_quoted(question.pair, goal)}"
             side = side_of(spans) if spans else origin.side
             hits.append(Hit(fact, side, score, reason, spans, self.confidence * path.share**_OF_PATH))

@@ -166,7 +166,8 @@ class HybridRetriever(RetrievalMethod):
         scores = scores[: self.options.k]
         if not len(order):
             return []
-        is_sentence = self.lexicon.is_sentence(facts := candidates.facts[order])
+        facts = candidates.facts[order]
+        is_sentence = self.lexicon.is_sentence(facts)
         relevance = relevance_of(self.evidence(pair, candidates, order, scores), is_sentence)
         reasons = Reasons(self.lexicon, self.analyser, self.vectors.index, pair, dense)
         said = map(reasons.of, facts.tolist(), candidates.leads_to[order].tolist(), is_sentence.tolist())
@@ -181,7 +182,8 @@ class HybridRetriever(RetrievalMethod):
         swapped = swaps.units(pair, above + 1)
         chains = self._chain_units(pair, above)
         rest = (Unit([hit], hit.score or 0) for hit in hits)
-        if (first := next(chains, None)) is not None and len(first.hits) <= self.options.k:
+        first = next(chains, None)
+        if first is not None and len(first.hits) <= self.options.k:
             return Ranking.of_distinct(self._without_mirrors(chain(swapped, [first], chains, rest)), self.options.k)
         taken = {hit.fact for unit in swapped for hit in unit.hits}
         return Ranking.of([*swapped, *(unit for unit in rest if unit.hits[0].fact not in taken)]).cut(self.options.k)
@@ -233,7 +235,8 @@ class HybridRetriever(RetrievalMethod):
         kept: list[Ids] = [np.flatnonzero(np.isin(facts, also))] if len(also) else []
         # Without the signals of meaning, the two kinds' scores are not on one scale.
         for weighed, is_kind in zip(self.weights, (~is_sentence, is_sentence), strict=True):
-            if len(places := np.flatnonzero(is_kind)):
+            places = np.flatnonzero(is_kind)
+            if len(places):
                 kept.append(best_of(places, _sum(found.signals, weighed).take(places), self.options.shortlist))
         chosen = distinct(*kept)
         chosen = chosen[np.argsort(facts[chosen])]

@@ -35,7 +35,8 @@ class Shortlists:
     @contextmanager
     def on_disk(self) -> Iterator[None]:
         # The system's folder for temporary files is often memory.
-        (folder := cache_root() / "vectors").mkdir(parents=True, exist_ok=True)
+        folder = cache_root() / "vectors"
+        folder.mkdir(parents=True, exist_ok=True)
         try:
             with tempfile.TemporaryFile(dir=folder) as self._file:
                 yield
