@@ -102,12 +102,12 @@ def _opened(opener: Opener, options: GraphOptions) -> Table:
 
 
 def _has_only_sentences(opener: Opener, options: GraphOptions) -> bool:
-    """Whether the user has named a column of sentences, and no triple stands beside it."""
+    """Whether the user has named a column of sentences, and no edge stands beside it."""
     if options.columns.get("sentence", NO_COLUMN) == NO_COLUMN or not options.columns.keys() <= SENTENCES.names.keys():
         return False
     table = opener(SENTENCES, options)
     others = [column for column in table.columns if column not in table.roles.values()]
-    return not TRIPLES.find(others).keys() >= set(ENDS)
+    return not (TRIPLES.find(others).keys() >= set(ENDS) or any(paired_ends(others)))
 
 
 def _in_order(header: Sequence[str]) -> dict[str, int]:

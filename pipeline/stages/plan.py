@@ -51,6 +51,7 @@ def run(workspace: Workspace, _: str) -> None:
             own = plans[cell.run.retrieval]
             tests = {dataset: _hash_once(workspace.splits("data", dataset)["test"]) for dataset in cell.tests}
             plan = _train_plan(workspace, cell.run, own["embed"]) | {"retrieving": own["retrieve"], "tests": tests}
+            plan["inputs"] |= own["retrieve"].get("inputs", {})
             plan["code"] = fingerprint("cell", plan["options"], own["retrieve"]["options"])
             write_json(folder / "cell" / f"{name}.json", plan)
         runs = {
@@ -65,14 +66,18 @@ def run(workspace: Workspace, _: str) -> None:
         write_json(folder / "report/runs.json", runs)
 
 
+def _hashes(workspace: Workspace, *paths: str | None) -> dict[str, str]:
+    """Of the user's files that a stage reads itself."""
+    return {path: _hash_once(workspace.root / path) for path in paths if path}
+
+
 def _train_plan(workspace: Workspace, entry: RunParams, embed_plan: dict[str, Any]) -> dict[str, Any]:
     plan: dict[str, Any] = {"retrieval": entry.retrieval, "options": entry.applicable()}
     if entry.needs_encoder:
         plan["options"]["revision"] = pin(entry.encoder, entry.revision).revision
     if entry.word_vectors:
         plan["word_vectors"] = _hash_once(workspace.root / entry.word_vectors)
-    if entry.files:
-        plan["files"] = [_hash_once(workspace.root / path) for path in entry.files]
+    plan["inputs"] = _hashes(workspace, entry.word_vectors, *entry.files)
     if entry.wordnet:
         plan["wordnet"] = read_manifest(workspace.out("kg", entry.wordnet))["hash"]
     if entry.needs_vectors:
@@ -92,10 +97,10 @@ def _retrieval_plans(
         options["revision"] = pin(retrieval.encoder, retrieval.revision).revision
     if retrieval.reranker:
         options["reranker_revision"] = pin(retrieval.reranker, retrieval.reranker_revision).revision
-    data = {"dataset": retrieval.dataset, "data": hash_path(workspace.out("data", retrieval.dataset))}
+    data: dict[str, Any] = {"dataset": retrieval.dataset, "data": hash_path(workspace.out("data", retrieval.dataset))}
     ranker = options.get("ranker")
     if ranker:
-        data["ranker"] = ranker if ranker == FIT else hash_path(workspace.root / ranker)
+        data |= {"ranker": FIT} if ranker == FIT else {"inputs": _hashes(workspace, ranker)}
         options["ranker"] = str(workspace.out("index", name) / "ranker") if ranker == FIT else ranker
     inputs = data | {"kgs": graphs(retrieval.kgs, "hash", "language")}
     plans = {
@@ -109,7 +114,7 @@ def _retrieval_plans(
         plans["embed"] = inputs | {
             "options": {key: options[key] for key in ("stop_words", "lemmas", "device")},
             "embed": {key: value for key, value in embed.applicable().items() if key != "held_out"},
-            "source": embed.source and _hash_once(workspace.root / embed.source),
+            "inputs": _hashes(workspace, embed.source),
             "held_out": graphs([embed.held_out.dev, embed.held_out.test] if embed.held_out else [], "hash"),
         }
     return {stage: plan and plan | {"code": fingerprint(stage, plan["options"])} for stage, plan in plans.items()}

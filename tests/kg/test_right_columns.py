@@ -167,6 +167,12 @@ def test_a_sentence_beside_a_triple_is_its_sentence(column):
     assert rows_of(read_graph(network), "head", "sentence") == expected[1:]
 
 
+def test_a_sentence_beside_two_ends_is_their_edges_sentence():
+    path = write("kg.csv", "source,target,note\nowl,vole,Owls hunt voles.\n")
+    graph = read_graph(path, columns={"sentence": "note"})
+    assert rows_of(graph, "head", "tail", "sentence") == [("owl", "vole", "Owls hunt voles.")]
+
+
 def test_a_key_that_no_node_has_is_never_served_as_a_name():
     files = {
         "rooms.csv": ":ID(R),name\n1,hall\n2,attic\n",

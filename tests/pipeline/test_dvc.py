@@ -9,13 +9,15 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from kgnli import Classifier, Retriever
+from kgnli import Classifier, InputError, Retriever
 from kgnli.io.hashes import hash_path
 from kgnli.kg.ingest import ingest
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.store import Graph
 from kgnli.kg.text import words
 from kgnli.pipeline.scaffold import create
+from kgnli.pipeline.stages.dispatch import run_stage
+from kgnli.pipeline.workspace import Workspace
 from tests.helpers import SAMPLE, assembled, edit, repro, rows_of, run, write
 
 ALWAYS = {"check", "plan"}
@@ -67,6 +69,22 @@ class TestABuiltWorkspace:
         write(vectors, "dog 1 3\ncat 2 1\n")
         assert repro().stages == {"fingerprint", "plan", "train@plain", "report"}
         assert "plain" in Path("out/report.html").read_text()
+
+    @pytest.mark.parametrize("moment", ["before", "during"])
+    def test_a_stage_fails_if_it_may_have_read_other_bytes_than_were_planned(self, moment, cli, monkeypatch):
+        vectors = write("data/vectors.txt", "dog 1 2\n")
+        cli("run", "add", "plain", "--retrieval", "sample", "--model", "decomposable", "--word-vectors", vectors)
+        assert "plan" in repro("plan").stages
+
+        def swap_and_put_back(*_):
+            write(vectors, "dog 1 3\n")
+            write(vectors, "dog 1 2\n")
+
+        monkeypatch.setattr("kgnli.pipeline.stages.train.run", swap_and_put_back)
+        if moment == "before":
+            write(vectors, "dog 1 3\n")
+        with pytest.raises(InputError, match=r"vectors\.txt: this changed (after|while)"):
+            run_stage(Workspace.current(), "train@plain")
 
     def test_the_stage_and_the_api_agree(self, tiny_encoder):
         stored = pd.read_parquet("out/retrieve/sample/dev.parquet")

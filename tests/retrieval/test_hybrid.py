@@ -77,7 +77,7 @@ def test_an_edge_between_swapped_words_comes_first_in_either_direction(query):
     premise, hypothesis = "A happy man has a dog in the park.", "A sad man has a dog in the park."
     first = query(triples, premise, hypothesis)[0]
     assert (first.sentence, first.side) == ("sad is the opposite of happy", "both")
-    assert first.spans == (("premise", 2, 7), ("hypothesis", 2, 5))
+    assert first.spans == (("premise", 2, 7, "tail", True), ("hypothesis", 2, 5, "head", True))
 
 
 def test_siblings_are_joined_by_a_path_with_one_reason(query):
