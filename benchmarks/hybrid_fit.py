@@ -26,7 +26,7 @@ Weights = NDArray[np.floating]
 # one signal by which a relation's words get a fact onto the shortlist, so it may not vanish.
 LEAST = {"triple": {"words": 1.0}, "sentence": {"words": 2.0}}
 # `circular` is set by judgement, as the gold sets hardly have such facts. Only `relevance` reads `whole`.
-FIXED = {"triple": {"circular": -5.0, "whole": 0.0}, "sentence": {"circular": -5.0, "neighbours": 0.0, "whole": 0.0}}
+FIXED = {"triple": {"circular": -5.0, "whole": 0.0}, "sentence": {"circular": 0.0, "neighbours": 0.0, "whole": 0.0}}
 GOLD_SET_OF = {"triple": "explagraphs", "sentence": "openbookqa"}
 ROUNDS = 2
 

@@ -14,11 +14,15 @@ from kgnli.embeddings.text.encoder import Encoder
 from kgnli.embeddings.text.hub import DEFAULT_ENCODER, Pinned, pin
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.methods.chains.features import FEATURES
 from kgnli.retrieval.methods.hybrid import lexicon as lexicon_module
 from kgnli.retrieval.methods.hybrid.calibration import calibrate
 from kgnli.retrieval.methods.hybrid.lexical_signals import LexicalSignals
 from kgnli.retrieval.methods.hybrid.lexicon import Lexicon
+from kgnli.retrieval.methods.hybrid.relevance import EVIDENCE
 from kgnli.retrieval.methods.hybrid.retriever import HybridRetriever
+from kgnli.retrieval.methods.hybrid.signals import WEIGHTED
+from kgnli.retrieval.methods.weights import default_weights
 from kgnli.retrieval.options import RetrievalOptions
 from kgnli.retrieval.text.analyser import Analyser
 from tests.helpers import SAMPLE, graph_of, sample_pairs, write
@@ -181,3 +185,8 @@ def test_a_large_job_shortlists_each_pair_once(tiny_encoder, monkeypatch):
     with patch.object(HybridRetriever, "_by_words", autospec=True, side_effect=HybridRetriever._by_words) as made:
         assert Retriever(SAMPLE / "everyday.csv", **options).augment(pairs).to_json() == expected
     assert made.call_count == len(pairs)
+
+
+def test_the_shipped_weights_are_those_of_todays_features():
+    for model, features in {"hybrid": WEIGHTED, "relevance": EVIDENCE, "chains": FEATURES}.items():
+        assert list(default_weights(model)) == list(features)

@@ -16,8 +16,9 @@ SLOTS = ("first", "last", "any")  # A step's places in a path.
 
 
 def general_weights() -> np.ndarray:
+    """A feature that has not been fitted yet counts for nothing."""
     weights = default_weights("chains")
-    return np.array([weights[name] for name in FEATURES], np.float32)
+    return np.array([weights.get(name, 0) for name in FEATURES], np.float32)
 
 
 @dataclass(frozen=True)

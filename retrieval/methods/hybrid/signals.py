@@ -13,5 +13,5 @@ KINDS = ("triple", "sentence")
 
 
 def as_matrix(weights: Mapping[str, Sequence[float]]) -> NDArray[np.float32]:
-    """(`KINDS`, `WEIGHTED`)."""
-    return np.array([weights[name] for name in WEIGHTED], np.float32).T
+    """(`KINDS`, `WEIGHTED`). A signal that has not been fitted yet counts for nothing."""
+    return np.array([weights.get(name, (0, 0)) for name in WEIGHTED], np.float32).T
