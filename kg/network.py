@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kgnli.kg.derived import Arrays, derived
 from kgnli.kg.edges import Entity
 from kgnli.kg.store import Ids, position, slices
 from kgnli.kg.union import GraphUnion
@@ -45,9 +45,9 @@ class Network:
     def weight(self) -> np.ndarray:
         return np.concatenate([graph.weight for graph in self.graphs.graphs])
 
-    @cached_property
+    @property
     def degree(self) -> Ids:
-        return np.append(np.diff(self._touching.indptr), 0)
+        return self._incidence["degree"]
 
     def named(self, names: Iterable[str]) -> Ids:
         return np.array(sorted({at for at in map(self.find, names) if at is not None}), np.int64)
@@ -60,7 +60,8 @@ class Network:
 
     def name_of(self, concept: int) -> str:
         """Its commonest spelling, among up to 64 facts spread over all of its own."""
-        facts = self._touching.indices[self._touching.indptr[concept] : self._touching.indptr[concept + 1]]
+        start, stop = self._incidence["starts"][concept : concept + 2]
+        facts = self._incidence["facts"][start:stop]
         spellings = Counter(self.name_in(fact, concept) for fact in facts[:: len(facts) // 64 + 1].tolist())
         return spellings.most_common(1)[0][0] if spellings else str(self.names[concept].as_py())
 
@@ -70,9 +71,10 @@ class Network:
 
     def around(self, concepts: Ids) -> tuple[Ids, Ids, Ids]:
         """The triples that touch each of these concepts, with that end and the other."""
-        starts = self._touching.indptr[concepts]
-        stops = self._touching.indptr[concepts + 1]
-        facts, far = (slices(column, starts, stops) for column in (self._touching.indices, self._touching.data))
+        starts = self._incidence["starts"][concepts]
+        stops = self._incidence["starts"][concepts + 1]
+        facts = slices(self._incidence["facts"], starts, stops)
+        far = slices(self._incidence["neighbours"], starts, stops)
         return facts, np.repeat(concepts, stops - starts), far
 
     def _find(self, name: str) -> int | None:
@@ -81,11 +83,16 @@ class Network:
         return at if at is not None and self.degree[at] else None
 
     @cached_property
-    def _touching(self) -> Any:
-        """(concepts, facts), holding the fact's other end. A fact whose ends share a name joins no two concepts."""
+    def _incidence(self) -> Arrays:
+        return derived(self.graphs, "incidence", self._build_incidence)
+
+    def _build_incidence(self) -> Arrays:
+        """Each concept's facts and their other ends. A fact whose ends share a name joins no two concepts."""
         from scipy import sparse
 
         facts = self.triples[self.head[self.triples] != self.tail[self.triples]]
         ends = np.stack((self.head[facts], self.tail[facts]), axis=1)
         places = ends.ravel(), np.repeat(facts, 2)  # In order of fact, so SciPy has nothing to sort.
-        return sparse.csr_array((ends[:, ::-1].ravel(), places), (self.nothing, len(self.head)))
+        matrix = sparse.csr_array((ends[:, ::-1].ravel(), places), (self.nothing, len(self.head)))
+        degree = np.append(np.diff(matrix.indptr), 0)
+        return {"starts": matrix.indptr, "facts": matrix.indices, "neighbours": matrix.data, "degree": degree}

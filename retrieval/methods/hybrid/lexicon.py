@@ -43,7 +43,6 @@ class Lexicon:
         self.idf, self.mass, self.circular, self._brevity = (
             arrays[name] for name in ("idf", "mass", "circular", "brevity")
         )
-        self.degree = arrays["degree"]
         self.rarest = float(self.idf.max(initial=1))
         self._relations = sum(len(graph.relations) for graph in network.graphs.graphs) + 1
 
@@ -162,7 +161,6 @@ def _build(analyser: Analyser) -> Arrays:
         "idf": weights,
         "is_sentence": is_sentence,
         "mass": of_concept @ weights,
-        "degree": network.degree.astype(np.int32),
         "brevity": (1 / (1 + K1 * (1 - B + B * length / max(length.mean(), 1)))).astype(np.float32),
         # A fact such as `dogs FormOf dog` has no stem at one end that the other lacks. Two things of one name are two.
         "circular": (np.diff(in_ends.indptr) == head) & (head == tail) & (head > 0) & (network.head != network.tail),

@@ -90,7 +90,7 @@ class Swaps:
             # Two things that stand in one relation to a third are siblings, which says most.
             unlike = self._lexicon.relation[ours[here]] != self._lexicon.relation[theirs[there]]
             paths += [
-                Link((unlike[at], *rank, self._lexicon.degree[middles[at]]), facts, ends, int(middles[at]))
+                Link((unlike[at], *rank, self._lexicon.network.degree[middles[at]]), facts, ends, int(middles[at]))
                 for at in np.flatnonzero(~own)
                 if (facts := (int(ours[here[at]]), int(theirs[there[at]])))[0] != facts[1]
             ]
