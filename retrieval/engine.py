@@ -114,11 +114,14 @@ class Engine:
             return "The text has no word but stop words."
         return self.method.why_empty(pair)
 
+    def _encode_for(self, pairs: Sequence[Pair]) -> None:
+        if self.options.needs_encoder:
+            self.method.vectors.ensure(self.method.facts_to_encode(pairs))
+
     @contextmanager
     def _method_for(self, pairs: Sequence[Pair]) -> Iterator[RetrievalMethod]:
         """With the vectors that these pairs need, and with this engine's k, which a method reads in its options."""
-        if self.options.needs_encoder:
-            self.method.vectors.ensure(self.method.facts_to_encode(pairs))
+        self._encode_for(pairs)
         usual = self.method.options
         if not self._reranker and usual.k != self.options.k:
             self.method.options = usual.model_copy(update={"k": self.options.k})

@@ -72,7 +72,7 @@ def estimate_job(executor: Executor, batches: Iterable[Sequence[Pair]], total: i
     reached_by = np.zeros(len(executor.engine.graphs), np.uint8)
     seconds = 0.0
     with progress("Choosing facts to encode", sampled, "pairs") as bar:
-        for run, (facts, taken) in zip(runs, executor.map(_time_reach, runs), strict=True):
+        for run, (facts, taken) in zip(runs, executor.map(_time_choosing, runs), strict=True):
             reached_by[facts] += 1
             seconds += taken
             bar.update(len(run))
@@ -114,7 +114,7 @@ def _seconds_for_a_pair(executor: Executor, runs: list[list[Pair]]) -> float:
     return float(np.mean(list(executor.map(_time_retrieval, [batches] * executor.size)))) / executor.size
 
 
-def _time_reach(engine: Engine, pairs: Sequence[Pair]) -> tuple[Ids, float]:
+def _time_choosing(engine: Engine, pairs: Sequence[Pair]) -> tuple[Ids, float]:
     engine.method.clear_cache()
     began = time.perf_counter()
     return engine.method.facts_to_encode(pairs), time.perf_counter() - began
