@@ -14,8 +14,9 @@ from kgnli.kg.identifiers import literal_in
 MARKED_FALSE = "marked false"
 NEGATIONS = ("negated", "isnegated", "negation", "not", "false", "isfalse")
 TRUTHS = ("truth", "true", "istrue", "truthvalue")
+PERHAPS_NEGATIONS = ("negative", "isnegative", "corrupted", "iscorrupted")
 # Where the user names one of these as the column of truth, it marks the false rows.
-OPPOSITES = (*NEGATIONS, "negative", "isnegative", "corrupted", "iscorrupted")
+OPPOSITES = (*NEGATIONS, *PERHAPS_NEGATIONS)
 
 _NO_VALUE = ("", "-", "null", "none", "nan", "n/a", "na")
 _NEGATED_IN_WORDS = {"not": True, "negated": True, "affirmed": False}
@@ -27,6 +28,7 @@ _DENYING = {
     "frequency": (re.compile(r"^(0/\d+|0%|HP:0040285|[Ee]xcluded)$"), MARKED_FALSE),  # HPO's ways to say never.
     "rank": (re.compile(r"(?i)(^|[#:])deprecated(rank)?>?$"), "deprecated rank"),
 }
+_MAY_DENY = {*NEGATIONS, *TRUTHS, *_DENYING}
 
 
 def is_denied(
@@ -46,6 +48,8 @@ def is_denied(
         reading.dropped[MARKED_FALSE] += 1
         return True
     for key, value in _flattened(properties):
+        if key != truth and property_name(key) not in _MAY_DENY:
+            continue
         if key == truth or is_truth_mark(key):
             cause = None if _affirms(key, value, origin, line) else MARKED_FALSE
         else:
@@ -58,9 +62,9 @@ def is_denied(
 
 def why_denied(key: str, value: Any) -> str | None:
     """The cause, if this one property plainly denies its fact."""
-    name = property_name(key)
-    if name in NEGATIONS or name in TRUTHS:
+    if is_truth_mark(key):
         return MARKED_FALSE if _is_affirmation(key, _text(value)) is False else None
+    name = property_name(key)
     if name not in _DENYING:
         return None
     pattern, cause = _DENYING[name]

@@ -11,7 +11,7 @@ from kgnli.io.tables.records import as_text
 from kgnli.kg.formats.base import Reading
 from kgnli.kg.formats.cells import Rows, cells_of, looks_like_relation, truth_in
 from kgnli.kg.formats.columns import DATE, ENDS, NAMES, NUMBER, TRIPLES, paired_ends
-from kgnli.kg.formats.denials import OPPOSITES, is_truth_mark, property_name
+from kgnli.kg.formats.denials import OPPOSITES, PERHAPS_NEGATIONS, is_truth_mark, property_name
 from kgnli.kg.formats.unnamed_columns import check_first_row, check_no_edge_list, check_relations, order_of
 from kgnli.kg.identifiers import iri_in, is_bare_id
 
@@ -19,7 +19,7 @@ UNNAMED = "RelatedTo"
 _LABELS = ("label", "goldlabel", "gold")
 # A column of ones and zeros under one of these names may mark the false rows, or say something else of each fact.
 _PERHAPS_TRUTH = (*_LABELS, "correct", "iscorrect", "valid", "isvalid", "class", "positive", "ispositive", "holds",
-                  "plausible", "y", "target", "negative", "isnegative", "corrupted", "iscorrupted")  # fmt: skip
+                  "plausible", "y", "target", *PERHAPS_NEGATIONS)  # fmt: skip
 # What an exporter writes for its own use.
 _BOOKKEEPING = re.compile(
     r"|(edge|humanreadable|tripletsource)?id|key|index|unnamed:0|indexlevel0|textunitids|\w*degree|\w*embedding"
@@ -214,7 +214,7 @@ def _with_truth(table: Table, roles: dict[str, str], reading: Reading) -> dict[s
 
 
 def _marks_in(table: Table, column: str, reading: Reading) -> set[str]:
-    """Its cells that read as true or false, in lower case. None if more than a few do not."""
+    """Its cells that read as true or false, in lower case. Empty if more than a few do not."""
     marks: set[str] = set()
     seen = Counter[bool]()
     for _, record in reading.looking_ahead(table.records()):

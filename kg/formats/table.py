@@ -144,19 +144,23 @@ def _weight(record: dict[str, Any], attributes: dict[str, str], table: Table, re
     return weight_of(record.get(table.roles.get("weight", "weight")), attributes, reading, table.decimal_comma)
 
 
-def _properties(record: dict[str, Any], table: Table) -> dict[str, Any]:
+def _fact_columns(table: Table) -> set[str]:
+    return {column for role, column in table.roles.items() if role != "truth"}
+
+
+def _properties(record: dict[str, Any], fact_columns: set[str]) -> dict[str, Any]:
     """The cells that say something of a fact, and are no part of it."""
-    parts = [column for role, column in table.roles.items() if role != "truth"]
-    return {column: cell for column, cell in record.items() if column not in parts}
+    return {column: cell for column, cell in record.items() if column not in fact_columns}
 
 
 def _sentences(table: Table, reading: Reading) -> Iterator[Edge]:
     unused = _unused(table, table.sample(100), reading)
+    fact_columns = _fact_columns(table)
     for line, record in table.records():
         text = text_cell(record, table.roles["sentence"], table, line).strip()
         if not text or text in ERROR_CELLS:
             reading.dropped["spreadsheet error" if text else "empty cell"] += 1
-        elif not is_denied("", _properties(record, table), reading, table.origin, line):
+        elif not is_denied("", _properties(record, fact_columns), reading, table.origin, line):
             attributes = attributes_of(record, unused)
             yield Edge(text, weight=_weight(record, attributes, table, reading), attributes=attributes)
 
@@ -165,6 +169,7 @@ def _triples(table: Table, reading: Reading) -> Iterator[Edge]:
     roles = table.roles
     rows = table.sample(100)
     unused = _unused(table, rows, reading)
+    fact_columns = _fact_columns(table)
     stand_in = _stand_in_relation(table)
     has_terms = _has_terms(table, rows)
     # Gephi's edges, which have their direction in `Type`, need no label.
@@ -180,7 +185,7 @@ def _triples(table: Table, reading: Reading) -> Iterator[Edge]:
             reading.dropped["spreadsheet error"] += 1
             continue
         is_wide = len(record) > 3 or not relation_column
-        properties = _properties(record, table) if is_wide else {}
+        properties = _properties(record, fact_columns) if is_wide else {}
         if relation.startswith("[:"):
             properties |= relation_properties(relation)
         if is_denied(relation, properties, reading, table.origin, line, roles.get("truth")):
