@@ -8,20 +8,20 @@ from torch import Tensor, nn
 
 from kgnli.io.errors import InputError
 from kgnli.nli.examples import Example, FactView
-from kgnli.nli.models.base import Batch, Blueprint, Materials, Model
+from kgnli.nli.models.base import Batch, Blueprint, Materials
 from kgnli.nli.models.decomposable import Decomposable
 from kgnli.nli.models.esim import ESIM
 from kgnli.nli.models.fusion import Bilinear, Dense
 from kgnli.nli.models.layers import classifier, masked_max, padded, recur
 from kgnli.nli.models.options import FusionOptions
 from kgnli.nli.models.registry import model_class
-from kgnli.nli.models.words import WordModel
+from kgnli.nli.models.words import CompositeModel, WordModel
 from kgnli.retrieval.facts import SIDES
 
 NEEDS_TRIPLES = "Give it a KG of triples, or use `exbert`, which reads sentences."
 
 
-class BiCAM(Model):
+class BiCAM(CompositeModel):
     options: FusionOptions
     text_class: type[WordModel] | None = None  # Where the option `text_model` does not choose it.
 
@@ -30,7 +30,7 @@ class BiCAM(Model):
         options = self.options
         tables = blueprint.tables
         kind = self.text_class or model_class(blueprint.options.text_model)
-        self.text: WordModel = kind(blueprint, standalone=False)
+        self.text = kind(blueprint, standalone=False)
         # One table: the entities, the unknown entity, the relations, the unknown relation.
         self._entities = {name: at for at, name in enumerate(tables["entities"])}
         self._relations = {name: at for at, name in enumerate(tables["relations"], len(self._entities) + 1)}
@@ -62,16 +62,6 @@ class BiCAM(Model):
         parts = [torch.tensor(part.values) for part in (materials.entities, materials.relations) if part]
         # HolE's entities lie in the unit ball and its relations do not. One scale for each gives both a like voice.
         self.concepts.weight.copy_(torch.cat([part * 0.5 / part.square().mean().sqrt() for part in parts]))
-
-    def sort_key(self, example: Example) -> tuple[int, ...]:
-        return self.text.sort_key(example)
-
-    @property
-    def limit(self) -> str:
-        return self.text.limit
-
-    def truncated(self, examples: Sequence[Example]) -> list[bool]:
-        return self.text.truncated(examples)
 
     def collate(self, examples: Sequence[Example]) -> Batch:
         batch = self.text.collate(examples)

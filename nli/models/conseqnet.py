@@ -7,20 +7,20 @@ import torch
 from torch import Tensor
 
 from kgnli.nli.examples import Example
-from kgnli.nli.models.base import Batch, Blueprint, Materials, Model
+from kgnli.nli.models.base import Batch, Blueprint, Materials
 from kgnli.nli.models.graphs import GraphModel
 from kgnli.nli.models.layers import classifier
 from kgnli.nli.models.options import ConSeqNetOptions
 from kgnli.nli.models.registry import model_class
-from kgnli.nli.models.words import WordModel
+from kgnli.nli.models.words import CompositeModel, WordModel
 
 
-class ConSeqNet(Model):
+class ConSeqNet(CompositeModel):
     options: ConSeqNetOptions
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
-        self.text: WordModel = model_class(self.options.text_model)(blueprint, standalone=False)
+        self.text = model_class(self.options.text_model)(blueprint, standalone=False)
         self.graph: GraphModel = model_class(self.options.graph_model)(blueprint, standalone=False)
         size = self.text.sides * self.text.side_size + self.graph.size
         self.classifier = classifier(blueprint, size, self.options.hidden, self.text.classifier_layers)
@@ -32,16 +32,6 @@ class ConSeqNet(Model):
     def start_from(self, materials: Materials) -> None:
         self.text.start_from(materials)
         self.graph.start_from(materials)
-
-    def sort_key(self, example: Example) -> tuple[int, ...]:
-        return self.text.sort_key(example)
-
-    @property
-    def limit(self) -> str:
-        return self.text.limit
-
-    def truncated(self, examples: Sequence[Example]) -> list[bool]:
-        return self.text.truncated(examples)
 
     def collate(self, examples: Sequence[Example]) -> Batch:
         return self.text.collate(examples) | self.graph.collate(examples)

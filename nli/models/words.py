@@ -101,3 +101,19 @@ def words_read(text: str) -> list[str]:
 
 def row_of(name: str, rows: dict[str, int]) -> int:
     return rows[name] if name in rows else len(rows) + zlib.crc32(name.encode()) % UNKNOWN_BUCKETS
+
+
+class CompositeModel(Model):
+    """A word model with further parts. That model alone sorts and truncates the examples."""
+
+    text: WordModel
+
+    def sort_key(self, example: Example) -> tuple[int, ...]:
+        return self.text.sort_key(example)
+
+    @property
+    def limit(self) -> str:
+        return self.text.limit
+
+    def truncated(self, examples: Sequence[Example]) -> list[bool]:
+        return self.text.truncated(examples)
