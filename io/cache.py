@@ -55,10 +55,12 @@ def _entries(section: str) -> list[Path]:
 
 
 def _own_files(entry: Path) -> list[Path]:
-    if entry.is_symlink() or not (_ENTRY.fullmatch(entry.name) or _SCRATCH.fullmatch(entry.name)):
+    if entry.is_symlink():
         return []
     if _SCRATCH.fullmatch(entry.name):
         return [file for file in (entry, *entry.glob("*")) if file.is_file()]
+    if not _ENTRY.fullmatch(entry.name):
+        return []
     if entry.is_dir():
         listed = _listed_in(entry)
         return [

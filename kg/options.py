@@ -38,9 +38,13 @@ class GraphOptions(TableOptions):
         return templates
 
     @property
+    def is_in_english(self) -> bool:
+        return self.language.partition("-")[0] == "en"
+
+    @property
     def is_english(self) -> bool:
         """Whether facts are worded by the rules of English."""
-        return self.sentences == "english" and self.language.partition("-")[0] == "en"
+        return self.sentences == "english" and self.is_in_english
 
     def source_at(self, path: Path) -> Source:
         return Source(path, self.member, self.encoding)

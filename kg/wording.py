@@ -22,7 +22,7 @@ def wording_of(
     of_format = {relation_key(name): text for name, text in sorted(offered.items())}
     if options.sentences == "thesis":
         return {"templates": of_format | own}
-    if options.language.partition("-")[0] != "en":
+    if not options.is_in_english:
         return {"templates": of_format | own, "english": {}}
     english = {relation_key(name): text for name, text in templates_for(relations, format_name == "aristo").items()}
     return {"templates": own, "english": english | of_format, "thesis": of_format | own}

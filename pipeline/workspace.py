@@ -58,6 +58,9 @@ class Workspace:
     def metrics(self, stage: str, name: str) -> Path:
         return self.root / "metrics" / stage / f"{name}.json"
 
+    def checkpoints(self, run: str) -> Path:
+        return self.root / ".kgnli/checkpoints" / run
+
     def plan(self, stage: str, name: str) -> dict[str, Any]:
         plan: dict[str, Any] = json.loads(self.out("plan", f"{stage}/{name}.json").read_text(encoding="utf-8"))
         return plan

@@ -43,6 +43,6 @@ def with_neutral_sentences(edges: Iterable[Edge], options: GraphOptions) -> Iter
 def _neutral_sentence(edge: Edge, options: GraphOptions) -> str:
     one, other = sorted(map(spelled_name, (edge.head, edge.tail or "")))
     relation = relation_words(edge.relation or "")
-    if options.language.partition("-")[0] == "en":
+    if options.is_in_english:
         return f"{one} and {other} are linked ({relation})"
     return f"{one} \N{EN DASH} {other} ({relation})"

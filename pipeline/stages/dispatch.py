@@ -60,5 +60,5 @@ def _inputs_as_planned(workspace: Workspace, stage: str, name: str) -> Iterator[
         yield
     finally:
         if watch.has_changed():
-            shutil.rmtree(workspace.root / ".kgnli/checkpoints" / name, ignore_errors=True)
+            shutil.rmtree(workspace.checkpoints(name), ignore_errors=True)
     watch.check()

@@ -52,7 +52,7 @@ def train_planned(
     embeddings, word_pairs = materials(workspace, retrieval, options)
     # DVC deletes outputs before a rerun, so the checkpoint is kept elsewhere, under a name that only equal work has.
     key = hash_value([plan, hash_path(workspace.out("retrieve", retrieval))])
-    checkpoint = workspace.root / ".kgnli/checkpoints" / name / f"{key[:32]}.safetensors"
+    checkpoint = workspace.checkpoints(name) / f"{key[:32]}.safetensors"
     metrics = train_run(options, files, embeddings, folder, checkpoint, word_pairs=word_pairs, **hooks)
     shutil.rmtree(checkpoint.parent, ignore_errors=True)
     for split, scores in metrics.items():

@@ -91,8 +91,9 @@ def _import(name: str) -> tuple[dict[str, Any], str | None]:
     spec = None if name in sys.modules else find_spec(name)
     if not (spec and spec.has_location and spec.origin):
         return vars(importlib.import_module(name)), None
-    watch = Watch([Path(spec.origin)])
+    path = Path(spec.origin)
+    watch = Watch([path])  # A module is imported once, so it cannot be read again.
     members = vars(importlib.import_module(name))
-    code = hash_path(Path(spec.origin))
+    code = hash_path(path)
     watch.check()
     return members, code
