@@ -15,7 +15,6 @@ import networkx
 import numpy as np
 
 from benchmarks.measures import CONCEPTNET, Result, graph
-from kgnli.kg.network import Network
 from kgnli.kg.store import Graph
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.engine import Engine, pairs_of
@@ -23,7 +22,6 @@ from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.inputs import read_pairs
 from kgnli.retrieval.options import RetrievalOptions
 from kgnli.retrieval.text.analyser import Analyser
-from kgnli.retrieval.text.linker import Linker
 
 
 def with_arrays(store: Graph, pairs: list[Pair]) -> int:
@@ -35,7 +33,7 @@ def with_networkx(store: Graph, pairs: list[Pair]) -> int:
     names, whole = store.concepts.to_pylist(), networkx.MultiGraph()
     ends = zip(store.head.tolist(), store.tail.tolist(), np.arange(len(store)).tolist(), strict=True)
     whole.add_edges_from((names[head], names[tail], fact) for head, tail, fact in ends)
-    linker, edges = Linker(Network(GraphUnion([store])), Analyser(["en"])), 0
+    linker, edges = Analyser(["en"], graphs=GraphUnion([store])).linker, 0
     for text in {text for pair in pairs for text in pair}:
         linked = {names[each.concept] for each in linker.mentions(text)}
         reached = Counter(neighbour for name in linked for neighbour in whole[name])

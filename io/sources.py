@@ -13,6 +13,7 @@ from typing import IO
 
 from kgnli.io import archives, limits
 from kgnli.io.errors import InputError, suggest
+from kgnli.io.flags import bracketed
 from kgnli.io.progress import progress
 from kgnli.io.stamps import files_under
 
@@ -123,7 +124,7 @@ class Source:
             yield text
 
     def _not_text(self, line: int) -> InputError:
-        remedy = "Save it as UTF-8, or give the `encoding` option (--encoding), such as cp1252 or utf-16."
+        remedy = f"Save it as UTF-8, or give the `encoding` option{bracketed('encoding')}, such as cp1252 or utf-16."
         return InputError(f"this is not {self.encoding} text", remedy, file=self, line=line)
 
     def _listed(self) -> list["Source"]:

@@ -1,192 +1,274 @@
-"""From clean edges to a graph store: numbering, merging and sorting."""
+"""From edges to the tables of a graph store: numbering, merging and sorting."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from kgnli.kg.edges import Entity
-from kgnli.kg.store import DETAILS, NO_ID, Ids, distinct, write_strings, write_table
-from kgnli.kg.text import spelled_name, words
+from kgnli.kg.arrays import NO_ID, Ids, converted, mapping_of, ranks_of, sorted_strings
+from kgnli.kg.literals import AS_FIRST, AS_TEXT, Literals, read_literals
+from kgnli.kg.nodes import End, Nodes, commonest_spellings, node_table, number_nodes
+from kgnli.kg.tables import FACT_DEFAULTS, POINTERS, Tables
+from kgnli.kg.text import concept_name, spelled_name, tidy
+from kgnli.kg.values import Kind
 
-_SPLIT_AT_ONCE = 65_536
-_ENTITY_TEXTS = ("id", "name", "type", "description")
+Columns = dict[str, np.ndarray]
+
+_PLAIN_NAME = "^[!-~]+( [!-~]+)*$"
+_OF_EDGES = {"head_spelling": "head", "tail_spelling": "tail"}
+_DEFAULTS = FACT_DEFAULTS | {"is_literal": np.False_}
+# Of duplicates the heaviest stays, and of those the first by these, so the file's order changes nothing.
+_TIE_BREAKS = ("head_id", "tail_id", "head_spelling", "tail_spelling", "provenance", "sentence", "is_directed")
 
 
-class _Names:
-    """Strings that come in batches. Each batch's are numbered as they come, and all of them in order at the end."""
+class Built(NamedTuple):
+    tables: Tables
+    relations: list[str]
+    places: Ids  # Of each fact among the source's.
+
+
+class _Vocabulary:
+    """Strings that come in batches. Each batch's are numbered as they come, and all of them once at the end."""
 
     def __init__(self) -> None:
         self._parts: list[pa.Array] = []
         self._count = 0
 
-    def __bool__(self) -> bool:
-        return bool(self._count)
-
     def number(self, strings: pa.Array) -> Ids:
         if strings.null_count == len(strings):
             return np.broadcast_to(np.int32(NO_ID), len(strings))
         found = strings.dictionary_encode()
-        numbers = np.asarray(pc.add(found.indices, pa.scalar(self._count, pa.int32())).fill_null(NO_ID))
+        numbers = pc.add(found.indices.cast(pa.int32()), pa.scalar(self._count, pa.int32()))
         self._parts.append(found.dictionary.cast(pa.large_string()))
         self._count += len(found.dictionary)
-        return numbers
+        return np.asarray(numbers.fill_null(NO_ID))
 
-    def ordered(self, *columns: Ids) -> tuple[pa.Array, list[Ids]]:
-        """The strings by code point, and the columns renumbered to match."""
-        found = pa.chunked_array(self._parts, pa.large_string()).dictionary_encode().combine_chunks()
+    def strings(self) -> pa.Array:
+        """By their numbers, with repeats."""
+        strings = pa.chunked_array(self._parts, pa.large_string()).combine_chunks()
         self._parts.clear()
-        order = pc.sort_indices(found.dictionary).to_numpy()
-        rank = np.empty(len(order), np.int32)
-        rank[order] = np.arange(len(order))
-        return found.dictionary.take(order), _renumbered(rank[found.indices.to_numpy()], columns)
+        return strings
 
 
-def write_arrays(batches: Iterable[pa.RecordBatch], entities: Mapping[str, Entity], folder: Path) -> dict[str, Any]:
-    """Store clean edges in `folder`. Returns the counts and the relations' names."""
-    concept_ids = _Names()
-    relation_ids = _Names()
-    spelling_ids = _Names()
-    names_of = {
-        "head": concept_ids,
-        "relation": relation_ids,
-        "tail": concept_ids,
-        "head_id": spelling_ids,
-        "tail_id": spelling_ids,
-    }
-    details = {kind: _Names() for kind in DETAILS}
-    names_of |= {name: details[kind] for kind, names in DETAILS.items() for name in names}
-    parts: dict[str, list[NDArray[Any]]] = {name: [] for name in (*names_of, "weight")}
-    for batch in batches:
-        for name, part in parts.items():
-            part.append(names_of[name].number(batch[name]) if name in names_of else batch[name].to_numpy())
+class _Spellings(NamedTuple):
+    """In the order of their concepts."""
 
-    def column(name: str) -> NDArray[Any]:
-        return np.concatenate(parts.pop(name))
+    text: pa.Array
+    name: pa.Array
+    concept: Ids
+    concepts: pa.Array
+
+
+def build(batches: Iterable[pa.RecordBatch], get_entities: Callable[[], pa.Table], dropped: Counter[str]) -> Built:
+    """The entities are known once the edges have been read."""
+    vocabularies = {table: _Vocabulary() for table in (*POINTERS, "relations")}
+    facts = _numbered(batches, vocabularies)
+    (entities,) = get_entities().combine_chunks().to_batches() or [_no_rows(get_entities())]
+    entity_ids = vocabularies["ids"].number(entities["id"])
+    entity_spellings = vocabularies["spellings"].number(entities["name"])
 
     with ThreadPoolExecutor(1) as beside:
-        spelling = beside.submit(spelling_ids.ordered, column("head_id"), column("tail_id"))
-        concepts, (head, tail) = concept_ids.ordered(column("head"), column("tail"))
-        spelled_relations, (relation,) = relation_ids.ordered(column("relation"))
-        relations, (relation,) = _used(spelled_relations, _one_case(spelled_relations.to_pylist(), relation))
-        head_words, word_start, word_concepts = _index_words(concepts, distinct(head))
-        spellings, spelled = spelling.result()
-    weight = column("weight") + np.float32(0)  # -0.0 becomes 0.0.
-    texts = {}
-    more = dict[str, Ids]()
-    for kind, names in DETAILS.items():
-        if details[kind]:
-            texts[kind], numbers = details[kind].ordered(*map(column, names))
-            more |= zip(names, numbers, strict=True)
-    identity = [head, relation, tail, *(more[name] for name in DETAILS["entities"] if name in more)]
-    # Of duplicates the heaviest stays, and of those the first by spelling, so the file's order changes nothing.
-    order = _in_order(*identity, -weight, *spelled, *reversed(more.values()))
-    kept = order[np.diff(np.stack(identity)[:, order], prepend=-2).any(axis=0)]
-    head = head[kept]
-    relation = relation[kept]
-    tail = tail[kept]
-    spellings, (head_spelling, tail_spelling) = _used(spellings, spelled[0][kept], spelled[1][kept])
+        texts = {table: vocabularies[table].strings() for table in POINTERS if table != "spellings"}
+        sorting = {table: beside.submit(sorted_strings, texts.pop(table)) for table in list(texts)}
+        spellings, to_spelling = _spellings(vocabularies["spellings"].strings())
+        mappings = {"spellings": to_spelling}
+        for table, done in sorting.items():
+            texts[table], mappings[table] = done.result()
+    for table, columns in POINTERS.items():
+        facts |= {name: mappings[table][facts[name]] for name in columns if len(mappings[table]) > 1}
+    relations, facts["relation"] = _relations(vocabularies["relations"].strings(), facts["relation"])
 
-    linked = np.flatnonzero(relation != NO_ID)
-    link_keys = head[linked].astype(np.int64) * len(concepts) + tail[linked]
-    by_link = np.argsort(link_keys, kind="stable")
-    arrays: dict[str, NDArray[Any]] = {
-        "head": head,
-        "relation": relation,
-        "tail": tail,
-        "weight": weight[kept],
-        "head_spelling": head_spelling,
-        "tail_spelling": tail_spelling,
-        "head_start": np.searchsorted(head, np.arange(len(concepts) + 1)),
-        "word_start": word_start,
-        "word_concepts": word_concepts,
-        "link_keys": link_keys[by_link],
-        "link_rows": linked[by_link].astype(np.int32),
-    }
-    for kind in texts:
-        strings, numbers = _used(texts[kind], *(more[name][kept] for name in DETAILS[kind]))
-        arrays |= zip(DETAILS[kind], numbers, strict=True)
-        if kind == "entities":
-            _write_entities(folder, [entities[key] for key in strings.to_pylist()], numbers, (head, tail))
-        else:
-            write_strings(folder / f"{kind}.arrow", strings)
-    for name, values in arrays.items():
-        np.save(folder / f"{name}.npy", values)
-    for name, strings in (("concepts", concepts), ("spellings", spellings), ("words", head_words)):
-        write_strings(folder / f"{name}.arrow", strings)
-    return {
-        "facts": len(kept),
-        "sentences": len(kept) - len(linked),
-        "concepts": len(distinct(head[linked], tail[linked])),
-        "duplicates": len(order) - len(kept),
-        "relations": relations.to_pylist(),
-    }
+    entity_ids = mappings["ids"][entity_ids]
+    by_id = np.argsort(entity_ids)
+    entities = entities.take(by_id)
+    entity_ids = entity_ids[by_id]
+    entity_spellings = to_spelling[entity_spellings][by_id]
+    entity_of_id = np.full(len(texts["ids"]) + 1, NO_ID, np.int32)
+    entity_of_id[entity_ids] = np.arange(len(entities))
+
+    facts = _usable(facts, spellings, relations, entity_of_id, dropped)
+    literals = read_literals(facts, spellings.text)
+    concept_of = mapping_of(spellings.concept)
+    head = End(concept_of[facts["head_spelling"]], entity_of_id[facts["head_id"]])
+    tail = End(concept_of[facts["tail_spelling"]], entity_of_id[facts["tail_id"]], literals.reading)
+    nodes = number_nodes(len(spellings.concepts), concept_of[entity_spellings], head, tail)
+    del head, tail, facts["is_literal"]
+    facts |= {"head": nodes.head, "tail": nodes.tail}
+    places = _distinct_in_order(facts, mapping_of(nodes.concept))
+    dropped["duplicate"] += len(nodes.head) - len(places)
+    facts = _rows(facts, places)
+
+    commonest = commonest_spellings(
+        spellings.concept, len(spellings.concepts), facts["head_spelling"], facts["tail_spelling"]
+    )
+    spelling = np.where(nodes.entity == NO_ID, commonest[nodes.concept], mapping_of(entity_spellings)[nodes.entity])
+    node_columns = node_table(nodes, spelling, entities, entity_ids)
+    node_columns |= _value_columns(nodes, facts, literals._replace(reading=literals.reading[places]))
+    used, (facts["relation"],) = _used(len(relations), facts["relation"])
+    tables = _pruned(facts, node_columns, spellings, texts)
+    return Built(tables, [relations[at] for at in used], places)
 
 
-def _write_entities(folder: Path, entities: list[Entity], numbers: list[Ids], ends: tuple[Ids, Ids]) -> None:
-    concept = np.empty(len(entities) + 1, np.int32)  # NO_ID indexes the last place.
-    for entity, end in zip(numbers, ends, strict=True):
-        concept[entity] = end
-    columns = {name: pa.array([getattr(each, name) for each in entities], pa.string()) for name in _ENTITY_TEXTS}
-    aliases = [sorted(set(map(spelled_name, each.aliases)) - {"", spelled_name(each.name)}) for each in entities]
-    columns |= {"aliases": pa.array(aliases, pa.list_(pa.string())), "concept": pa.array(concept[:-1])}
-    write_table(folder / "entities.arrow", pa.record_batch(columns))
+def _no_rows(table: pa.Table) -> pa.RecordBatch:
+    return pa.RecordBatch.from_pylist([], table.schema)
 
 
-def _in_order(head: Ids, relation: Ids, tail: Ids, *more: NDArray[Any]) -> Ids:
-    """As `np.lexsort`, with the main key first. As much of a triple as fits in one number sorts most rows at once."""
-    high = head.astype(np.int64) * (int(relation.max(initial=0)) + 2) + relation + 1
-    bits = int(high.max(initial=0)).bit_length()
-    packed = high << (63 - bits) | ((tail.astype(np.int64) + 1) << 32) >> bits
-    order = np.argsort(packed)
-    is_repeat = np.diff(packed[order], prepend=-1) == 0
-    places = np.flatnonzero(is_repeat | np.roll(is_repeat, -1))
-    tied = np.sort(order[places])
-    order[places] = tied[np.lexsort([column[tied] for column in reversed((head, relation, tail, *more))])]
-    return order
+def _numbered(batches: Iterable[pa.RecordBatch], vocabularies: dict[str, _Vocabulary]) -> Columns:
+    vocabulary_of = {name: vocabularies[table] for table, columns in POINTERS.items() for name in columns}
+    vocabulary_of["relation"] = vocabularies["relations"]
+    parts: dict[str, list[np.ndarray]] = {name: [] for name in (*vocabulary_of, *_DEFAULTS)}
+    for batch in batches:
+        for name, part in parts.items():
+            own = _OF_EDGES.get(name, name)
+            if own not in batch.schema.names:
+                part.append(np.broadcast_to(_DEFAULTS[name], len(batch)))
+            elif name in vocabulary_of:
+                part.append(vocabulary_of[name].number(batch[own]))
+            else:
+                part.append(batch[own].to_numpy(zero_copy_only=False))
+    return {name: _joined(parts.pop(name), _DEFAULTS.get(name, np.int32(NO_ID))) for name in list(parts)}
 
 
-def _renumbered(numbers: Ids, columns: Iterable[Ids]) -> list[Ids]:
-    numbers = np.append(numbers, NO_ID).astype(np.int32)  # NO_ID indexes the last place.
-    return [numbers[column] for column in columns]
+def _joined(parts: list[np.ndarray], default: np.generic) -> np.ndarray:
+    """A column that holds only its default takes no memory."""
+    if all((part == default).all() for part in parts):
+        return np.broadcast_to(default, sum(map(len, parts)))
+    return np.concatenate(parts)
 
 
-def _used(strings: pa.Array, *columns: Ids) -> tuple[pa.Array, list[Ids]]:
-    """The strings that these columns use, and the columns renumbered to match."""
-    used = np.zeros(len(strings) + 1, bool)
-    for column in columns:
-        used[column] = True
-    return strings.filter(used[:-1]), _renumbered(np.cumsum(used[:-1]) - 1, columns)
+def _rows(facts: Columns, rows: Ids) -> Columns:
+    def of(column: np.ndarray) -> np.ndarray:
+        is_constant = len(column) and column.strides == (0,)
+        return np.broadcast_to(column[0], len(rows)) if is_constant else column[rows]
+
+    return {name: of(facts.pop(name)) for name in list(facts)}
 
 
-def _one_case(names: list[str], relations: Ids) -> Ids:
+def _spellings(strings: pa.Array) -> tuple[_Spellings, Ids]:
+    found = pc.utf8_trim_whitespace(strings).dictionary_encode()
+    text = found.dictionary
+    spaced = pc.replace_substring(text, "_", " ")
+    is_plain = pc.match_substring_regex(spaced, _PLAIN_NAME)
+    name = converted(text, spaced, is_plain, spelled_name)
+    concepts, to_concept = sorted_strings(converted(text, pc.ascii_lower(spaced), is_plain, concept_name))
+    order = np.argsort(to_concept[:-1])
+    concept = to_concept[order]
+    # Only those of one concept need their texts compared.
+    shared = np.flatnonzero(np.bincount(concept)[concept] > 1)
+    tied = pa.table({"concept": concept[shared], "text": text.take(order[shared])})
+    order[shared] = order[shared][pc.sort_indices(tied, [("concept", "ascending"), ("text", "ascending")]).to_numpy()]
+    mapping = mapping_of(ranks_of(order)[found.indices.to_numpy()])
+    return _Spellings(text.take(order), name.take(order), concept, concepts), mapping
+
+
+def _relations(strings: pa.Array, relation: Ids) -> tuple[list[str], Ids]:
     """`IsA` and `ISA` are one relation, under its commonest spelling."""
-    counts = np.bincount(relations[relations != NO_ID], minlength=len(names))
+    spelled, mapping = sorted_strings(pa.array(map(tidy, strings.to_pylist()), pa.string()))
+    names = spelled.to_pylist()
+    relation = mapping[relation]
+    counts = np.bincount(relation + 1, minlength=len(names) + 1)[1:]
     commonest = {names[at].lower(): at for at in np.argsort(counts, kind="stable")}
-    return _renumbered(np.array([commonest[name.lower()] for name in names], np.int32), [relations])[0]
+    return names, mapping_of(np.array([commonest[name.lower()] for name in names], int))[relation]
 
 
-def _index_words(concepts: pa.Array, heads: Ids) -> tuple[pa.Array, Ids, Ids]:
-    """For each word, the heads that hold it, in CSR form."""
-    word_ids = _Names()
-    found = []
-    holders = []
-    for part in np.split(heads, range(_SPLIT_AT_ONCE, len(heads), _SPLIT_AT_ONCE)):
-        names = concepts.take(part).cast(pa.string())
-        unusual = pc.invert(pc.match_substring_regex(names, "^[a-z0-9]+( [a-z0-9]+)*$"))
-        spaced = pa.array([" ".join(words(name)) for name in names.filter(unusual).to_pylist()], pa.string())
-        held = pc.split_pattern(pc.replace_with_mask(names, unusual, spaced), " ")
-        is_word = pc.not_equal(held.flatten(), "")
-        found.append(word_ids.number(held.flatten().filter(is_word)))
-        holders.append(part[held.value_parent_indices().filter(is_word).to_numpy()])
-    names, (word_of,) = word_ids.ordered(np.concatenate(found))
-    order = np.argsort(word_of, kind="stable")
-    word_of = word_of[order]
-    holder = np.concatenate(holders)[order]
-    is_new = (np.diff(word_of, prepend=NO_ID) != 0) | (np.diff(holder, prepend=NO_ID) != 0)  # A name may repeat a word.
-    return names, np.searchsorted(word_of[is_new], np.arange(len(names) + 1)), holder[is_new]
+def _usable(
+    facts: Columns, spellings: _Spellings, relations: list[str], entity_of_id: Ids, dropped: Counter[str]
+) -> Columns:
+    """Without the empty ones and the self-loops."""
+    is_sentence = (facts["relation"] == NO_ID) | (facts["tail_spelling"] == NO_ID)
+    for name in ("relation", "tail_spelling", "head_id", "tail_id") if is_sentence.any() else ():
+        facts[name] = np.where(is_sentence, NO_ID, facts[name])
+    concept_of = mapping_of(spellings.concept)
+    head = concept_of[facts["head_spelling"]]
+    tail = concept_of[facts["tail_spelling"]]
+    is_empty = facts["relation"] == 0 if relations[:1] == [""] else np.zeros(len(head), bool)
+    if spellings.concepts[:1].to_pylist() == [""]:
+        is_empty |= (head == 0) | (tail == 0)
+    alike = np.flatnonzero((head == tail) & ~is_empty)
+    head_id = facts["head_id"][alike]
+    tail_id = facts["tail_id"][alike]
+    # Ends that are spelled alike may be two things, unless their ids say that they are one, or senses of one word.
+    are_senses = (entity_of_id[head_id] == NO_ID) & (entity_of_id[tail_id] == NO_ID)
+    loops = alike[(head_id != NO_ID) & (tail_id != NO_ID) & ((head_id == tail_id) | are_senses)]
+    dropped["empty cell"] += int((is_empty & ~is_sentence).sum())
+    dropped["self-loop"] += len(loops)
+    is_empty[loops] = True
+    return _rows(facts, np.flatnonzero(~is_empty)) if is_empty.any() else facts
+
+
+def _distinct_in_order(facts: Columns, concept_of_node: Ids) -> Ids:
+    """As `np.lexsort`, less the duplicates. As much of a triple as fits in one number sorts most rows at once."""
+    head = concept_of_node[facts["head"]]
+    relation = facts["relation"]
+    tail = concept_of_node[facts["tail"]]
+    packed = head.astype(np.int64) * (int(relation.max(initial=0)) + 2) + relation + 1
+    bits = int(packed.max(initial=0)).bit_length()
+    packed <<= 63 - bits
+    packed |= ((tail.astype(np.int64) + 1) << 32) >> bits
+    order = np.argsort(packed)
+    packed.sort()
+    is_repeat = np.append(False, packed[1:] == packed[:-1])[: len(order)]
+    places = np.flatnonzero(is_repeat | np.roll(is_repeat, -1))
+    tied = order[places]
+    identity = [column[tied] for column in (head, relation, tail, facts["head"], facts["tail"], facts["qualifiers"])]
+    by_rank = np.lexsort([*identity, -facts["weight"][tied], *(facts[name][tied] for name in _TIE_BREAKS)][::-1])
+    order[places] = tied[by_rank]
+    is_new = np.diff(np.stack(identity)[:, by_rank], prepend=NO_ID - 1).any(axis=0)
+    return np.delete(order, places[~is_new])
+
+
+def _value_columns(nodes: Nodes, facts: Columns, literals: Literals) -> dict[str, pa.Array | Ids]:
+    kind = np.zeros(len(nodes.concept), np.int8)
+    number = np.full(len(kind), np.nan)
+    kind[facts["tail"][literals.reading == AS_TEXT]] = Kind.TEXT
+    typed = np.flatnonzero(literals.reading >= AS_FIRST)
+    node = facts["tail"][typed]
+    place = literals.place[facts["tail_spelling"][typed]]
+    kind[node] = literals.parsed.kinds[place]
+    number[node] = literals.parsed.numbers[literals.reading[typed] - AS_FIRST, place]
+    unit_of_place = np.full(len(literals.parsed.kinds), NO_ID, np.int32)
+    unit_of_place[list(literals.parsed.units)] = np.arange(len(literals.parsed.units))
+    unit = np.full(len(kind), NO_ID, np.int32)
+    unit[node] = unit_of_place[place]
+    units = pa.array(literals.parsed.units.values(), pa.string())
+    return {"kind": kind, "number": number, "unit": units.take(pa.array(unit, mask=unit == NO_ID))}
+
+
+def _used(count: int, *columns: Ids) -> tuple[Ids, list[Ids]]:
+    """The ids that these columns hold, and the columns renumbered to match."""
+    is_used = np.zeros(count + 1, bool)
+    for column in columns:
+        is_used[column] = True
+    used = np.flatnonzero(is_used[:-1])
+    mapping = mapping_of(np.cumsum(is_used[:-1]) - 1)
+    return used, [column if len(used) == count else mapping[column] for column in columns]
+
+
+def _pruned(
+    facts: Columns, nodes: dict[str, pa.Array | Ids], spellings: _Spellings, texts: dict[str, pa.Array]
+) -> Tables:
+    """Without the strings of what was dropped."""
+    kept = {}
+    of_nodes = {"spellings": ["spelling"], "ids": ["id"]}
+    for table, names in POINTERS.items():
+        holders = [*((facts, name) for name in names), *((nodes, name) for name in of_nodes.get(table, ()))]
+        count = len(texts.get(table, spellings.text))
+        kept[table], columns = _used(count, *(holder[name] for holder, name in holders))
+        for (holder, name), column in zip(holders, columns, strict=True):
+            holder[name] = column
+    used_concepts, (nodes["concept"],) = _used(len(spellings.concepts), nodes["concept"])
+    facts["weight"] = facts["weight"] + np.float32(0)  # -0.0 becomes 0.0.
+    defaults = [name for name, default in FACT_DEFAULTS.items() if (facts[name] == default).all()]
+    text = spellings.text.take(kept["spellings"])
+    name = spellings.name.take(kept["spellings"])
+    return {
+        "facts": pa.record_batch({name: column for name, column in facts.items() if name not in defaults}),
+        "nodes": pa.record_batch(nodes),
+        "concepts": pa.record_batch({"text": spellings.concepts.take(used_concepts)}),
+        "spellings": pa.record_batch({"text": text, "name": name}),
+        **{table: pa.record_batch({"text": strings.take(kept[table])}) for table, strings in texts.items()},
+    }

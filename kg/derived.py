@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +16,19 @@ from kgnli.io.checksums import verify_checksums, write_checksums
 from kgnli.io.errors import InputError
 from kgnli.io.hashes import hash_path, hash_value
 from kgnli.io.progress import log
-from kgnli.kg.union import GraphUnion
 
 Arrays = dict[str, NDArray[Any]]
 _WORTH_KEEPING = 20_000  # Facts.
 
 
-def derived(graphs: GraphUnion, settings: object, build: Callable[[], Arrays]) -> Arrays:
+class Graphs(Protocol):
+    def __len__(self) -> int: ...
+
+    @property
+    def identity(self) -> object: ...
+
+
+def derived(graphs: Graphs, settings: object, build: Callable[[], Arrays]) -> Arrays:
     """What `build` gives. It may depend on the graphs, on `settings`, and on the code of `kg` and `retrieval`."""
     if len(graphs) < _WORTH_KEEPING:
         return build()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from kgnli.kg.lexicon import look_up
+from kgnli.kg.lexicon import look_up, past_of
 from kgnli.kg.text import relation_key, relation_words
 
 # Those of ConceptNet and WordNet that no rule below would word well.
@@ -146,6 +146,16 @@ def agreeing(template: str, head: str, tail: str) -> str:
             return f"{rest} {{tail}}"
         return f"{rest} {'an' if _starts_with_vowel(tail) else 'a'} {{tail}}"
     return template
+
+
+def in_the_past(template: str) -> str | None:
+    """None if no verb can be found in it."""
+    of_noun = re.fullmatch(r"(the .+ of \{head\}) (is|include) \{tail\}", template)
+    if of_noun:
+        return f"{of_noun[1]} {'was' if of_noun[2] == 'is' else 'included'} {{tail}}"
+    found = re.fullmatch(r"(\{head\} (?:\w+ly |also |always |never |often )?)(\w+)( .+)", template)
+    past = found and past_of(found[2])
+    return f"{found[1]}{past}{found[3]}" if found and past else None
 
 
 def _verb_phrase(words: list[str], is_verb: bool) -> str | None:

@@ -6,7 +6,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from kgnli import io, kg
 from kgnli.io.atomic import atomic_folder, scratch_beside, write_json
@@ -16,12 +19,34 @@ from kgnli.io.errors import InputError, suggest
 from kgnli.io.hashes import hash_path, hash_value
 from kgnli.io.progress import log
 from kgnli.io.stamps import Watch, files_under, read_unchanged
-from kgnli.kg.builder import write_arrays
+from kgnli.kg.builder import Built
 from kgnli.kg.formats.registry import ENTRY_POINTS
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.reader import Edges, describe_dropped
-from kgnli.kg.store import FORMAT_VERSION, MANIFEST, Graph, content_hash, is_whole, read_manifest
+from kgnli.kg.schema import derive_schema
+from kgnli.kg.store import Graph
+from kgnli.kg.tables import FORMAT_VERSION, MANIFEST, content_hash, is_whole, read_manifest, write_tables
 from kgnli.kg.text import relation_key
+
+_PREVIEWED = 20_000  # Edges: enough to meet most faults of layout.
+
+
+class Preview(NamedTuple):
+    format: str
+    notes: list[str]
+    facts: list[dict[str, str | None]]
+    unread: dict[str, int]
+
+
+def preview(path: Path, options: GraphOptions, count: int = 5) -> Preview:
+    """How a source is read, and its first facts."""
+    edges = Edges.of_file(path, options, preview=True)
+    built = edges.build(_PREVIEWED)
+    with TemporaryDirectory() as folder:
+        _write(built, edges, Path(folder), None)
+        first = Graph(Path(folder), "").facts(np.argsort(built.places)[:count])
+        facts = first.select(["head", "relation", "tail", "sentence"]).to_pylist()
+    return Preview(edges.format, edges.notes, facts, edges.unread)
 
 
 def ingest(path: Path, options: GraphOptions, folder: Path) -> dict[str, Any]:
@@ -108,18 +133,23 @@ def _source_key(path: Path, options: GraphOptions) -> str:
 
 
 def _write_store(edges: Edges, folder: Path, source_key: str | None) -> dict[str, Any]:
-    options = edges.reading.options
-    dropped = edges.reading.dropped
-    counts = write_arrays(edges.cleaned_batches(), edges.reading.entities, folder)
-    dropped["duplicate"] += counts.pop("duplicates")
-    for relation in options.templates:
-        if relation_key(relation) not in map(relation_key, counts["relations"]):
+    built = edges.build()
+    for relation in edges.reading.options.templates:
+        if relation_key(relation) not in map(relation_key, built.relations):
             cause = f"there is a template for '{relation}', but no such relation"
-            raise InputError(cause, suggest(relation, counts["relations"]), file=edges.origin)
-    wording = edges.wording(counts["relations"])
+            raise InputError(cause, suggest(relation, built.relations), file=edges.origin)
+    return _write(built, edges, folder, source_key)
+
+
+def _write(built: Built, edges: Edges, folder: Path, source_key: str | None) -> dict[str, Any]:
+    options = edges.reading.options
+    write_tables(built.tables, folder)
+    schema = derive_schema(built.tables, built.relations)
+    facts = len(built.places)
+    wording = {"relations": built.relations} | edges.wording(built.relations)
     manifest = {
         "format_version": FORMAT_VERSION,
-        "hash": content_hash(folder, counts | wording),
+        "hash": content_hash(folder, wording),
         "source_key": source_key,
         "format": edges.format,
         "language": options.language,
@@ -127,9 +157,12 @@ def _write_store(edges: Edges, folder: Path, source_key: str | None) -> dict[str
         **wording,
         "warnings": edges.reading.warnings,
         "notes": edges.notes[:20],
-        "dropped": dict(sorted((+dropped).items())),
+        "dropped": dict(sorted((+edges.reading.dropped).items())),
         "unread": edges.unread,
-        **counts,
+        "facts": facts,
+        "sentences": facts - sum(each.facts for each in schema.relations.values()),
+        "concepts": schema.entities + schema.values,
+        "schema": schema.model_dump(),
     }
     write_json(folder / MANIFEST, manifest)
     write_checksums(folder)

@@ -3,6 +3,8 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+_MODAL_PASTS = {"can": "could", "cannot": "could not", "may": "might", "must": "had to", "will": "would"}
+
 
 class Word(NamedTuple):
     verbs: tuple[str, ...]  # The verbs that it is a form of.
@@ -26,3 +28,17 @@ def look_up(word: str) -> Word:
 
     lemmas = lemminflect.getAllLemmas(word)
     return Word(lemmas.get("VERB", ()), "NOUN" in lemmas, "ADJ" in lemmas, "ADV" in lemmas)
+
+
+@lru_cache(maxsize=4096)
+def past_of(verb: str) -> str | None:
+    """The simple past of a verb in any form, for a singular subject."""
+    import lemminflect
+
+    if verb in _MODAL_PASTS:
+        return _MODAL_PASTS[verb]
+    lemmas = look_up(verb).verbs
+    if not lemmas:
+        return None
+    pasts: tuple[str, ...] = lemminflect.getInflection(lemmas[0], "VBD")
+    return verb if verb in pasts or verb.endswith("ed") else pasts[0]

@@ -13,7 +13,7 @@ from kgnli.io.tables.layout import fold
 from kgnli.kg.edges import Edge, Entity
 from kgnli.kg.english import template_for
 from kgnli.kg.formats import nodes, obo, obographs, rdf
-from kgnli.kg.formats.base import Reading
+from kgnli.kg.formats.base import COLUMN, Reading
 from kgnli.kg.formats.cells import cells_of, plain
 from kgnli.kg.formats.columns import NUMBER
 from kgnli.kg.formats.name_tables import IDS, OF_RELATIONS, is_named_for_names, name_rows
@@ -27,7 +27,7 @@ _METAEDGE = re.compile(
     r"[A-Z][\w ]* [-<>] ([a-z][\w ]*) [-<>] [A-Z][\w ]*"
 )  # Hetionet's `Compound - treats - Disease`.
 _ABBREVIATION = re.compile(r"[A-Z]{1,3}[a-z]{1,2}[<>]?[A-Z]{1,3}")
-_ADVICE = "Give a file of their names with the `names` option (--names FILE)."
+_ADVICE = "Give a file of their names with the `names` option (or --names FILE)."
 
 
 class _File(NamedTuple):
@@ -60,7 +60,7 @@ def _warn_of_ids(edges: Sequence[Edge], reading: Reading) -> None:
     heads = {edge.head.strip() for edge in triples}
     relations = {str(edge.relation) for edge in triples}
     has_nodes = any(note.startswith("nodes") for note in reading.notes)
-    of_nodes = " If the nodes have a property that names them, give --column name=PROPERTY." if has_nodes else ""
+    of_nodes = f" If the nodes have a property that names them, give {COLUMN} name=PROPERTY." if has_nodes else ""
     labelled = {
         edge.head.strip() for edge in triples if edge.head_id and words(edge.head)[-1:] != words(edge.head_id)[-1:]
     }
@@ -100,9 +100,9 @@ class _Names:
         if edge.relation is None or edge.tail is None:
             return edge
         head, head_id = self._end(edge, 0)
-        tail, tail_id = self._end(edge, 1)
+        tail, tail_id = (edge.tail, None) if edge.is_literal else self._end(edge, 1)
         relation = self._relation(edge.relation)
-        return Edge(head, relation, tail, edge.weight, head_id, tail_id, edge.attributes, edge.sentence)
+        return edge._replace(head=head, relation=relation, tail=tail, head_id=head_id, tail_id=tail_id)
 
     def report(self) -> None:
         for source in sorted(self._unused, key=str):
@@ -174,9 +174,9 @@ def _merged(entities: Sequence[Entity]) -> Entity:
         return entities[0]
     name, *others = [entity.name for entity in entities if entity.name] or [""]
     aliases = (*others, *(alias for entity in entities for alias in entity.aliases))
-    kind = next((entity.type for entity in entities if entity.type), None)
+    types = tuple(dict.fromkeys(kind for entity in entities for kind in entity.types))
     description = next((entity.description for entity in entities if entity.description), None)
-    return Entity(entities[0].id, name, aliases, kind, description)
+    return Entity(entities[0].id, name, aliases, types, description)
 
 
 def _entities(source: Source, ids: set[str], reading: Reading) -> dict[str, Entity]:
@@ -199,7 +199,7 @@ def _rows(source: Source) -> list[dict[str, Any]]:
     try:
         return list(name_rows(source))
     except InputError as error:
-        if not re.search("--(sheet|column|delimiter|no-header)", error.remedy):
+        if not re.search("`(sheet|columns|delimiter|header)", error.remedy):
             raise
         # Those options are for the table of edges.
         remedy = "Save the names as one table, with the columns id and name."

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgnli.kg.network import Network
+from kgnli.kg.union import GraphUnion
 
 _PATHS = 3  # Between two concepts.
 _LONGEST = 4  # Steps of a path in a taxonomy.
@@ -35,22 +35,21 @@ Climb = tuple[int, ...]  # Facts that each lead to a broader concept.
 class PathFinder:
     """Paths use only `path_relations`. In WordNet, whose ids are synsets, they never slip from sense to sense."""
 
-    def __init__(self, network: Network, path_relations: set[str], broader_relations: set[str]) -> None:
-        self.network = network
+    def __init__(self, graphs: GraphUnion, path_relations: set[str], broader_relations: set[str]) -> None:
+        self.graphs = graphs
         self._path_relations = path_relations
-        graphs = network.graphs.graphs
-        self._keys = [key for graph in graphs for key in graph.relation_keys]
+        self._keys = graphs.relation_keys
         self._is_broader = np.array([key in broader_relations for key in self._keys])
         self._head_sense, self._tail_sense = (
             np.concatenate(
                 [
-                    getattr(graph, end)
+                    graph.senses(end)
                     if graph.manifest["format"] == "wordnet"
                     else np.full(len(graph), _ANY_SENSE, np.int32)
-                    for graph in graphs
+                    for graph in graphs.graphs
                 ]
             )
-            for end in ("head_spelling", "tail_spelling")
+            for end in ("head", "tail")
         )
         self._around = lru_cache(maxsize=16_384)(self._find_steps)
         self._parents = lru_cache(maxsize=65_536)(self._find_parents)
@@ -74,7 +73,7 @@ class PathFinder:
         ours = self._around(one)[1]
         theirs = self._around(other)[1]
         ranked = sorted(
-            (a.relation != b.relation, not (a.outward or b.outward), self.network.degree[middle], middle, a, b)
+            (a.relation != b.relation, not (a.outward or b.outward), self.graphs.adjacency.degree[middle], middle, a, b)
             for middle in ours.keys() & theirs.keys()
             for a, b in product(ours[middle], theirs[middle])
             if a.sense == b.sense or _ANY_SENSE in (a.sense, b.sense)
@@ -91,10 +90,10 @@ class PathFinder:
         theirs, their_kin = self._above(other)
         chain = ours.get(other, ()) or theirs.get(one, ())[::-1]
         if chain:
-            return [Path(chain, int(self.network.tail[chain[0 if other in ours else -1]]))] if len(chain) > 2 else []
+            return [Path(chain, int(self.graphs.tail[chain[0 if other in ours else -1]]))] if len(chain) > 2 else []
         paths = (Path(our_kin[top] + their_kin[top][::-1], top[0]) for top in our_kin.keys() & their_kin.keys())
         far = (path for path in paths if len(path.facts) > 2)
-        return sorted(far, key=lambda path: (len(path.facts), self.network.degree[path.middle], path))[:1]
+        return sorted(far, key=lambda path: (len(path.facts), self.graphs.adjacency.degree[path.middle], path))[:1]
 
     def _find_above(self, concept: int) -> tuple[dict[int, Climb], dict[Sense, Climb]]:
         """The shortest climb to each broader concept, and to each parent and grandparent."""
@@ -113,9 +112,10 @@ class PathFinder:
 
     def _find_parents(self, concept: int) -> dict[int, list[tuple[int, Sense]]]:
         """For each sense, the facts that lead up, and where to."""
-        facts = self.network.around(np.array([concept]))[0]
-        facts = facts[(self.network.head[facts] == concept) & self._is_broader[self.network.relation[facts]]]
-        columns = facts, self._head_sense[facts], self.network.tail[facts], self._tail_sense[facts]
+        facts = self.graphs.adjacency.around(np.array([concept]))[0]
+        facts.sort()
+        facts = facts[(self.graphs.head[facts] == concept) & self._is_broader[self.graphs.relation[facts]]]
+        columns = facts, self._head_sense[facts], self.graphs.tail[facts], self._tail_sense[facts]
         parents: dict[int, list[tuple[int, Sense]]] = {}
         for fact, own, parent, sense in zip(*(column.tolist() for column in columns), strict=True):
             parents.setdefault(own, []).append((fact, (parent, sense)))
@@ -123,11 +123,11 @@ class PathFinder:
 
     def _find_steps(self, concept: int) -> tuple[Steps, Steps]:
         """All of them, and those that a path may take. Of a relation that holds both ways, the outward fact is kept."""
-        facts, _, far = self.network.around(np.array([concept]))
-        outward = self.network.head[facts] == concept
+        facts, _, far = self.graphs.adjacency.around(np.array([concept]))
+        outward = self.graphs.head[facts] == concept
         senses = np.where(outward, self._tail_sense[facts], self._head_sense[facts])
-        columns = far, facts, self.network.relation[facts], outward, senses
-        order = np.argsort(~outward, kind="stable")
+        columns = far, facts, self.graphs.relation[facts], outward, senses
+        order = np.lexsort((facts, ~outward))
         every: Steps = {}
         onward: Steps = {}
         for end, fact, relation, *rest in zip(*(column[order].tolist() for column in columns), strict=True):
@@ -135,6 +135,6 @@ class PathFinder:
             known = every.setdefault(end, [])
             if all(each.relation != step.relation for each in known):
                 known.append(step)
-                if step.relation in self._path_relations:
+                if step.relation in self._path_relations and not self.graphs.is_literal[fact]:
                     onward.setdefault(end, []).append(step)
         return every, onward

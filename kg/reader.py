@@ -1,36 +1,24 @@
-"""A KG's source as a stream of clean edges, in whichever format it is."""
+"""A KG's source as a stream of edges, in whichever format it is."""
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
-
-import pyarrow as pa
+from typing import Any
 
 from kgnli.io.errors import InputError
+from kgnli.io.flags import bracketed
 from kgnli.io.tables.records import read_frame
-from kgnli.kg.edges import CleanEdge, Edge
+from kgnli.kg.builder import Built, build
+from kgnli.kg.edges import Edge, edge_batches
 from kgnli.kg.formats.base import Reading
 from kgnli.kg.formats.directions import with_neutral_sentences
 from kgnli.kg.formats.networks import network_edges
 from kgnli.kg.formats.registry import files_by_format
 from kgnli.kg.formats.table import table_edges
 from kgnli.kg.name_files import named
-from kgnli.kg.normalisation import clean, clean_batches
 from kgnli.kg.options import GraphOptions
-from kgnli.kg.wording import Wording, wording_of
-
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Preview:
-    format: str
-    notes: list[str]
-    facts: list[dict[str, str | None]]
-    unread: dict[str, int]
+from kgnli.kg.wording import wording_of
 
 
 @dataclass(frozen=True)
@@ -82,44 +70,21 @@ class Edges:
         """The format's templates are known only as far as the edges have been read."""
         return wording_of(relations, self.reading.options, self.reading.templates, self.format)
 
-    def cleaned(self) -> Iterator[CleanEdge]:
-        return self._not_empty(clean(self._worded(), self.reading.dropped, self.reading.entities))
-
-    def cleaned_batches(self) -> Iterator[pa.RecordBatch]:
-        return self._not_empty(clean_batches(self._worded(), self.reading.dropped, self.reading.entities))
-
-    def _worded(self) -> Iterator[Edge]:
-        return with_neutral_sentences(named(self.stream, self.reading), self.reading.options)
-
-    def _not_empty(self, edges: Iterator[T]) -> Iterator[T]:
-        first = next(edges, None)
-        if first is None:
-            dropped = describe_dropped(+self.reading.dropped)
-            is_foreign = self.reading.dropped["other language"]
-            remedy = "Check the file, and the `language` option (--language)." if is_foreign else "Check the file."
+    def build(self, most: int | None = None) -> Built:
+        """The store's tables, of all edges or of the first `most`."""
+        reading = self.reading
+        edges = with_neutral_sentences(named(self.stream, reading), reading.options)
+        built = build(edge_batches(islice(edges, most)), reading.entity_table, reading.dropped)
+        if not len(built.places):
+            dropped = describe_dropped(+reading.dropped)
+            is_foreign = reading.dropped["other language"]
+            remedy = (
+                f"Check the file, and the `language` option{bracketed('language')}."
+                if is_foreign
+                else "Check the file."
+            )
             raise InputError(f"no facts were found{dropped and f' (dropped: {dropped})'}", remedy, file=self.origin)
-        yield first
-        yield from edges
-
-
-def preview(path: Path, options: GraphOptions, count: int = 5) -> Preview:
-    """How a source is read, and its first facts. Reads far enough to meet most faults of layout."""
-    edges = Edges.of_file(path, options, preview=True)
-    first = list(islice(edges.cleaned(), 20_000))[:count]
-    wording = Wording(edges.wording([edge.relation for edge in first if edge.relation]))
-
-    def sentence(edge: CleanEdge) -> str:
-        if edge.relation is None or edge.tail is None:
-            return edge.head_id
-        names = (edge.head_name, edge.tail_name) if wording.uses_names else (None, None)
-        own = json.loads(edge.annotation or "{}").get("sentence")
-        return own or wording.sentence(names[0] or edge.head, edge.relation, names[1] or edge.tail)
-
-    facts = [
-        {"head": edge.relation and edge.head, "relation": edge.relation, "tail": edge.tail, "sentence": sentence(edge)}
-        for edge in first
-    ]
-    return Preview(edges.format, edges.notes, facts, edges.unread)
+        return built
 
 
 def describe_dropped(dropped: dict[str, int]) -> str:

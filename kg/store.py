@@ -1,285 +1,239 @@
-"""The graph store: a folder of memory-mapped arrays. `docs/architecture.md` lists its files."""
+"""One KG as a typed graph: nodes, which are entities or values, and the facts that join them."""
 
 import json
-from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import xxhash
 from numpy.typing import NDArray
 
-from kgnli.io.checksums import verify_checksums
-from kgnli.io.errors import InputError
-from kgnli.io.hashes import hash_path, hash_value
+from kgnli.kg.arrays import NO_ID, Ids, mapping_of, position, taken
 from kgnli.kg.edges import Entity
-from kgnli.kg.file_paths import without_folders
-from kgnli.kg.text import relation_key
+from kgnli.kg.fact_ids import fact_id
+from kgnli.kg.qualifiers import UNIT
+from kgnli.kg.schema import Schema, derive_schema
+from kgnli.kg.tables import FACT_DEFAULTS, FORMAT_VERSION, damaged, read_manifest, read_tables, verify
+from kgnli.kg.text import UNDIRECTED, relation_key, tidy
+from kgnli.kg.values import Kind, Value
 from kgnli.kg.wording import Wording
 
-FORMAT_VERSION = 2
-MANIFEST = "graph.json"
-NO_ID = -1  # The relation and tail of a fact that is only a sentence.
-
-# Files that only some graphs have, and none of format 1, each with the arrays that point into it.
-DETAILS = {
-    "names": ("head_name", "tail_name"),
-    "entities": ("head_entity", "tail_entity"),
-    "annotations": ("annotation",),
-}
 ATTRIBUTES = pa.list_(pa.struct([("name", pa.string()), ("value", pa.string())]))
-_TWO_LETTERS = ["".join(each) for each in product("abcdefghijklmnopqrstuvwxyz234567", repeat=2)]  # Base 32.
-_REBUILD = "Delete the folder, and it is built again (in a workspace, by `dvc repro`)."
-Ids = NDArray[np.integer[Any]]
-
-
-def write_strings(path: Path, strings: pa.Array) -> None:
-    write_table(path, pa.record_batch({"text": strings}))
-
-
-def write_table(path: Path, batch: pa.RecordBatch) -> None:
-    with pa.ipc.new_file(str(path), batch.schema) as writer:
-        writer.write_batch(batch)
-
-
-def read_manifest(folder: Path) -> dict[str, Any]:
-    try:
-        manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
-        is_later = manifest["format_version"] > FORMAT_VERSION
-    except (OSError, ValueError, LookupError, TypeError) as error:
-        raise _damaged(folder, error) from None
-    if is_later:
-        cause = f"this graph store has format {manifest['format_version']}, and this kgnli reads up to {FORMAT_VERSION}"
-        raise InputError(cause, "Upgrade kgnli.", file=folder)
-    return manifest
-
-
-def content_hash(folder: Path, manifest: Mapping[str, Any]) -> str:
-    """Of all that bears on results. A graph that format 1 could hold keeps the hash that it had then."""
-    unused = () if "english" in manifest else ("names", *DETAILS["names"])
-    files = [
-        hash_value({file.name: hash_path(file) for file in folder.glob(pattern) if file.stem not in unused})
-        for pattern in ("*.npy", "*.arrow")
-    ]
-    return hash_value([*files, *(manifest[key] for key in ("relations", "templates", "english") if key in manifest)])
-
-
-def verify(folder: Path, manifest: Mapping[str, Any]) -> None:
-    if manifest["format_version"] > 1:
-        verify_checksums(folder, _REBUILD)
-    elif not {"relations", "templates"} <= manifest.keys() or manifest.get("hash") != content_hash(folder, manifest):
-        raise _damaged(folder, ValueError("its files have changed since they were written"))
-
-
-def is_whole(folder: Path) -> bool:
-    try:
-        verify(folder, read_manifest(folder))
-    except InputError:
-        return False
-    return True
-
-
-def fact_id(*parts: str | None) -> str:
-    """Ten letters and digits that depend on nothing but the fact."""
-    bits = xxhash.xxh3_64_intdigest("\0".join(filter(None, parts)).encode())
-    return "".join([_TWO_LETTERS[bits >> shift & 1023] for shift in (54, 44, 34, 24, 14)])
 
 
 class Graph:
-    """One KG. A fact's id is its row; rows are sorted by head, relation and tail, and names by code point."""
+    """A concept is a name in lower case. Nodes are sorted by theirs, and facts by head's, relation and tail's.
+
+    A fact that is only a sentence has that for its head, and NO_ID for its relation and tail.
+    """
 
     def __init__(self, folder: Path, name: str) -> None:
         self.folder = folder
         self.name = name
         self.manifest = read_manifest(folder)
         verify(folder, self.manifest)
-
-        def array(name: str) -> NDArray[Any]:
-            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
-
-        def strings(name: str) -> pa.Array:
-            return table(name).column(0)
-
-        def table(name: str) -> pa.RecordBatch:
-            return pa.ipc.open_file(pa.memory_map(str(folder / f"{name}.arrow"))).get_batch(0)
-
         try:
-            self.concepts = strings("concepts")
-            self._spellings = strings("spellings")
-            self._words = strings("words")
-            self.head = array("head")
-            self.relation = array("relation")
-            self.tail = array("tail")
-            self.weight = array("weight")
-            self.head_spelling = array("head_spelling")
-            self.tail_spelling = array("tail_spelling")
-            self._head_start = array("head_start")
-            self._word_start = array("word_start")
-            self._word_concepts = array("word_concepts")
-            self._link_keys = array("link_keys")
-            self._link_rows = array("link_rows")
-            self.details = {kind: table(kind) for kind in DETAILS if (folder / f"{kind}.arrow").exists()}
-            self._pointers = {name: array(name) for kind in self.details for name in DETAILS[kind]}
-        except (OSError, ValueError, EOFError) as error:
-            raise _damaged(folder, error) from None
+            tables = read_tables(folder)
+            if self.manifest["format_version"] < FORMAT_VERSION:
+                from kgnli.kg.migration import migrated
+
+                tables = migrated(folder, tables)
+        except (OSError, ValueError, EOFError, KeyError) as error:
+            raise damaged(folder, error) from None
+        self._tables = tables
+        self.concepts: pa.Array = tables["concepts"]["text"]
+        self.nodes: pa.RecordBatch = tables["nodes"]
+        self.node_concept: Ids = self.nodes["concept"].to_numpy()
+        self.node_kind: Ids = self.nodes["kind"].to_numpy()
+        facts = tables["facts"]
+        self.columns = {name: np.broadcast_to(default, len(facts)) for name, default in FACT_DEFAULTS.items()}
+        self.columns |= {name: facts[name].to_numpy(zero_copy_only=False) for name in facts.schema.names}
+        self.relation: Ids = self.columns["relation"]
+        self.weight: NDArray[np.float32] = self.columns["weight"]
         self.relations: list[str] = self.manifest["relations"]
         self._wordings = Wording(self.manifest), Wording.of_thesis(self.manifest)
 
     def __len__(self) -> int:
-        return len(self.head)
+        return len(self.relation)
+
+    @cached_property
+    def head(self) -> Ids:
+        """Each fact's concept. `columns` has its node."""
+        return self.node_concept[self.columns["head"]]
+
+    @cached_property
+    def tail(self) -> Ids:
+        return mapping_of(self.node_concept)[self.columns["tail"]]
 
     @cached_property
     def relation_keys(self) -> list[str]:
         return [relation_key(name) for name in self.relations]
 
+    @cached_property
+    def schema(self) -> Schema:
+        stored = self.manifest.get("schema")
+        return Schema.model_validate(stored) if stored else derive_schema(self._tables, self.relations)
+
+    @property
+    def spellings(self) -> pa.Array:
+        """The names that nodes and facts point to, with their capitals."""
+        return self._tables["spellings"]["name"]
+
     def concept_id(self, name: str) -> int | None:
         return position(self.concepts, name)
 
-    def headed_by(self, concepts: Ids) -> Ids:
-        """The facts whose head is one of these concepts."""
-        return ranges(self._head_start[concepts], self._head_start[concepts + 1])
+    def nodes_of(self, concept: int) -> range:
+        return range(*self.node_concept.searchsorted(np.array((concept, concept + 1), np.int32)).tolist())
 
-    def with_head_word(self, word: str) -> Ids:
-        """The facts that have this word in their head, or anywhere if they are only a sentence."""
-        at = position(self._words, word)
-        if at is None:
-            return np.empty(0, np.int64)
-        return self.headed_by(self._word_concepts[self._word_start[at] : self._word_start[at + 1]])
+    def node_with_id(self, identifier: str) -> int | None:
+        at = position(self._tables["ids"]["text"], identifier)
+        node = NO_ID if at is None else pc.index(self.nodes["id"], at).as_py()
+        return None if node == NO_ID else int(node)
 
-    def between(self, heads: Ids, tails: Ids) -> tuple[Ids, Ids, Ids]:
-        """The facts from any of `heads` to any of `tails`, with each one's positions in those two arrays."""
-        keys = (heads.astype(np.int64)[:, None] * len(self.concepts) + tails).ravel()
-        first, last = np.searchsorted(self._link_keys, (keys, keys + 1))
-        head_at, tail_at = np.divmod(np.repeat(np.arange(len(keys)), last - first), max(len(tails), 1))
-        return self._link_rows[ranges(first, last)], head_at, tail_at
-
-    def pointers(self, name: str) -> Ids:
-        """One of the arrays in `DETAILS`. Where the graph has no such details, it is all NO_ID."""
-        return self._pointers.get(name, np.broadcast_to(np.int32(NO_ID), len(self)))
+    def name_of(self, node: int) -> str:
+        return self._spelled(self.nodes["spelling"][node].as_py(), node)
 
     def name_at(self, row: int, end: str) -> str:
-        """The `head` or the `tail` of a triple, as its source spells it."""
-        name = self.pointers(f"{end}_name")[row]
-        if name != NO_ID:
-            return str(self.details["names"].column(0)[name].as_py())
-        return str(self.concepts[getattr(self, end)[row]].as_py())
+        """The `head` or the `tail` of a triple, as that row of its source spells it."""
+        return self._spelled(self.columns[f"{end}_spelling"][row], self.columns[end][row])
+
+    def entity(self, node: int) -> Entity:
+        """One that its source gives only a name has that for its id."""
+        (row,) = self.nodes.slice(node, 1).to_pylist()
+        name = self.name_of(node)
+        identifier = name if row["id"] == NO_ID else self._tables["ids"]["text"][row["id"]].as_py()
+        return Entity(identifier, name, tuple(row["aliases"] or ()), tuple(row["types"] or ()), row["description"])
+
+    def has_id(self, node: int) -> bool:
+        return bool(self.nodes["id"][node].as_py() != NO_ID)
 
     def entities(self, name: str) -> list[Entity]:
-        if "entities" not in self.details or (concept := self.concept_id(name)) is None:
-            return []
-        table = self.details["entities"]
-        found = table.filter(pc.equal(table["concept"], concept)).drop_columns("concept").to_pylist()
-        return [Entity(**each | {"aliases": tuple(each["aliases"])}) for each in found]
+        """Those of this concept of which the source says more than their names."""
+        concept = self.concept_id(name)
+        return [] if concept is None else [self.entity(node) for node in self.nodes_of(concept) if self.has_id(node)]
+
+    def value(self, row: int) -> Value | None:
+        """A fact's tail, unless that is an entity."""
+        node = int(self.columns["tail"][row])
+        if node == NO_ID or self.node_kind[node] == Kind.ENTITY:
+            return None
+        (own,) = self.nodes.slice(node, 1).to_pylist()
+        (qualifiers,) = self.qualifiers(np.array([row]))
+        unit = own["unit"] or qualifiers.get(UNIT, "")
+        return Value.of(Kind(own["kind"]), self.name_at(row, "tail"), own["number"], unit)
+
+    def senses(self, end: str) -> Ids:
+        """A number for the source's id at this end of each fact, or else for its spelling. WordNet's are synsets."""
+        ids = self.columns[f"{end}_id"]
+        return np.where(ids == NO_ID, len(self._tables["ids"]) + self.columns[f"{end}_spelling"], ids)
+
+    def texts(self, table: str) -> pa.Array:
+        return self._tables[table]["text"]
+
+    def qualifiers(self, rows: Ids) -> list[dict[str, str]]:
+        return [json.loads(text) if text else {} for text in self._texts("qualifiers", "qualifiers", rows)]
+
+    def own_sentences(self, rows: Ids) -> list[str | None]:
+        """Where the source words a triple itself."""
+        return self._texts("sentences", "sentence", rows)
 
     def wording(self, thesis: bool = False) -> Wording:
         """The graph's own, or the thesis's whichever the graph has."""
         return self._wordings[thesis]
 
-    def own_sentences(self, rows: Ids) -> list[str | None]:
-        """Where the source words a triple itself."""
-        return [each and each["sentence"] for each in self._annotations(rows)]
-
     def sentences(self, rows: Ids, thesis: bool = False) -> list[str]:
         wording = self.wording(thesis)
-        names = self._names(rows) if wording.uses_names else self.ends(rows)
-        heads, tails = (column.to_pylist() for column in names)
+        heads, tails = (column.to_pylist() for column in (self._names(rows) if wording.uses_names else self.ends(rows)))
         relations = self.relation[rows].tolist()
-        sentence = wording.sentence
         own = self.own_sentences(rows)
         if NO_ID in relations:
-            spellings = self._spellings.take(self.head_spelling[rows]).to_pylist()
-            own = [text if kind == NO_ID else one for one, text, kind in zip(own, spellings, relations, strict=True)]
-        triples = zip(own, heads, relations, tails, strict=True)
-        return [text or sentence(head, self.relations[relation], tail) for text, head, relation, tail in triples]
+            texts = self.texts("spellings").take(self.columns["head_spelling"][rows]).to_pylist()
+            own = [tidy(text) if kind == NO_ID else one for one, text, kind in zip(own, texts, relations, strict=True)]
+        names = [*self.relations, ""]
+        qualifiers = self.qualifiers(rows)
+        return list(map(wording.sentence, heads, map(names.__getitem__, relations), tails, qualifiers, own))
 
     def facts(self, rows: Ids) -> pa.Table:
         """These rows under the augmented parquet's field names."""
         head, tail = self.ends(rows)
-        names = self._names(rows)
-        sentences = self.sentences(rows)
-        keys = [self.relation_keys[at] if at != NO_ID else None for at in self.relation[rows].tolist()]
-        ids = [self._of_triples(rows, self._spellings, end) for end in (self.head_spelling, self.tail_spelling)]
-        # An entity is known by its id, and any other end by its concept, however it is spelled.
-        ends = [
-            pc.coalesce(self._detail("entities", f"{end}_entity", rows), own).to_pylist()
-            for end, own in (("head", self.concepts.take(self.head[rows]).cast(pa.string())), ("tail", tail))
-        ]
-        # A store from release 0.1 has the folders still.
-        attributes = [
-            list(without_folders(each["attributes"]).items()) if each else [] for each in self._annotations(rows)
-        ]
+        head_name, tail_name = self._names(rows)
+        head_id, tail_id = (self._source_ids(rows, end) for end in ("head", "tail"))
         return pa.table(
             {
                 "kg": pa.repeat(self.name, len(rows)),
                 "triple_id": pa.array(rows, pa.int64()),
                 "head": head,
-                "relation": self._of_triples(rows, pa.array(self.relations, pa.string()), self.relation),
+                "relation": taken(pa.array(self.relations, pa.string()), self.relation[rows]),
                 "tail": tail,
-                "head_id": ids[0],
-                "tail_id": ids[1],
+                "head_id": head_id,
+                "tail_id": tail_id,
                 "weight": self.weight[rows],
-                "sentence": pa.array(sentences, pa.string()),
-                "fact_id": pa.array(map(fact_id, ends[0], keys, ends[1]), pa.string()),
-                "head_name": names[0],
-                "tail_name": names[1],
-                "attributes": pa.array(attributes, ATTRIBUTES),
+                "sentence": pa.array(self.sentences(rows), pa.string()),
+                "fact_id": pa.array(self._fact_ids(rows), pa.string()),
+                "head_name": head_name,
+                "tail_name": tail_name,
+                "attributes": pa.array(self._attributes(rows), ATTRIBUTES),
             }
         )
+
+    def ends(self, rows: Ids) -> list[pa.Array]:
+        """The concepts of the heads and of the tails."""
+        return [self._of_triples(rows, self.concepts, self._concepts(rows, end)) for end in ("head", "tail")]
 
     def with_relations(self, rows: Ids, keys: Iterable[str]) -> NDArray[np.bool_]:
         wanted = set(keys)
         return np.isin(self.relation[rows], [at for at, key in enumerate(self.relation_keys) if key in wanted])
 
-    def _of_triples(self, rows: Ids, strings: pa.Array, ids: Ids) -> pa.Array:
-        return strings.take(pa.array(ids[rows], mask=self.relation[rows] == NO_ID)).cast(pa.string())
+    def _concepts(self, rows: Ids, end: str) -> Ids:
+        nodes = self.columns[end][rows]
+        return np.where(nodes == NO_ID, NO_ID, self.node_concept[nodes])
 
-    def ends(self, rows: Ids) -> list[pa.Array]:
-        return [self._of_triples(rows, self.concepts, end) for end in (self.head, self.tail)]
+    def _of_triples(self, rows: Ids, strings: pa.Array, ids: Ids) -> pa.Array:
+        return taken(strings, np.where(self.relation[rows] == NO_ID, NO_ID, ids)).cast(pa.string())
+
+    def _spelled(self, spelling: int, node: int) -> str:
+        if self.node_kind[node] == Kind.ENTITY:
+            return str(self.spellings[spelling].as_py())
+        return " ".join(self.texts("spellings")[spelling].as_py().split())
 
     def _names(self, rows: Ids) -> list[pa.Array]:
-        spelled = (self._detail("names", name, rows) for name in DETAILS["names"])
-        return list(map(pc.coalesce, spelled, self.ends(rows)))
+        """An underscore is a space in an entity's name, and not in a value."""
+        spelled = [self.columns[f"{end}_spelling"][rows] for end in ("head", "tail")]
+        heads, tails = (self._of_triples(rows, self.spellings, ids) for ids in spelled)
+        is_value = self.node_kind[self.columns["tail"][rows]] != Kind.ENTITY
+        if is_value.any():
+            texts = self._of_triples(rows, self.texts("spellings"), spelled[1])
+            tails = pc.if_else(is_value, pc.replace_substring_regex(texts, r"\s+", " "), tails)
+        return [heads, tails]
 
-    def _detail(self, kind: str, name: str, rows: Ids) -> pa.Array:
-        if kind not in self.details:
-            return pa.nulls(len(rows), pa.string())
-        ids = self._pointers[name][rows]
-        return self.details[kind].column(0).take(pa.array(ids, mask=ids == NO_ID)).cast(pa.string())
+    def _source_ids(self, rows: Ids, end: str) -> pa.Array:
+        ids = self._of_triples(rows, self.texts("ids"), self.columns[f"{end}_id"][rows])
+        return pc.coalesce(ids, self._of_triples(rows, self.texts("spellings"), self.columns[f"{end}_spelling"][rows]))
 
-    def _annotations(self, rows: Ids) -> list[Any]:
-        if "annotations" not in self.details:
-            return [None] * len(rows)
-        return [text and json.loads(text) for text in self._detail("annotations", "annotation", rows).to_pylist()]
+    def _fact_ids(self, rows: Ids) -> Iterable[str]:
+        def identity(end: str) -> Any:
+            """An entity is known by its id, and any other end by its concept, however it is spelled."""
+            ids = self.columns[f"{end}_id"][rows]
+            is_entitys = self.nodes["id"].to_numpy()[self.columns[end][rows]] == ids
+            own = taken(self.texts("ids"), np.where(is_entitys, ids, NO_ID))
+            return pc.coalesce(own, taken(self.concepts, self._concepts(rows, end))).to_pylist()
 
+        keys = map([*self.relation_keys, None].__getitem__, self.relation[rows].tolist())
+        return map(fact_id, identity("head"), keys, identity("tail"), self._texts("qualifiers", "qualifiers", rows))
 
-def ranges(starts: Ids, stops: Ids) -> Ids:
-    """Every `range(start, stop)`, joined."""
-    lengths = stops - starts
-    joined: Ids = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
-    return joined
+    def _attributes(self, rows: Ids) -> list[list[tuple[str, str]]]:
+        provenance = self._texts("provenance", "provenance", rows)
+        parts = zip(self.qualifiers(rows), provenance, self.columns["is_directed"][rows].tolist(), strict=True)
+        return [
+            sorted((own | json.loads(more or "{}") | ({} if is_directed else UNDIRECTED)).items())
+            if own or more or not is_directed
+            else []
+            for own, more, is_directed in parts
+        ]
 
-
-def slices(ids: Ids, starts: Ids, stops: Ids) -> Ids:
-    """`ids[ranges(starts, stops)]`, which this is faster than for a few long runs."""
-    runs = map(slice, starts.tolist(), stops.tolist())
-    return np.concatenate([ids[:0], *(ids[run] for run in runs)], dtype=np.int64)
-
-
-def distinct(*parts: Ids) -> Ids:
-    """All their ids once, in order. `np.unique` hashes them, which takes 20 to 50 times as long as this sort."""
-    ids = np.sort(np.concatenate(parts or [np.empty(0, np.int64)]))
-    return np.append(ids[:1], ids[1:].compress(ids[1:] != ids[:-1]))
-
-
-def position(strings: pa.Array, text: str) -> int | None:
-    at = bisect_left(strings, text, key=lambda scalar: scalar.as_py())
-    return at if at < len(strings) and strings[at].as_py() == text else None
-
-
-def _damaged(folder: Path, error: Exception) -> InputError:
-    return InputError(f"the graph store is missing or damaged ({error})", _REBUILD, file=folder)
+    def _texts(self, table: str, column: str, rows: Ids) -> list[Any]:
+        texts = self.texts(table)
+        return list(taken(texts, self.columns[column][rows]).to_pylist()) if len(texts) else [None] * len(rows)

@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kgnli.io.errors import InputError
+from kgnli.io.flags import bracketed
 from kgnli.io.settings import free_name
 from kgnli.io.sources import split_member
+from kgnli.io.workspaces import find_root
 from kgnli.kg.ingest import from_memory, load
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.reader import Edges
-from kgnli.kg.store import Graph, read_manifest
-from kgnli.pipeline.workspace import Workspace
+from kgnli.kg.store import Graph
+from kgnli.kg.tables import read_manifest
 from kgnli.saved import MANIFEST, SavedRetriever, is_saved
 
 
@@ -61,7 +63,7 @@ def locate(kgs: Any) -> list[Located]:
             name = free_name(located.name, found)
             found[name] = located._replace(name=name)
     if not found:
-        raise InputError("no KG was given", "Give at least one (--kg SOURCE).")
+        raise InputError("no KG was given", f"Give at least one{bracketed('kg', 'SOURCE')}.")
     return list(found.values())
 
 
@@ -81,12 +83,22 @@ def _saved_in(kg: KG) -> list[Located]:
 def _locate(kg: KG) -> Located:
     if not isinstance(kg.source, str | os.PathLike):
         return Located(kg.name or "kg", kg.source, GraphOptions.parse(kg.options))
-    workspace = Workspace.find()
-    if workspace and isinstance(kg.source, str) and kg.source in workspace.file.values["kgs"]:
-        entry = workspace.params.kgs[kg.source]
-        options = GraphOptions.parse(entry.part(GraphOptions).within(workspace.root).model_dump() | kg.options)
-        return Located(kg.name or kg.source, workspace.root / entry.source, options, workspace.out("kg", kg.source))
+    root = find_root() if isinstance(kg.source, str) else None
+    named = root and _in_workspace(kg, root)
+    if named:
+        return named
     path, member = split_member(Path(kg.source).expanduser())
     options = GraphOptions.parse({"member": member} | kg.options)
     name = kg.name or Path(options.member or path).absolute().name.partition(".")[0] or "kg"
     return Located(name, Path(path), options)
+
+
+def _in_workspace(kg: KG, root: Path) -> Located | None:
+    from kgnli.pipeline.workspace import Workspace
+
+    workspace = Workspace(root)
+    if kg.source not in workspace.file.values["kgs"]:
+        return None
+    entry = workspace.params.kgs[kg.source]
+    options = GraphOptions.parse(entry.part(GraphOptions).within(root).model_dump() | kg.options)
+    return Located(kg.name or kg.source, root / entry.source, options, workspace.out("kg", kg.source))

@@ -1,7 +1,7 @@
 """Retrieval from Python."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -20,16 +20,17 @@ from kgnli.io.extras import needing_extra
 from kgnli.io.progress import log
 from kgnli.io.replacing import replacing
 from kgnli.kg.store import Graph
-from kgnli.pipeline.outputs import check_output, check_place
 from kgnli.results import Facts, Passage
 from kgnli.retrieval.augmented.choices import has_choices, queries_of
 from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.entities import Entities
 from kgnli.retrieval.evaluation.answers import has_answers
 from kgnli.retrieval.evaluation.report import against_answers, against_gold
 from kgnli.retrieval.evaluation.scorer import has_gold
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.execution.factory import open_executor
 from kgnli.retrieval.execution.writer import BATCH_ROWS, augmented, write_augmented
+from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.inputs import checked_pair, read_pairs
 from kgnli.retrieval.methods import fitted
 from kgnli.retrieval.options import RetrievalOptions, ScaleOptions, ignored_by
@@ -54,9 +55,9 @@ class Retriever:
         self.sources = locate(kgs)
         options |= {name: value for name, value in (("method", method), ("k", k)) if value is not None}
         folder = self.sources[0].saved if len({source.saved for source in self.sources}) == 1 else None
-        parsed = RetrievalOptions.parse(folder.params_with(options) if folder else options)
+        parsed = folder.options.changed(options) if folder else RetrievalOptions.parse(options)
         parsed = suited_to([source.options.language for source in self.sources], parsed)
-        idle = parsed.ignored()
+        idle = [name for name in parsed.ignored() if name in options]
         if idle:
             log.warning("%s", ignored_by(parsed.method, idle).capitalize())
         # A large KG takes minutes to read; a wrong name should not wait for it.
@@ -79,6 +80,18 @@ class Retriever:
         path = Path(folder).expanduser()
         saved.require(path)
         return cls(path, **options)
+
+    @classmethod
+    def of_stores(
+        cls, graphs: Sequence[Graph], options: RetrievalOptions, index: Path | None, encoders: dict[Any, Any]
+    ) -> Self:
+        """For the service, whose KGs are open and whose options are resolved. It loads its models now."""
+        self = object.__new__(cls)
+        self.sources = []
+        self._scale = ScaleOptions()
+        self._shared = SharedEngine(graphs, options, index, encoders)
+        with self._shared.held():
+            return self
 
     def __repr__(self) -> str:
         kgs = ", ".join(f"{graph.name}: {len(graph):,} facts" for graph in self.graphs)
@@ -105,6 +118,11 @@ class Retriever:
             return engine
 
     @property
+    def entities(self) -> Entities:
+        """Look-ups by name. Like `engine`, it is for one thread."""
+        return Entities(self.engine.method.analyser.linker)
+
+    @property
     def paths(self) -> list[Path]:
         """The files and folders that the KGs were read from."""
         return list(dict.fromkeys(path for source in self.sources for path in source.paths))
@@ -117,7 +135,12 @@ class Retriever:
         """One pair as the augmented parquet would hold it, in plain lists and dicts."""
         pair = checked_pair(premise, hypothesis)
         with self._shared.held() as engine:
-            return engine.with_k(k).rows([pair])[0]
+            return engine.rows([pair], k)[0]
+
+    def columns(self, pairs: Sequence[Pair], k: int | None = None) -> pa.RecordBatch:
+        """What retrieval adds to these pairs in the parquet."""
+        with self._shared.held() as engine:
+            return engine.columns(pairs, k)
 
     def context(
         self,
@@ -150,6 +173,8 @@ class Retriever:
 
     def write(self, pairs: Any, path: str | os.PathLike[str], **options: Any) -> dict[str, Any]:
         """As `augment`, but streamed into a parquet file. Returns the retrieval's metrics."""
+        from kgnli.pipeline.outputs import check_output
+
         read = read_pairs(pairs, **options)
         check_output(Path(path), ".parquet", [read.table.origin, *self.paths])
         with atomic_file(Path(path)) as scratch, self._executor() as executor, executor.engine.method.job(read.count):
@@ -186,6 +211,7 @@ class Retriever:
 
         Returns the scores before and after on held-out examples, and the examples that could not be used.
         """
+        from kgnli.pipeline.outputs import check_place
         from kgnli.retrieval.fit.run import fit
 
         read = read_pairs(examples, **options)
@@ -197,6 +223,8 @@ class Retriever:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes a folder that `load` opens on any machine. Every fact that the method could need is encoded first."""
+        from kgnli.pipeline.outputs import check_place
+
         path = Path(folder).expanduser().resolve()
         check_place(path, [each for each in self.paths if each.parent != path])
         with self._executor() as executor:

@@ -2,9 +2,8 @@
 
 import json
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from kgnli.io.checksums import CHECKSUMS, verify_checksums, write_checksums
 from kgnli.io.errors import InputError
 from kgnli.io.replacing import replacing
 from kgnli.kg.store import Graph
-from kgnli.overrides import overridden
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.index.options import EncoderOptions
 from kgnli.retrieval.methods.base import RetrievalMethod
@@ -61,20 +59,17 @@ class SavedRetriever:
         """By the KG's name."""
         return {name: _store(self.folder, at) for at, name in enumerate(self._manifest["kgs"])}
 
-    def params_with(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        return overridden(self._params, given)
+    @property
+    def options(self) -> RetrievalOptions:
+        folders = {name: str(self.folder / name) for name in self._manifest["folders"]}
+        return RetrievalOptions.parse(self._manifest["params"] | folders)
 
     def index_for(self, options: RetrievalOptions) -> Path | None:
         """The saved vectors, unless these options would encode the facts otherwise."""
-        saved = RetrievalOptions.parse(self._params | {"device": options.device})
+        saved = self.options.changed({"device": options.device})
         fits = saved.part(EncoderOptions) == options.part(EncoderOptions)
         fits &= method_class(saved.method).thesis_wording == method_class(options.method).thesis_wording
         return self.folder / _INDEX if fits and (self.folder / _INDEX).is_dir() else None
-
-    @property
-    def _params(self) -> dict[str, Any]:
-        folders = {name: str(self.folder / name) for name in self._manifest["folders"]}
-        return dict(self._manifest["params"]) | folders
 
 
 def save(folder: Path, graphs: Sequence[Graph], options: RetrievalOptions, executor: Executor) -> None:

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from kgnli.io.errors import InputError
-from kgnli.kg.store import Graph, read_manifest
+from kgnli.kg.store import Graph
+from kgnli.kg.tables import read_manifest
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.options import RetrievalOptions
 
@@ -23,7 +24,14 @@ class SharedEngine:
 
     _engine: Engine | None
 
-    def __init__(self, graphs: Sequence[Graph], options: RetrievalOptions, index: Path | None) -> None:
+    def __init__(
+        self,
+        graphs: Sequence[Graph],
+        options: RetrievalOptions,
+        index: Path | None,
+        encoders: dict[Any, Any] | None = None,
+    ) -> None:
+        self._encoders = encoders
         self.graphs = list(graphs)
         self.options = options
         self.index = index
@@ -39,7 +47,7 @@ class SharedEngine:
         with self._lock:
             if self._engine is None:
                 _avoid_inherited_threads()
-                self._engine = Engine(self.graphs, self.options, self.index)
+                self._engine = Engine(self.graphs, self.options, self.index, self._encoders)
             yield self._engine
 
     def _reset(self) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 
 HELPS = "helps"
 HURTS = "hurts"

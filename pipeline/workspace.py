@@ -1,13 +1,13 @@
 """A workspace's folders. Nothing here is slow to import, as `show` needs it."""
 
 import json
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kgnli.io.errors import InputError
+from kgnli.io.workspaces import find_root
 
 if TYPE_CHECKING:
     from kgnli.pipeline.params import Params
@@ -21,12 +21,8 @@ class Workspace:
     @classmethod
     def find(cls, start: Path | None = None) -> "Workspace | None":
         """The workspace that a folder is in, by default the current one."""
-        start = start or Path.cwd()
-        for folder in (start, *start.parents):
-            stages = folder / "dvc.yaml"
-            if (folder / "params.yaml").is_file() and stages.is_file() and b"kgnli stage" in stages.read_bytes():
-                return cls(Path(os.path.relpath(folder)))
-        return None
+        root = find_root(start)
+        return cls(root) if root else None
 
     @classmethod
     def current(cls) -> "Workspace":

@@ -1,10 +1,8 @@
 """The one retriever behind the stages, the commands and the Python API."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from copy import copy
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import pyarrow as pa
 
@@ -62,38 +60,29 @@ class Engine:
 
             self.method.vectors = FactVectors(self.graphs, options, index, encoders, self.method.thesis_wording)
 
-    def with_k(self, k: int | None) -> Self:
-        """An engine that gives this many facts. Nothing that a method builds depends on k, so the two share it."""
-        if k is None or k == self.options.k:
-            return self
-        other = copy(self)
-        other.options = RetrievalOptions.parse(self.options.model_dump() | {"k": k})
-        return other
-
-    def rankings(self, pairs: Sequence[Pair]) -> list[Ranking]:
-        with self._method_for(pairs) as method:
-            found = method.retrieve(pairs)
+    def rankings(self, pairs: Sequence[Pair], k: int | None = None) -> list[Ranking]:
+        k = self._checked(k)
+        found = self._method_for(pairs, k).retrieve(pairs)
         if self.options.abstain:
             found = [ranking.at_least(self.options.min_relevance) for ranking in found]
-        return self._reranker.rerank(pairs, found, self.options.k) if self._reranker else found
+        return self._reranker.rerank(pairs, found, k) if self._reranker else found
 
     def hits(self, pairs: Sequence[Pair]) -> list[Sequence[Hit]]:
         return [ranking.hits for ranking in self.rankings(pairs)]
 
-    def columns(self, pairs: Sequence[Pair]) -> pa.RecordBatch:
+    def columns(self, pairs: Sequence[Pair], k: int | None = None) -> pa.RecordBatch:
         """`knowledge`, `chains` and `retrieval_note` for these pairs, and any columns of the method's own."""
         if self._reranker or self.options.abstain:
-            table = HitTable.of(self.rankings(pairs))
+            table = HitTable.of(self.rankings(pairs, k))
         else:
-            with self._method_for(pairs) as method:
-                table = method.hit_table(pairs)
+            table = self._method_for(pairs, self._checked(k)).hit_table(pairs)
         results = zip(pairs, table.counts, table.notes, strict=True)
         notes = [note if count or note else self._why_empty(pair) for pair, count, note in results]
         return table._replace(notes=notes).columns(self.graphs)
 
-    def rows(self, pairs: Sequence[Pair]) -> list[dict[str, Any]]:
+    def rows(self, pairs: Sequence[Pair], k: int | None = None) -> list[dict[str, Any]]:
         """Each pair's text with its columns."""
-        found = zip(pairs, self.columns(pairs).to_pylist(), strict=True)
+        found = zip(pairs, self.columns(pairs, k).to_pylist(), strict=True)
         return [dict(zip(SIDES, pair, strict=True)) | row for pair, row in found]
 
     def metadata(self) -> dict[str, Any]:
@@ -114,18 +103,11 @@ class Engine:
             return "The text has no word but stop words."
         return self.method.why_empty(pair)
 
-    def _encode_for(self, pairs: Sequence[Pair]) -> None:
+    def _checked(self, k: int | None) -> int:
+        return self.options.k if k is None or k == self.options.k else self.options.changed({"k": k}).k
+
+    def _method_for(self, pairs: Sequence[Pair], k: int) -> RetrievalMethod:
+        """With the vectors that these pairs need."""
         if self.options.needs_encoder:
             self.method.vectors.ensure(self.method.facts_to_encode(pairs))
-
-    @contextmanager
-    def _method_for(self, pairs: Sequence[Pair]) -> Iterator[RetrievalMethod]:
-        """With the vectors that these pairs need, and with this engine's k, which a method reads in its options."""
-        self._encode_for(pairs)
-        usual = self.method.options
-        if not self._reranker and usual.k != self.options.k:
-            self.method.options = usual.model_copy(update={"k": self.options.k})
-        try:
-            yield self.method
-        finally:
-            self.method.options = usual
+        return self.method.with_k(self.options.rerank_depth if self._reranker else k)

@@ -1,6 +1,6 @@
 """How facts are retrieved. `docs/params.md` explains each option."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Self, TypeVar
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
@@ -17,6 +17,11 @@ from kgnli.retrieval.methods.registry import DEFAULT_METHOD, METHODS, method_cla
 from kgnli.retrieval.text.analyser import STOP_LISTS
 
 FOLDER_PARAMS = ("encoder", "reranker", "ranker")  # Each may name a folder.
+_TIED_TO = {
+    "method": ("reranker", "abstain"),
+    "encoder": ("revision", "query_prefix", "passage_prefix"),
+    "reranker": ("reranker_revision",),
+}
 S = TypeVar("S", bound=Settings)
 
 
@@ -67,13 +72,15 @@ class RetrievalOptions(EncoderOptions):
         extras = self._extras if issubclass(kind, RetrievalOptions) else {}
         return kind.model_validate({name: getattr(self, name) for name in kind.model_fields} | extras)
 
-    def with_method(self, method: str | None) -> Self:
-        """With another method, and without the options that only the present one takes."""
-        if method is None or method == self.method:
-            return self
-        taken = method_class(method).Options.model_fields
-        dropped = {"reranker", "abstain", *(name for name in self._extras if name not in taken)}
-        return self.parse(self.model_dump(exclude=dropped, exclude_unset=True) | {"method": method})
+    def changed(self, given: Mapping[str, Any]) -> Self:
+        """With these params, and without those that belonged to a method or model that they replace."""
+        kept = self.model_dump(exclude_unset=True)
+        replaced = {name for name in _TIED_TO if name in given and given[name] != getattr(self, name)}
+        dropped = {tied for name in replaced for tied in _TIED_TO[name]}
+        if "method" in replaced:
+            dropped |= self._extras.keys() - method_class(given["method"]).Options.model_fields.keys()
+        kept = {name: value for name, value in kept.items() if name not in dropped}
+        return self.parse(kept | dict(given))
 
     def with_models(self, located: Callable[[str], str]) -> dict[str, Any]:
         """As params, for use outside the folder that the models' paths start at."""

@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from kgnli.io.errors import InputError, excerpt
+from kgnli.io.flags import flag
 from kgnli.io.sources import Source
 from kgnli.io.tables.layout import Table, TableOptions
 from kgnli.io.tables.pairs import PAIRS as PAIRS
@@ -22,7 +23,7 @@ from kgnli.io.tables.questions import ANSWERS, CHOICES, answers_in, with_choices
 from kgnli.io.tables.readers import is_binary_table, open_table
 from kgnli.io.tables.records import as_text
 from kgnli.io.tables.workbook import ERROR_CELLS
-from kgnli.kg.store import distinct
+from kgnli.kg.arrays import distinct
 from kgnli.retrieval.augmented.schema import GOLD, PAIR_COLUMNS, RESERVED
 from kgnli.retrieval.evaluation.gold import is_list, parse_gold
 
@@ -136,7 +137,7 @@ class Pairs:
                 )
             if isinstance(record.get(column), list | dict):
                 cause = f"'{column}' is {excerpt(record[column])}"
-                remedy = f"It should be text or a number. For another column, give --column {role}=NAME."
+                remedy = f"It should be text or a number. For another column, give {flag('column')} {role}=NAME."
                 raise InputError(cause, remedy, file=self.table.origin, line=line)
             if record.get(column) in ERROR_CELLS and role != "id":
                 cause = f"'{column}' is the spreadsheet error {record[column]}"

@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from kgnli.embeddings.hardware import Device, Precision
 from kgnli.io.errors import InputError
+from kgnli.io.flags import bracketed
 from kgnli.nli.options import Count, Positive, RunOptions
 from kgnli.nli.params import RunParams
 from kgnli.retrieval.augmented.schema import Output
@@ -103,7 +104,9 @@ class TrialOptions(RunOptions):
         parts = urlsplit(url)
         if "@" in parts.netloc or parts.query:
             cause = "the URL has a password or a query, which would be stored with the results"
-            raise InputError(cause, "Leave it out, and name the key's variable with `api_key_env` (--api-key-env).")
+            raise InputError(
+                cause, f"Leave it out, and name the key's variable with `api_key_env`{bracketed('api-key-env')}."
+            )
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise InputError(f"{url!r} is no URL", "Write it as http://127.0.0.1:8080/v1.")
         return url.rstrip("/").removesuffix("/chat/completions")

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import pyarrow as pa
 
 from kgnli.io.errors import InputError
+from kgnli.io.flags import bracketed
 from kgnli.io.progress import log
 from kgnli.io.settings import one_of
 from kgnli.nli.controls import draw
@@ -65,7 +66,10 @@ def chosen(questions: Sequence[Question], options: TrialOptions, origin: object)
     """Those to ask. A smaller sample is a subset of a larger, so its answers are used again."""
     answered = [each for each in questions if each.answers]
     if not answered:
-        remedy = "A trial needs a label, or the right answers. Name their column with the `columns` option (--column)."
+        remedy = (
+            "A trial needs a label, or the right answers. Name their column with the `columns` "
+            f"option{bracketed('column')}."
+        )
         raise InputError("no example has an answer", remedy, file=origin)
     left_out = len(questions) - len(answered)
     if left_out:

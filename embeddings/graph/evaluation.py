@@ -9,7 +9,7 @@ from pykeen.evaluation import RankBasedEvaluator
 
 from kgnli.embeddings.graph.triples import Triples, is_among
 from kgnli.io.progress import progress
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 
 RANK_METRICS = {
     "mrr": "inverse_harmonic_mean_rank",

@@ -9,6 +9,7 @@ import numpy as np
 
 from kgnli.embeddings.vectors import NamedVectors, read_text_vectors
 from kgnli.io.errors import InputError
+from kgnli.io.extras import needing_extra
 from kgnli.io.sources import Source
 from kgnli.kg.text import concept_name
 
@@ -32,7 +33,8 @@ def read_concept_vectors(source: Source, wanted: Container[str], languages: Coll
     source = source.file()
     if not is_hdf5(source):
         return read_text_vectors(source, wanted, name_of)
-    import h5py
+    with needing_extra("hdf5"):
+        import h5py
 
     # HDF5 needs to seek, which a compressed stream cannot.
     with source.open() as stream, tempfile.TemporaryFile() as copy:

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from kgnli.io.hashes import hash_value
-from kgnli.kg.store import NO_ID, Graph, Ids
+from kgnli.kg.arrays import NO_ID, Ids
+from kgnli.kg.store import Graph
 
 SMALLEST_PART = 10  # Fewer dev or test triples than this measure nothing.
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from kgnli.embeddings.text.encoder import Vectors
 from kgnli.io.cache import cache_root
 from kgnli.io.errors import InputError
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 
 Keys = NDArray[np.void]
 

@@ -16,7 +16,7 @@ from kgnli.io.atomic import write_json
 from kgnli.io.cache import cache_root
 from kgnli.io.checksums import verify_checksums, write_checksums
 from kgnli.io.errors import InputError
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 
 FORMAT_VERSION = 2  # 1 has no checksums.
 MANIFEST = "index.json"

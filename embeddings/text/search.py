@@ -10,7 +10,7 @@ import torch
 from kgnli.embeddings.text.encoder import Vectors
 from kgnli.embeddings.text.index import FactIndex
 from kgnli.io.progress import log
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 
 _ADDED_AT_ONCE = 65_536
 _TRAINING_VECTORS_PER_LIST = 40

@@ -9,6 +9,7 @@ from itertools import islice
 
 from kgnli.io import limits
 from kgnli.io.errors import InputError
+from kgnli.io.flags import bracketed
 from kgnli.io.sources import Source
 from kgnli.io.tables.grid import Row, Shape, find_header, first_row_shape, grid_table, trimmed
 from kgnli.io.tables.layout import Layout, Table, TableOptions
@@ -80,7 +81,7 @@ def _find_shape(samples: dict[str, list[Row]], layout: Layout, options: TableOpt
         best = "\t"
     elif others and fit(best)[0] and fit(best) == fit(others[0]):
         cause = f"the cells could be separated by {best!r} or by {others[0]!r}"
-        raise InputError(cause, "Give the `delimiter` option (--delimiter).", file=origin)
+        raise InputError(cause, f"Give the `delimiter` option{bracketed('delimiter')}.", file=origin)
     return best, first_row_shape(samples[best], layout, options.header, origin)
 
 

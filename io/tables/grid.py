@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from kgnli.io.errors import InputError, excerpt
+from kgnli.io.flags import bracketed
 from kgnli.io.tables.layout import Layout, Record, Table, fold
 
 Row = tuple[int, list[str]]
@@ -42,7 +43,7 @@ def find_header(rows: Sequence[Row], layout: Layout, origin: str) -> Shape | Non
     if len(found[index]) < 2 and any(map(layout.positional, headers[: index + 1])):
         return None
     if any(map(layout.positional, headers[:index])) and (len(headers[0]) >= len(header) or index > 5):
-        remedy = "Remove the rows above it, or set `header: false` (--no-header) if it is data."
+        remedy = f"Remove the rows above it, or set `header: false`{bracketed('no-header')} if it is data."
         raise InputError("this looks like a header, but has data above it", remedy, file=origin, line=line)
     return _headed(header, line, layout, origin)
 
@@ -67,7 +68,8 @@ def first_row_shape(rows: Sequence[Row], layout: Layout, header: bool | None, or
     if fits and not layout.positional(cells):
         cause = f"the row {excerpt(cells)} is neither a known header nor {', '.join(fits[0])} as the rows below"
         remedy = (
-            "Correct the row. If it is a header, give the `columns` option (--column ROLE=NAME); if a title, remove it."
+            f"Correct the row. If it is a header, give the `columns` option{bracketed('column', 'ROLE=NAME')}; if a "
+            "title, remove it."
         )
         raise InputError(cause, remedy, file=origin, line=line)
     if not fits:

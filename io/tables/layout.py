@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from kgnli.io.errors import InputError, excerpt, suggest
+from kgnli.io.flags import bracketed
 from kgnli.io.settings import Settings, one_of
 
 # A line number and the row's cells by column. Scalars are text or None; lists and objects are left as they are.
@@ -107,7 +108,7 @@ class Layout:
                 raise InputError(cause, suggest(str(given[role]), header), file=file, line=line)
             if role not in found:
                 cause = f"no column for the {role} among {excerpt([name for name in header if name], 160)}"
-                remedy = f"Name one '{role}', or give the `columns` option (--column {role}=NAME)."
+                remedy = f"Name one '{role}', or give the `columns` option{bracketed('column', f'{role}=NAME')}."
                 raise InputError(cause, remedy, file=file, line=line)
         for role, position in found.items():
             is_repeated = [fold(name) for name in header].count(fold(header[position])) > 1

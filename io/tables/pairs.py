@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from kgnli.io.errors import InputError
+from kgnli.io.flags import bracketed, flag
 from kgnli.io.progress import log
 from kgnli.io.tables.grid import trimmed
 from kgnli.io.tables.layout import Layout, Table, fold
@@ -81,7 +82,13 @@ def with_settled_roles(table: Table) -> Table:
         if found:
             roles["label"] = found[0]
         elif not is_question and (unused := [name for name in verdicts + classes if name not in roles.values()]):
-            log.warning("%s has no label column. If it is '%s', give --column label=%s", table.origin, *unused[:1] * 2)
+            log.warning(
+                "%s has no label column. If it is '%s', give %s label=%s",
+                table.origin,
+                unused[0],
+                flag("column"),
+                unused[0],
+            )
     if "hypothesis" not in {*roles, *table.given}:
         others = [name for name in table.columns if name not in roles.values()]
         _check_single_texts(table, others, [] if is_question else [name for name in others if name in prose])
@@ -95,10 +102,11 @@ def _check_single_texts(table: Table, others: list[str], prose: list[str]) -> No
     suspects = close or (prose or others if first in _FIRSTS else prose if first == "premise" else [])
     if suspects:
         remedy = (
-            f"If it is '{suspects[0]}', rename that or give the `columns` option (--column hypothesis={suspects[0]}). "
-            "For single texts, give --column hypothesis=none."
+            f"If it is '{suspects[0]}', rename that or give the `columns` "
+            f"option{bracketed('column', f'hypothesis={suspects[0]}')}. "
+            f"For single texts, give {flag('column')} hypothesis=none."
         )
         raise InputError("no column for the hypothesis", remedy, file=table.origin)
     if prose:
-        message = "%s is read as single texts, from '%s'. To read '%s' too, give --column hypothesis=%s"
+        message = f"%s is read as single texts, from '%s'. To read '%s' too, give {flag('column')} hypothesis=%s"
         log.warning(message, table.origin, table.roles["premise"], prose[0], prose[0])

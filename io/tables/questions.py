@@ -9,6 +9,7 @@ from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 from kgnli.io.errors import InputError, excerpt
+from kgnli.io.flags import flag
 from kgnli.io.tables.layout import Record, Table, fold
 from kgnli.io.tables.records import as_text
 
@@ -50,7 +51,7 @@ def with_choices(table: Table) -> Table:
         choices = _choices(dict(zip(_keys_of(spread), cell, strict=True)) if spread and cell else cell)
         if any(text for _, text in choices):
             return choices
-        remedy = 'Write a list, such as ["salt", "sand"], or give --column choices=none.'
+        remedy = f'Write a list, such as ["salt", "sand"], or give {flag("column")} choices=none.'
         raise InputError(f"the choices are {excerpt(cell)}", remedy, file=table.origin, line=line)
 
     def key_of(record: dict[str, Any]) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from kgnli.io import limits
 from kgnli.io.errors import InputError, suggest
+from kgnli.io.flags import bracketed
 from kgnli.io.sources import SMALL, Source
 from kgnli.io.tables.grid import Row, find_header, first_row_shape, grid_table, trimmed
 from kgnli.io.tables.layout import Layout, Table, TableOptions
@@ -57,7 +58,7 @@ def _choose_sheet(book: Any, name: str | None, source: Source) -> Any:
         raise InputError("the workbook is empty", "Check that it was saved whole.", file=source)
     if name is None and len(filled) > 1:
         cause = f"the workbook has several sheets ({', '.join(filled)})"
-        raise InputError(cause, "Choose one with the `sheet` option (--sheet).", file=source)
+        raise InputError(cause, f"Choose one with the `sheet` option{bracketed('sheet')}.", file=source)
     if name is not None and name not in filled:
         raise InputError(f"there is no sheet '{name}' with data", suggest(name, filled), file=source)
     return filled[name or next(iter(filled))]

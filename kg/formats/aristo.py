@@ -26,7 +26,8 @@ def _open(source: Source, layout: Layout, options: GraphOptions) -> Table:
 
 
 def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
-    return table_edges([partial(_open, source) for source in files], reading)
+    edges = table_edges([partial(_open, source) for source in files], reading)
+    return (edge._replace(attributes={}, provenance=edge.attributes) for edge in edges)
 
 
 FORMAT = Format("aristo", _recognises, _read, licence="CC BY-SA 4.0 (Aristo Tuple KB)")

@@ -6,13 +6,18 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeVar
 
+import pyarrow as pa
+
+from kgnli.io.flags import flag
 from kgnli.io.progress import log
 from kgnli.io.sources import Source
-from kgnli.kg.edges import Edge, Entity
+from kgnli.kg.edges import Edge, Entity, entity_table
 from kgnli.kg.options import GraphOptions
+from kgnli.kg.text import spelled_name
 
 T = TypeVar("T")
 
+COLUMN = "--column"  # In a warning, which is stored, it stands for the flag of whichever command shows that.
 _PREVIEW_LOOKS_AHEAD = 200_000
 
 
@@ -26,6 +31,7 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     templates: dict[str, str] = field(default_factory=dict)  # By relation. The user's own come first.
     entities: dict[str, Entity] = field(default_factory=dict)  # By id. Whole once the edges have been read.
+    entity_tables: list[pa.Table] = field(default_factory=list)  # More of them, from a reader of columns.
     warnings: list[str] = field(default_factory=list)
     name_files: list[Source] = field(default_factory=list)  # Those that stand in the source, beside its edges.
     is_first_pass: bool = False  # What it meets will be met again, so it warns of nothing.
@@ -35,7 +41,7 @@ class Reading:
     def warn(self, message: str) -> None:
         if message not in self.warnings and not self.is_first_pass:
             self.warnings.append(message)
-            log.warning("%s", message)
+            log.warning("%s", message.replace(COLUMN, flag("column")))
 
     def pass_over(self, cause: str, example: object) -> None:
         self.unread[cause] += 1
@@ -47,9 +53,20 @@ class Reading:
             return entity.id
         return self.add(entity._replace(id=f"{entity.id} {entity.name}"))
 
+    def entity_table(self) -> pa.Table:
+        return pa.concat_tables([entity_table(map(_with_own_aliases, self.entities.values())), *self.entity_tables])
+
     def looking_ahead(self, rows: Iterable[T]) -> Iterator[T]:
         """For a first pass that collects labels, which a preview of a large dump cannot wait for."""
         return islice(rows, _PREVIEW_LOOKS_AHEAD if self.preview else None)
+
+
+def _with_own_aliases(entity: Entity) -> Entity:
+    if not entity.aliases:
+        return entity
+    return entity._replace(
+        aliases=tuple(sorted(set(map(spelled_name, entity.aliases)) - {"", spelled_name(entity.name)}))
+    )
 
 
 @dataclass(frozen=True)

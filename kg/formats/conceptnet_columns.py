@@ -16,7 +16,6 @@ from kgnli.io.errors import InputError
 from kgnli.io.prefetch import prefetched
 from kgnli.io.sources import Source
 from kgnli.kg.edges import EDGES
-from kgnli.kg.normalisation import for_each_distinct
 
 _BLOCK_BYTES = 1 << 22
 _THREADS = 3  # More would only wait for the one that unpacks.
@@ -76,13 +75,14 @@ def _parse(block: bytes, prefix: str, weigh: Callable[[str], float]) -> tuple[in
     own = own.filter(pc.and_(pc.starts_with(own["tail"], prefix), pc.not_equal(own["relation"], "/r/ExternalURL")))
     # Few endings differ, so each is weighed once. Their last bytes spare the pattern the sources before them.
     ending = pc.extract_regex(pc.binary_slice(own["info"].view(pa.binary()), -40), _ENDING)
+    endings = pc.coalesce(ending.flatten()[0].view(pa.string()), own["info"]).dictionary_encode()
     try:
-        weight = for_each_distinct(weigh, pc.coalesce(ending.flatten()[0].view(pa.string()), own["info"]), pa.float32())
+        weight = pa.array(map(weigh, endings.dictionary.to_pylist()), pa.float32()).take(endings.indices)
     except InputError:
         return None
     head, tail = (pc.list_element(pc.split_pattern(own[end], "/", max_splits=4), 3) for end in ("head", "tail"))
     columns = [head, pc.utf8_slice_codeunits(own["relation"], 3), tail, weight, own["head"], own["tail"]]
-    return len(rows), external.true_count, pa.record_batch(columns, schema=EDGES)
+    return len(rows), external.true_count, pa.record_batch(columns, names=EDGES.names[: len(columns)])
 
 
 def _is_regular(rows: pa.RecordBatch) -> bool:

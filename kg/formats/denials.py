@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from kgnli.io.errors import InputError, excerpt
+from kgnli.io.flags import flag
 from kgnli.io.tables.layout import NO_COLUMN, fold
 from kgnli.kg.formats.base import Reading
 from kgnli.kg.formats.cells import plain, truth_in
@@ -101,7 +102,10 @@ def _affirms(key: str, value: Any, origin: object, line: int | None) -> bool:
         return True
     affirms = _is_affirmation(key, text)
     if affirms is None:
-        remedy = f"Write 1 or true, and 0, -1 or false. If the column means otherwise, give --column truth={NO_COLUMN}."
+        remedy = (
+            f"Write 1 or true, and 0, -1 or false. If the column means otherwise, give {flag('column')} "
+            f"truth={NO_COLUMN}."
+        )
         raise InputError(f"{excerpt(text)} in '{key}' is neither true nor false", remedy, file=origin, line=line)
     return affirms
 

@@ -8,7 +8,7 @@ from kgnli.kg.formats.cells import plain, truth_in
 from kgnli.kg.formats.denials import property_name
 from kgnli.kg.formats.roles import UNNAMED
 from kgnli.kg.options import GraphOptions
-from kgnli.kg.text import UNDIRECTED, relation_key, relation_words, spelled_name
+from kgnli.kg.text import relation_key, relation_words, spelled_name
 
 _KEYS = ("directed", "undirected", "type", "direction")
 _DIRECTIONS = {"directed": True, "undirected": False}
@@ -33,7 +33,7 @@ def with_neutral_sentences(edges: Iterable[Edge], options: GraphOptions) -> Iter
     """An undirected edge keeps the source's own sentence, or the user's template."""
     as_given = {relation_key(relation) for relation in (UNNAMED, *options.templates)}
     for edge in edges:
-        is_undirected = isinstance(edge, Edge) and edge.attributes and UNDIRECTED.items() <= edge.attributes.items()
+        is_undirected = isinstance(edge, Edge) and not edge.is_directed
         if is_undirected and not edge.sentence and relation_key(edge.relation or UNNAMED) not in as_given:
             yield edge._replace(sentence=_neutral_sentence(edge, options))
         else:

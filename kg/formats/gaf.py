@@ -31,7 +31,8 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
             if is_denied("", {"qualifier": row["qualifier"]}, reading, source, number):
                 continue
             aliases = tuple(filter(None, (row["name"], *row["synonyms"].split("|"))))
-            gene = reading.add(Entity(f"{row['db']}:{row['id']}", row["symbol"], aliases, row["type"] or None))
+            types = (row["type"],) if row["type"] else ()
+            gene = reading.add(Entity(f"{row['db']}:{row['id']}", row["symbol"], aliases, types))
             relation = row["qualifier"] or _ASPECTS.get(row["aspect"], "")
             attributes = {name: row[name] for name in ("reference", "evidence", "taxon") if row[name]}
             yield Edge(row["symbol"], relation, row["term"], head_id=gene, attributes=attributes)

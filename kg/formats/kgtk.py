@@ -88,7 +88,7 @@ class _Nodes:
             return self.name(identifier, lifted), identifier
         aliases = (*names[1:], *self._all("alias", identifier))
         description = self._texts["description"].text(identifier)
-        return names[0], self._reading.add(Entity(identifier, names[0], aliases, None, description))
+        return names[0], self._reading.add(Entity(identifier, names[0], aliases, (), description))
 
     def _names(self, identifier: str, lifted: str) -> list[str]:
         texts = sorted(_texts(lifted, self._language), key=lambda item: item[0]) if lifted else ()
@@ -148,21 +148,27 @@ def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
                 reading.dropped[cause] += 1
                 continue
             attributes = {name: _literal(cell)[0] for name, cell in attributes_of(record, used).items()}
-            attributes |= qualifiers.get(plain(record.get(table.roles.get("id", ""))), {})
+            own = qualifiers.get(plain(record.get(table.roles.get("id", ""))), {})
             truth = table.roles.get("truth", "")
-            if is_denied(relation_id, attributes | {truth: record.get(truth)}, reading, table.origin, line, truth):
+            if is_denied(
+                relation_id, attributes | own | {truth: record.get(truth)}, reading, table.origin, line, truth
+            ):
                 continue
             if tail_id in ("novalue", "somevalue"):  # Wikidata's ways to say that there is none, or none known.
                 reading.dropped["no value"] += 1
                 continue
             lifted = [record.get(table.roles.get(role, "")) or "" for role in _LIFTED]
+            is_literal = _literal(tail_id)[0] != tail_id
             head, head_id = nodes.end(head_id, lifted[0])
             tail, tail_id = nodes.end(tail_id, lifted[2])
             if head is None or tail is None:
                 reading.dropped["other language"] += 1
                 continue
             weight = weight_of(record.get(table.roles.get("weight", "")), attributes, reading, table.decimal_comma)
-            yield Edge(head, nodes.relation(relation_id, lifted[1]), tail, weight, head_id, tail_id, attributes)
+            relation = nodes.relation(relation_id, lifted[1])
+            yield Edge(
+                head, relation, tail, weight, head_id, tail_id, own, is_literal=is_literal, provenance=attributes
+            )
 
 
 FORMAT = Format("kgtk", _recognises, _read)

@@ -18,7 +18,6 @@ from kgnli.kg.formats.directions import is_directed
 from kgnli.kg.formats.nodes import ROLES, Nodes, entities_of
 from kgnli.kg.formats.roles import UNNAMED, relation_column, sentence_column, unused_columns
 from kgnli.kg.identifiers import is_bare_id
-from kgnli.kg.text import UNDIRECTED
 
 _SAMPLE = 5000
 _DANGLING = "end that is no node"
@@ -79,15 +78,13 @@ def link_edges(
         sentence = plain(properties.get(worded_by or "")) or None
         attributes = attributes_of(properties, {*roles.unused, worded_by or ""})
         weight = weight_of(plain(properties.get(roles.weight or "")), attributes, reading)
-        has_direction = link.is_directed or sentence
-        if not has_direction:
-            attributes |= UNDIRECTED
+        has_direction = link.is_directed or bool(sentence)
         head, head_id = end(link.start)
         tail, tail_id = end(link.end)
-        yield Edge(head, relation or UNNAMED, tail, weight, head_id, tail_id, attributes, sentence)
+        yield Edge(head, relation or UNNAMED, tail, weight, head_id, tail_id, attributes, sentence, has_direction)
         if not has_direction:
             reading.warn("An undirected edge is read in both directions, with a sentence that claims neither.")
-            yield Edge(tail, relation or UNNAMED, head, weight, tail_id, head_id, attributes)
+            yield Edge(tail, relation or UNNAMED, head, weight, tail_id, head_id, attributes, is_directed=False)
     if nodes and (unknown := sorted(filter(is_bare_id, ids.keys() - nodes.keys()))) and not reading.options.names:
         reading.warn(f"Ends that are not among the nodes, and so have no name: {len(unknown):,}, such as {unknown[0]}.")
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from kgnli.io.errors import InputError, excerpt, suggest
+from kgnli.io.flags import flag
 from kgnli.io.tables.layout import NO_COLUMN, fold
 from kgnli.kg.edges import Entity
 from kgnli.kg.formats.base import Reading
@@ -36,12 +37,13 @@ def entities_of(nodes: Nodes, origin: str, reading: Reading) -> dict[str, Entity
     reading.notes.append((f"nodes: {chosen}" if keys["name"] else "nodes are named by their ids") + left)
 
     def entity(identifier: str, properties: Mapping[str, Any]) -> Entity:
-        name, kind, description = (
-            next(filter(None, (_first(role, properties.get(key)) for key in keys[role])), None)
-            for role in ("name", "type", "description")
+        name, description = (
+            next(filter(None, (_first(properties.get(key)) for key in keys[role])), None)
+            for role in ("name", "description")
         )
+        types = next(filter(None, (_types(properties.get(key)) for key in keys["type"])), ())
         aliases = tuple(alias for key in keys["aliases"] for alias in listed(properties.get(key)))
-        return Entity(identifier, name or identifier, aliases, kind, description)
+        return Entity(identifier, name or identifier, aliases, types, description)
 
     return {identifier: entity(identifier, properties) for identifier, properties in nodes.items()}
 
@@ -56,10 +58,13 @@ def listed(value: Any) -> list[str]:
     return [item.strip() for item in re.split(r"[|;\t]", text) if item.strip()]
 
 
-def _first(role: str, value: Any) -> str:
-    if role == "type":  # Neo4j writes `:Person:Actor`, and its libraries add labels such as `__Entity__`.
-        kinds = [kind for item in listed(value) for kind in (item.split(":") if item.startswith(":") else [item])]
-        return next((kind for kind in kinds if kind and not kind.startswith("__")), "")
+def _types(value: Any) -> tuple[str, ...]:
+    """Neo4j writes `:Person:Actor`, and its libraries add labels such as `__Entity__`."""
+    kinds = [kind for item in listed(value) for kind in (item.split(":") if item.startswith(":") else [item])]
+    return tuple(kind for kind in kinds if kind and not kind.startswith("__"))
+
+
+def _first(value: Any) -> str:
     return plain(next(iter(value), None) if isinstance(value, list) else value)
 
 
@@ -120,8 +125,9 @@ def _name_by_contents(keys: dict[str, list[str]], candidates: list[str], nodes: 
         texts = _texts(nodes, guessed[0])
         raise InputError(
             f"'{guessed[0]}' would give {len(texts):,} nodes only {len(set(texts)):,} names, as {excerpt(texts[0])}",
-            f"Give the property that names them with the `columns` option: --column name=PROPERTY, which may be "
-            f"{guessed[0]}, or --column name={NO_COLUMN} for their ids.",
+            f"Give the property that names them with the `columns` option: {flag('column')} name=PROPERTY, which may "
+            "be "
+            f"{guessed[0]}, or {flag('column')} name={NO_COLUMN} for their ids.",
             file=origin,
         )
 

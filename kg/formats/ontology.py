@@ -46,7 +46,7 @@ class Ontology:
         self._labels = Labels()
         self._descriptions = Labels()
         self._aliases: dict[str, list[str]] = {}
-        self._types: dict[str, str] = {}
+        self._types: dict[str, set[str]] = {}
         self._parts: dict[str, dict[str, Statement]] = {}  # Of class expressions and lists, by predicate.
         self._terms = set[str]()
         self._records = set[str]()
@@ -89,7 +89,8 @@ class Ontology:
                 if head is None or tail is None:
                     self._reading.dropped["blank node with no label"] += 1
                 else:
-                    yield Edge(head[0], self._relation(each.predicate), tail[0], 1.0, head[1], tail[1])
+                    relation = self._relation(each.predicate)
+                    yield Edge(head[0], relation, tail[0], 1.0, head[1], tail[1], is_literal=each.is_literal)
 
     def _learn(self, statement: Statement) -> None:
         subject, predicate, value, is_literal, tag, _ = statement
@@ -145,7 +146,7 @@ class Ontology:
         elif kind in words.TERMS:
             self._terms.add(subject)
         elif not kind.startswith((*words.W3C, "_:")):
-            self._types[subject] = min(self._types.get(subject, kind), kind)
+            self._types.setdefault(subject, set()).add(kind)
         if kind == f"{words.OWL}AnnotationProperty":
             self._annotations.add(subject)
         elif kind == f"{words.OWL}ObjectProperty":
@@ -253,14 +254,13 @@ class Ontology:
         name = label if is_blank else iri_name(node, label)
         if not name:
             return None
-        kind = self._types.get(node)
         aliases = (*self._aliases.get(node, ()), *self._labels.others.get(node, ()))
         if node in self._terms and label and node.endswith(label) and (spaced := iri_name(node)) != label:
             is_local = spaced.replace(" ", "") == label  # A class labelled `CollegeOrUniversity`, as its IRI ends.
             name, aliases = (spaced, (*aliases, label)) if is_local else (name, aliases)
-        kind = kind and iri_name(kind, self._labels.text(kind))
+        types = tuple(iri_name(kind, self._labels.text(kind)) for kind in sorted(self._types.get(node, ())))
         # A blank node's own id changes with its place in the file.
-        return Entity(f"_:{name}" if is_blank else node, name, aliases, kind, self._descriptions.text(node))
+        return Entity(f"_:{name}" if is_blank else node, name, aliases, types, self._descriptions.text(node))
 
 
 def _namespace(iri: str) -> str:

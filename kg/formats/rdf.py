@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from kgnli.io.errors import InputError, excerpt
+from kgnli.io.flags import bracketed
 from kgnli.io.sources import Source
 from kgnli.io.tables.json_tables import is_json, json_values
 from kgnli.io.tables.readers import is_binary_table
@@ -150,7 +151,7 @@ def _by_line(source: Source, kind: str, syntax: str, reading: Reading) -> Iterat
     # One line is a large share of a short file.
     if skipped > share * total and not (share and skipped == 1 < count):
         enough = min(skipped / total + 0.01, 1)
-        remedy = f"Correct it, or allow more with the `max_skipped` option (--max-skipped {enough:.2f})."
+        remedy = f"Correct it, or allow more with the `max_skipped` option{bracketed('max-skipped', f'{enough:.2f}')}."
         cause = f"{first[1]}; {skipped:,} of {total:,} lines are invalid, and {100 * share:g}% may be"
         raise InputError(cause, remedy, file=source, line=first[0])
     reading.dropped["invalid line"] += skipped

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from kgnli.io.errors import InputError, excerpt
+from kgnli.io.flags import bracketed, flag
 from kgnli.io.tables.layout import NO_COLUMN, Table, fold
 from kgnli.io.tables.records import as_text
 from kgnli.kg.formats.base import Reading
@@ -104,8 +105,9 @@ def relation_column(columns: Sequence[str], rows: Rows, origin: str, others: Seq
         likely = max(texts, key=lambda column: looks_like_relation(cells_of(rows, column)[0]))
         raise InputError(
             f"no column for the relation among {excerpt(sorted(texts), 160)}",
-            f"If {excerpt(cells_of(rows, likely)[0])} is one, give the `columns` option (--column "
-            f"relation={_typed(likely)}). To read every edge as {UNNAMED}, give --column relation={NO_COLUMN}.",
+            f"If {excerpt(cells_of(rows, likely)[0])} is one, give the `columns` "
+            f"option{bracketed('column', f'relation={_typed(likely)}')}. "
+            f"To read every edge as {UNNAMED}, give {flag('column')} relation={NO_COLUMN}.",
             file=origin,
         )
     return None
@@ -164,7 +166,8 @@ def _check_variables(table: Table) -> None:
     variables = tail.partition(".")[0], head.partition(".")[0]
     if "." in head and variables in _CYPHER_ENDS and table.given.keys().isdisjoint(("head", "tail")):
         remedy = (
-            f"Give the `columns` option: --column head={_typed(tail)} --column tail={_typed(head)}, or the reverse."
+            f"Give the `columns` option: {flag('column')} head={_typed(tail)} {flag('column')} tail={_typed(head)}, "
+            "or the reverse."
         )
         raise InputError(f"either of '{head}' and '{tail}' could be the head", remedy, file=table.origin)
 
@@ -206,8 +209,8 @@ def _with_truth(table: Table, roles: dict[str, str], reading: Reading) -> dict[s
             keeping = f"weight={_typed(column)}" if column == roles.get("weight") else f"truth={NO_COLUMN}"
             raise InputError(
                 f"{excerpt(min(denying))} in '{column}' may mark a row as false, or mean something else",
-                f"Give the `columns` option: --column truth={_typed(column)} to leave those rows out, "
-                f"or --column {keeping} to keep them.",
+                f"Give the `columns` option: {flag('column')} truth={_typed(column)} to leave those rows out, "
+                f"or {flag('column')} {keeping} to keep them.",
                 file=table.origin,
             )
     return roles

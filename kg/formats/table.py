@@ -33,10 +33,9 @@ from kgnli.kg.formats.directions import is_directed
 from kgnli.kg.formats.nodes import ROLES as NODE_ROLES
 from kgnli.kg.formats.ontology import Ontology, Statement
 from kgnli.kg.formats.roles import UNNAMED, settled, unused_columns
-from kgnli.kg.formats.unnamed_columns import AS_ENTITIES
+from kgnli.kg.formats.unnamed_columns import as_entities
 from kgnli.kg.identifiers import iri_in, is_bare_id, literal_in, names_things_by_id, relation_name
 from kgnli.kg.options import GraphOptions
-from kgnli.kg.text import UNDIRECTED
 
 Opener = Callable[[Layout, GraphOptions], Table]
 
@@ -97,7 +96,7 @@ def _opened(opener: Opener, options: GraphOptions) -> Table:
             with suppress(InputError):
                 return opener(replace(TRIPLES, together=_in_order), options)
         if error.cause.startswith("no column for the head"):
-            raise InputError(error.cause, f"{error.remedy} {AS_ENTITIES}", file=error.file, line=error.line) from None
+            raise InputError(error.cause, f"{error.remedy} {as_entities()}", file=error.file, line=error.line) from None
         raise
 
 
@@ -192,8 +191,7 @@ def _triples(table: Table, reading: Reading) -> Iterator[Edge]:
             continue
         relation = relation or plain(record.get(roles.get("relation_id", ""))) or if_empty
         attributes = attributes_of(properties, unused) if properties else {}
-        if properties and not is_directed(properties):
-            attributes |= UNDIRECTED
+        has_direction = not properties or is_directed(properties)
         weight = _weight(record, attributes, table, reading) if is_wide else 1.0
         head_id = tail_id = None
         # A SPARQL or Cypher result, or a cut of ConceptNet's columns.
@@ -207,7 +205,7 @@ def _triples(table: Table, reading: Reading) -> Iterator[Edge]:
             head, head_id = ends[0]
             tail, tail_id = ends[1]
         sentence = plain(record.get(sentence_column)) if sentence_column else ""
-        yield Edge(head, relation, tail, weight, head_id, tail_id, attributes, sentence or None)
+        yield Edge(head, relation, tail, weight, head_id, tail_id, attributes, sentence or None, has_direction)
 
 
 def _has_terms(table: Table, rows: Sequence[dict[str, Any]]) -> bool:
@@ -239,7 +237,7 @@ def _end(
     key = iri_in(key) or ("" if key.startswith('"') else key) or (own if own and iri_in(own) else "")
     if not name or not (key or kind):
         return name, own
-    return name, reading.add(Entity(key or f"{kind}:{name}", name, type=kind or None))
+    return name, reading.add(Entity(key or f"{kind}:{name}", name, types=(kind,) if kind else ()))
 
 
 FORMAT = Format("table", lambda _: True, read_tables)

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from kgnli.io.errors import InputError
+from kgnli.io.flags import bracketed, flag
 from kgnli.io.tables.layout import NO_COLUMN, Table, fold
 from kgnli.io.tables.records import as_text
-from kgnli.kg.formats.base import Reading
+from kgnli.kg.formats.base import COLUMN, Reading
 from kgnli.kg.formats.cells import Rows, cells_of, looks_like_relation
 from kgnli.kg.formats.columns import DATE, ENDS, NUMBER
 from kgnli.kg.identifiers import is_bare_id
@@ -17,7 +18,10 @@ from kgnli.kg.text import relation_words
 _COLUMN_WORDS = re.compile(r"\b(entity|node|name|id|source|target|subject|object|head|tail|relation|type|label)\b")
 _RELATION_HEADINGS = ("interaction", "link", "edge", "verb", "rel", "property", "attribute", "relationtype")
 _CAPITALISED = re.compile(r"[^\W\d_][^\W\d_A-Z]+([ '.-]+[^\W\d_][^\W\d_A-Z]*)*\.?")
-AS_ENTITIES = "If each row describes one thing, under a header, give `format: entities` (--format entities)."
+
+
+def as_entities() -> str:
+    return f"If each row describes one thing, under a header, give `format: entities`{bracketed('format', 'entities')}."
 
 
 def order_of(table: Table, rows: Rows, reading: Reading) -> tuple[int, int, int]:
@@ -37,7 +41,8 @@ def order_of(table: Table, rows: Rows, reading: Reading) -> tuple[int, int, int]
     readings = [(" | ".join(triples[0][at] for at in each), _flags(table, each)) for each in ((0, 1, 2), order)]
     if likeness[place] >= 0.5 or (has_shared_ends and 2 * len(few) <= len(middle)):
         where = "first" if place == 0 else "last"
-        reading.warn(f"The relation is taken to stand {where}: {readings[1][0]}. If not, give {readings[0][1]}.")
+        as_usual = _flags(table, (0, 1, 2), COLUMN)
+        reading.warn(f"The relation is taken to stand {where}: {readings[1][0]}. If not, give {as_usual}.")
         return order
     if is_lopsided and len(few) > 1:
         remedy = "Give the `columns` option: " + ", or ".join(f"{flags} for {fact}" for fact, flags in readings) + "."
@@ -45,9 +50,9 @@ def order_of(table: Table, rows: Rows, reading: Reading) -> tuple[int, int, int]
     return 0, 1, 2
 
 
-def _flags(table: Table, order: Sequence[int]) -> str:
+def _flags(table: Table, order: Sequence[int], spelled: str = "") -> str:
     numbers = [table.columns.index(table.roles[ENDS[at]]) + 1 for at in order]
-    return " ".join(f"--column {role}={number}" for role, number in zip(ENDS, numbers, strict=True))
+    return " ".join(f"{spelled or flag('column')} {role}={number}" for role, number in zip(ENDS, numbers, strict=True))
 
 
 def check_no_edge_list(table: Table, rows: Rows) -> None:
@@ -93,17 +98,21 @@ def check_first_row(table: Table, rows: Rows, reading: Reading) -> None:
         or is_alone
         or (len(rows) > 3 and all(map(_is_noun, first)) and not any(map(_has_verb, (first[1], *relations))))
     ):
-        remedy = "Give --header if it names the columns, or --no-header if it is a fact (`header` in params.yaml)."
+        remedy = (
+            f"Give {flag('header')} if it names the columns, or {flag('no-header')} if it is a fact (`header` in "
+            "params.yaml)."
+        )
         cause = f"the first row, {' | '.join(first)}, could be a header or a fact"
-        raise InputError(cause, f"{remedy} {AS_ENTITIES}", file=table.origin)
+        raise InputError(cause, f"{remedy} {as_entities()}", file=table.origin)
 
 
 def _no_relations(table: Table, rows: Rows) -> InputError:
     example = " | ".join(as_text(rows[-1].get(table.roles[role])).strip() for role in ENDS)
     first, second, _ = (table.columns.index(table.roles[role]) + 1 for role in ENDS)
     remedy = (
-        f"{AS_ENTITIES} If a row joins two things, give the `columns` option: --column head={first} "
-        f"--column tail={second} --column relation={NO_COLUMN}. If they are triples, give {_flags(table, (0, 1, 2))}."
+        f"{as_entities()} If a row joins two things, give the `columns` option: {flag('column')} head={first} "
+        f"{flag('column')} tail={second} {flag('column')} relation={NO_COLUMN}. If they are triples, give "
+        f"{_flags(table, (0, 1, 2))}."
     )
     return InputError(f"rows such as {example} do not read as head | relation | tail", remedy, file=table.origin)
 

@@ -10,11 +10,11 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from kgnli.assistant import answers
-from kgnli.inspection.entities import LONGEST_CHAIN, Entities, Named
 from kgnli.io import limits
 from kgnli.io.errors import InputError, excerpt, suggest
 from kgnli.kg.statistics import describe
-from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.entities import LONGEST_CHAIN, Entities, Named
+from kgnli.retriever import Retriever
 
 _MOST_FACTS = 50
 _NEIGHBOURS = 30
@@ -43,7 +43,7 @@ class Tool(BaseModel, ABC):
     gives: ClassVar[type[answers.Answer]]
 
     @abstractmethod
-    def answer(self, engine: Engine) -> answers.Answer: ...
+    def answer(self, retriever: Retriever) -> answers.Answer: ...
 
     @classmethod
     def description(cls) -> str:
@@ -75,11 +75,11 @@ class SearchFacts(Tool):
     k: int | None = Field(default=None, ge=1, le=_MOST_FACTS, description="The most facts to give.")
     start: Start = 0
 
-    def answer(self, engine: Engine) -> answers.Facts:
-        columns = engine.with_k(self.k).columns([(self.question, "")])
+    def answer(self, retriever: Retriever) -> answers.Facts:
+        columns = retriever.columns([(self.question, "")], self.k)
         found = columns["knowledge"][0].values
         most = self.k or _MOST_FACTS
-        facts = _facts(engine, found.slice(0, most).to_pylist())
+        facts = _facts(retriever, found.slice(0, most).to_pylist())
         chains = [chain for chain in columns["chains"][0].as_py() if max(chain["facts"]) < most][:most]
         cut = len(found) > most and f"These are the first {most} of {len(found):,} facts."
 
@@ -106,13 +106,9 @@ class FindEntity(Tool):
     name: Name
     start: Start = 0
 
-    def answer(self, engine: Engine) -> answers.Found:
-        entities = _entities(engine)
-        each_one = (
-            one
-            for named in entities.search(self.name, _ENTITIES + 1)
-            for one in [named._replace(id=each["id"]) for each in entities.describe(named)["entities"]] or [named]
-        )
+    def answer(self, retriever: Retriever) -> answers.Found:
+        entities = retriever.entities
+        each_one = (one for named in entities.search(self.name, _ENTITIES + 1) for one in entities.namesakes(named))
         found = list(map(entities.describe, islice(each_one, _ENTITIES + 1)))
         listed = [
             answers.Entity(
@@ -147,8 +143,8 @@ class Neighbours(Tool):
     relation: Annotated[str, Field(max_length=500)] | None = Field(default=None, description="Only this relation.")
     start: Start = 0
 
-    def answer(self, engine: Engine) -> answers.Neighbours:
-        entities = _entities(engine)
+    def answer(self, retriever: Retriever) -> answers.Neighbours:
+        entities = retriever.entities
         named, namesakes = _one(entities, self.entity)
         name = entities.name_of(named)
         facts = entities.facts_of(named, self.relation or None)
@@ -157,7 +153,7 @@ class Neighbours(Tool):
             cause = f"{excerpt(name)} has no fact of the relation {excerpt(self.relation)}"
             raise InputError(cause, f"Its relations are: {', '.join(map(excerpt, _commonest(known)))}.")
         rows = entities.one_of_each_in_turn(facts)[self.start : self.start + _NEIGHBOURS]
-        listed = _facts(engine, entities.graphs.facts(rows).to_pylist())
+        listed = _facts(retriever, entities.graphs.facts(rows).to_pylist())
 
         def page_of(count: int) -> answers.Neighbours:
             note = _said(namesakes, _more(len(facts), self.start + count, "facts"))
@@ -176,15 +172,17 @@ class Connect(Tool):
     b: Name
     start: Start = 0
 
-    def answer(self, engine: Engine) -> answers.Facts:
-        entities = _entities(engine)
+    def answer(self, retriever: Retriever) -> answers.Facts:
+        entities = retriever.entities
         start, start_note = _one(entities, self.a)
         end, end_note = _one(entities, self.b)
         if start.concept == end.concept:
             raise InputError(f"a and b are both {excerpt(entities.name_of(end))}", "For its facts, call neighbours.")
         chains = entities.chains(start, end, _CHAINS + 1)
         ids = list(dict.fromkeys(fact for chain in chains[:_CHAINS] for fact in chain))
-        facts = dict(zip(ids, _facts(engine, entities.graphs.facts(np.array(ids, np.int64)).to_pylist()), strict=True))
+        facts = dict(
+            zip(ids, _facts(retriever, entities.graphs.facts(np.array(ids, np.int64)).to_pylist()), strict=True)
+        )
         none = not chains and f"No chain of up to {LONGEST_CHAIN} facts was found between them."
         note = _said(start_note, end_note, none, len(chains) > _CHAINS and "There are more chains of this length.")
         listed = chains[:_CHAINS]
@@ -211,9 +209,9 @@ class DescribeGraph(Tool):
 
     start: Start = 0
 
-    def answer(self, engine: Engine) -> answers.Described:
+    def answer(self, retriever: Retriever) -> answers.Described:
         kgs = []
-        graphs = engine.graphs.graphs
+        graphs = retriever.graphs
         for graph in graphs:
             about = describe(graph, _ENTITIES)
             spread = np.unique(np.linspace(0, len(graph), _EXAMPLES + 2)[1:-1].astype(np.int64))
@@ -223,7 +221,7 @@ class DescribeGraph(Tool):
                     best_connected=list(about["best_connected"]),
                     entities=about["concepts"],
                     relations=_commonest(about["relations"]),
-                    examples=_facts(engine, graph.facts(spread).to_pylist()),
+                    examples=_facts(retriever, graph.facts(spread).to_pylist()),
                 )
             )
         is_cut = any(len(graph.relations) > len(kg.relations) for graph, kg in zip(graphs, kgs, strict=True))
@@ -247,10 +245,6 @@ def tool_call(name: str, arguments: Mapping[str, Any]) -> Tool:
     return TOOLS[name].parse(arguments)
 
 
-def _entities(engine: Engine) -> Entities:
-    return Entities(engine.method.analyser.linker)
-
-
 def _one(entities: Entities, name: str) -> tuple[Named, str | None]:
     """The best of what has this name, and a note if there is more."""
     found = entities.named(name)
@@ -262,8 +256,8 @@ def _one(entities: Entities, name: str) -> tuple[Named, str | None]:
     return found[0], f"Several entities are named {excerpt(name)}; find_entity tells them apart." if is_shared else None
 
 
-def _facts(engine: Engine, rows: Iterable[Mapping[str, Any]]) -> list[answers.Fact]:
-    return [answers.Fact.of(row, with_kg=len(engine.graphs.graphs) > 1) for row in rows]
+def _facts(retriever: Retriever, rows: Iterable[Mapping[str, Any]]) -> list[answers.Fact]:
+    return [answers.Fact.of(row, with_kg=len(retriever.graphs) > 1) for row in rows]
 
 
 def _commonest(relations: Mapping[str, int]) -> dict[str, int]:

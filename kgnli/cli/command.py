@@ -7,8 +7,8 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from kgnli.cli.advice import advising_only
 from kgnli.cli.option_groups import with_groups
+from kgnli.io.flags import advising
 
 
 class Command(TyperCommand):
@@ -38,7 +38,7 @@ class Command(TyperCommand):
                 formatter.write_dl(records)
 
     def invoke(self, ctx: Any) -> Any:
-        with advising_only({flag for each in self.params for flag in (*each.opts, *each.secondary_opts)}):
+        with advising(flags={flag for each in self.params for flag in (*each.opts, *each.secondary_opts)}):
             return super().invoke(ctx)
 
 

@@ -4,7 +4,7 @@ import os
 import sys
 
 from kgnli.cli import process
-from kgnli.cli.advice import advising_only
+from kgnli.io.flags import advising
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def _stage() -> None:
     from kgnli.pipeline.workspace import Workspace
 
     try:
-        with advising_only(set()):
+        with advising(flags=set()):
             run_stage(Workspace.current(), os.environ.get("DVC_STAGE", ""))
     except KeyboardInterrupt:
         sys.exit(130)

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from kgnli.cli.advice import advising_prefix
 from kgnli.cli.output import report_reading
-from kgnli.pipeline.workspace import Workspace
+from kgnli.io.flags import advising
 
 if TYPE_CHECKING:
     from kgnli.graphs import KG
+    from kgnli.pipeline.workspace import Workspace
+    from kgnli.retrieval.options import RetrievalOptions
     from kgnli.retriever import Retriever
 
 
@@ -26,7 +27,7 @@ class RetrieverSpec:
         """Reads the KGs and, unless `quiet`, says how. `params` come before those that were typed."""
         from kgnli.retriever import Retriever
 
-        with advising_prefix(self.prefix):
+        with advising(table_prefix=self.prefix):
             retriever = Retriever(self.sources(), **self.settled(**params))
             for graph in () if quiet else retriever.graphs:
                 report_reading(graph)
@@ -36,27 +37,39 @@ class RetrieverSpec:
         """Those of --kg, or else the retrieval's, or else all of the workspace's."""
         from kgnli.graphs import KG
 
-        names = self.kgs
-        if not names and self.like:
-            names = Workspace.current().params.entry("retrievals", self.like).kgs
-        elif not names and (workspace := Workspace.find()):
-            names = list(workspace.params.kgs)
-        return [KG(name, **self.reading) for name in names]
+        return [KG(name, **self.reading) for name in self.kgs or self._kgs_of_workspace()]
+
+    def _kgs_of_workspace(self) -> list[str]:
+        from kgnli.pipeline.workspace import Workspace
+
+        if self.like:
+            return list(Workspace.current().params.entry("retrievals", self.like).kgs)
+        workspace = Workspace.find()
+        return list(workspace.params.kgs) if workspace else []
 
     def settled(self, **params: Any) -> dict[str, Any]:
         """The keyword arguments of the `Retriever`."""
         params = self.params | params
-        return _params_of(Workspace.current(), self.like, params) | params if self.like else params
+        if not self.like:
+            return params
+        from kgnli.pipeline.workspace import Workspace
+        from kgnli.retrieval.options import ScaleOptions
+
+        own = {name: value for name, value in params.items() if name not in ScaleOptions.model_fields}
+        options = _options_of(Workspace.current(), self.like).changed(own)
+        return options.model_dump(exclude_unset=True, exclude=set(options.ignored())) | params
 
 
-def _params_of(workspace: Workspace, name: str, typed: dict[str, Any]) -> dict[str, Any]:
+def _options_of(workspace: "Workspace", name: str) -> "RetrievalOptions":
     """What params.yaml sets for a retrieval, with the revision of the encoder that it was built with."""
     from kgnli.retrieval.augmented.reader import open_augmented
     from kgnli.retrieval.methods.fitted import FIT
+    from kgnli.retrieval.options import RetrievalOptions
 
     retrieval = workspace.params.entry("retrievals", name)
-    params = retrieval.with_method(typed.get("method")).with_models(workspace.model)
-    params = {key: params[key] for key in params if key in retrieval.model_fields_set}
+    params = {
+        key: value for key, value in retrieval.with_models(workspace.model).items() if key in retrieval.model_fields_set
+    }
     if params.get("ranker") == FIT:
         params["ranker"] = str(workspace.out("index", name) / "ranker")
     file = next(iter(workspace.splits("retrieve", name).values()), None)
@@ -64,7 +77,4 @@ def _params_of(workspace: Workspace, name: str, typed: dict[str, Any]) -> dict[s
         built = open_augmented(file)[1]
         if built.get("encoder") and built["params"]["encoder"] == retrieval.encoder and not params.get("revision"):
             params["revision"] = built["encoder"]["revision"]
-    for model, revision in (("encoder", "revision"), ("reranker", "reranker_revision")):
-        if model in typed:
-            params.pop(revision, None)
-    return params
+    return RetrievalOptions.parse(params)

@@ -6,10 +6,10 @@ import typer
 
 from kgnli.cli import options as opt
 from kgnli.cli.output import print_json, print_table, read_as, say
-from kgnli.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
     from kgnli.pipeline.paramsfile import ParamsFile
+    from kgnli.pipeline.workspace import Workspace
 
 Retrievals = Annotated[bool, typer.Option("--retrieval/--no-retrieval", help="Add a retrieval for each new pairing.")]
 SplitFile = Annotated[str | None, typer.Option(metavar="FILE", help="A file, a URL or ARCHIVE::MEMBER.")]
@@ -32,9 +32,11 @@ def add_kg(
     reading: opt.Reading,
 ) -> None:
     """Check a KG's source, preview it, and add it."""
-    from kgnli.kg.reader import describe_dropped, preview
+    from kgnli.kg.ingest import preview
+    from kgnli.kg.reader import describe_dropped
     from kgnli.pipeline.edits import check_free, with_location, with_source
     from kgnli.pipeline.params import GraphParams
+    from kgnli.pipeline.workspace import Workspace
 
     workspace = Workspace.current()
     check_free(workspace.file, "kgs", name, replace)
@@ -50,7 +52,7 @@ def add_kg(
             say(f"  {fact['sentence']}")
         if seen.unread:
             say(f"Not read: {describe_dropped(seen.unread)}.")
-    _save(workspace, with_source(file, "kgs", name, entry, retrievals), as_json, vars(seen))
+    _save(workspace, with_source(file, "kgs", name, entry, retrievals), as_json, seen._asdict())
 
 
 @data.command("add")
@@ -68,6 +70,7 @@ def add_data(
     """Check files of pairs, preview them, and add them as a data set."""
     from kgnli.pipeline.edits import check_free, with_location, with_source
     from kgnli.pipeline.params import NO_SPLIT, SPLITS, DatasetParams
+    from kgnli.pipeline.workspace import Workspace
     from kgnli.retrieval.pairs import Pairs, open_pairs
 
     workspace = Workspace.current()
@@ -106,6 +109,7 @@ def add_retrieval(
 ) -> None:
     """Add a retrieval."""
     from kgnli.pipeline.edits import check_free, retrieval_entry
+    from kgnli.pipeline.workspace import Workspace
 
     workspace = Workspace.current()
     check_free(workspace.file, "retrievals", name, replace)
@@ -133,6 +137,7 @@ def add_run(
     """Add a run."""
     from kgnli.io.sources import Source
     from kgnli.pipeline.edits import check_free, with_location
+    from kgnli.pipeline.workspace import Workspace
 
     workspace = Workspace.current()
     file = workspace.file
@@ -149,13 +154,13 @@ def add_run(
     _save(workspace, file.with_entry("runs", name, entry), as_json)
 
 
-def _stored_encoder(workspace: Workspace, encoder: str | None) -> str | None:
+def _stored_encoder(workspace: "Workspace", encoder: str | None) -> str | None:
     from kgnli.embeddings.text.hub import pin
 
     return workspace.stored_path(encoder) if encoder and pin(encoder).hub_revision is None else encoder
 
 
-def _save(workspace: Workspace, edited: "ParamsFile", as_json: bool, preview: dict[str, Any] | None = None) -> None:
+def _save(workspace: "Workspace", edited: "ParamsFile", as_json: bool, preview: dict[str, Any] | None = None) -> None:
     """Save the file, and say what changed in it."""
     from kgnli.pipeline.params import NOUNS
 
@@ -177,6 +182,8 @@ def _save(workspace: Workspace, edited: "ParamsFile", as_json: bool, preview: di
 
 
 def _add_list_and_remove(commands: typer.Typer, section: str, stage: str) -> None:
+    from kgnli.pipeline.workspace import Workspace
+
     @commands.command("list")
     def list_entries(as_json: opt.Json = False) -> None:
         """List them, with their params and whether each has been built."""

@@ -9,7 +9,6 @@ import typer
 from kgnli.cli import options as opt
 from kgnli.cli.retriever_spec import RetrieverSpec
 from kgnli.io.errors import InputError
-from kgnli.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
     from kgnli.embeddings.hardware import Device
@@ -40,6 +39,7 @@ def serve(
 def sources_of(spec: RetrieverSpec) -> "Sources":
     """Nothing is read yet, but a file that is missing is reported now."""
     from kgnli.graphs import locate
+    from kgnli.pipeline.workspace import Workspace
     from kgnli.service.sources import Sources
 
     def paths() -> list[Path]:
@@ -58,6 +58,7 @@ def sources_of(spec: RetrieverSpec) -> "Sources":
 
 
 def _served(file: Path | None, spec: RetrieverSpec, device: "Device") -> "Served":
+    from kgnli.pipeline.workspace import Workspace
     from kgnli.saved import is_saved
     from kgnli.service.catalogue import Catalogue
     from kgnli.service.lone_file import LoneFile

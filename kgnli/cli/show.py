@@ -9,7 +9,6 @@ import typer
 from kgnli.cli import options as opt
 from kgnli.cli.output import print_example, print_json, say
 from kgnli.io.errors import InputError, suggest
-from kgnli.pipeline.workspace import Workspace
 
 Target = Annotated[str, typer.Argument(help="A retrieval's name, or a parquet file.")]
 Example = Annotated[str | None, typer.Argument(metavar="[[SPLIT/]ID]", help="Without it, the first few examples.")]
@@ -54,6 +53,8 @@ def show(
 
 def target_files(target: str) -> dict[str, Path]:
     """A retrieval's files by split. A lone file's split is the empty string."""
+    from kgnli.pipeline.workspace import Workspace
+
     if Path(target).is_file() or target.endswith(".parquet") or "/" in target:
         return {"": Path(target)}
     workspace = Workspace.current()

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from kgnli.cli import options as opt
-from kgnli.cli.advice import advising_prefix
 from kgnli.cli.output import percent, print_json, print_table, report_reading, say
-from kgnli.pipeline.workspace import Workspace
+from kgnli.io.flags import advising
 
 if TYPE_CHECKING:
+    from kgnli.pipeline.workspace import Workspace
     from kgnli.retrieval.pairs import Pairs
 
 _SHARES = {
@@ -39,6 +39,7 @@ def stats(
     from kgnli.io.progress import progress
     from kgnli.io.sources import split_member
     from kgnli.kg.statistics import describe
+    from kgnli.pipeline.workspace import Workspace
     from kgnli.retrieval.engine import pairs_of
     from kgnli.retrieval.evaluation.coverage import Coverage
     from kgnli.retrieval.execution.writer import BATCH_ROWS
@@ -53,7 +54,7 @@ def stats(
     workspace = Workspace.find()
     if workspace and not Path(split_member(name)[0]).expanduser().exists():
         workspace.params.entry("kgs", name)
-    with advising_prefix("data"):
+    with advising(table_prefix="data"):
         names = data or (workspace.params.datasets if workspace else ())
         datasets = {each: _files(workspace, each, table) for each in names}
     graph = locate(KG(name, **reading))[0].open()
@@ -68,7 +69,7 @@ def stats(
         _print(found, top)
 
 
-def _files(workspace: Workspace | None, name: str, table: dict[str, Any]) -> list["Pairs"]:
+def _files(workspace: "Workspace | None", name: str, table: dict[str, Any]) -> list["Pairs"]:
     from kgnli.retrieval.inputs import read_pairs
     from kgnli.retrieval.pairs import Pairs, open_pairs
 

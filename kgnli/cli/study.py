@@ -9,7 +9,6 @@ from kgnli.cli import options as opt
 from kgnli.cli.output import print_json, say
 from kgnli.io.errors import InputError
 from kgnli.io.progress import log
-from kgnli.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
     from kgnli.pipeline.grid import Cell
@@ -33,6 +32,7 @@ def study(
     from kgnli.io.settings import one_of
     from kgnli.pipeline.grid import cells_of
     from kgnli.pipeline.study import cell_stages
+    from kgnli.pipeline.workspace import Workspace
 
     workspace = Workspace.current()
     cells = cells_of(workspace.params, one_of(name, workspace.params.studies, "study"))

@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from kgnli.cli.output import say
-from kgnli.pipeline.workspace import Workspace
 
 
 def init(
@@ -17,6 +16,7 @@ def init(
 ) -> None:
     """Make a workspace, with git and DVC set up."""
     from kgnli.pipeline.scaffold import create
+    from kgnli.pipeline.workspace import Workspace
 
     for line in create(folder, preset).splitlines():
         say(line)
@@ -33,6 +33,7 @@ def check() -> None:
     from kgnli.pipeline.links import link
     from kgnli.pipeline.stages.check import validate
     from kgnli.pipeline.upgrade import can_upgrade
+    from kgnli.pipeline.workspace import Workspace
 
     workspace = Workspace.current()
     link(workspace)
@@ -45,6 +46,7 @@ def check() -> None:
 def upgrade() -> None:
     """Bring an earlier release's dvc.yaml up to date, keeping your own stages."""
     from kgnli.pipeline.upgrade import upgrade
+    from kgnli.pipeline.workspace import Workspace
 
     kept = upgrade(Workspace.current())
     if kept is None:
@@ -57,5 +59,6 @@ def upgrade() -> None:
 def stage() -> None:
     """Run the stage that DVC names in DVC_STAGE."""
     from kgnli.pipeline.stages.dispatch import run_stage
+    from kgnli.pipeline.workspace import Workspace
 
     run_stage(Workspace.current(), os.environ.get("DVC_STAGE", ""))

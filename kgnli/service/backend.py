@@ -14,7 +14,7 @@ from kgnli.assistant.tools import Tool
 from kgnli.embeddings.hardware import Device
 from kgnli.io.errors import InputError
 from kgnli.io.progress import log
-from kgnli.retrieval.engine import Engine
+from kgnli.retriever import Retriever
 from kgnli.service.models import Models
 from kgnli.service.refusals import Refusal
 from kgnli.service.scheduler import Scheduler, is_long
@@ -68,9 +68,7 @@ class Backend:
         try:
             recipe = self.served.recipe()
             long = is_long([[str(value) for _, value in tool]])
-            model = self.models.engine(recipe)
-            k = recipe.options.k
-            answer = await self.scheduler.call(model, lambda engine: tool.answer(engine.with_k(k)), long)
+            answer = await self.scheduler.call(self.models.retriever(recipe), tool.answer, long)
         except InputError as error:
             raise Refusal.of(error) from None
         for fault in self.served.passed_over()[:1]:
@@ -113,12 +111,12 @@ class Backend:
         log.info("Serving %s", ", ".join(f"{each.name} ({len(each):,} facts)" for each in update.recipe.graphs))
 
     async def _warm_up(self, recipe: Recipe) -> None:
-        def work(engine: Engine) -> None:
+        def work(retriever: Retriever) -> None:
             (text,) = recipe.graphs[0].sentences(np.zeros(1, np.int64))
-            engine.columns([(text, "")])
-            engine.method.analyser.linker.mentions(text)
+            retriever.columns([(text, "")])
+            retriever.entities.mentions((text, ""))
 
-        await self.scheduler.warm_up(self.models.engine(recipe), work)
+        await self.scheduler.warm_up(self.models.retriever(recipe), work)
         if self._warm is None:
             log.info("Ready")
         self._warm = recipe.key

@@ -1,13 +1,16 @@
 """The bodies of requests and of their answers. A request names things in the workspace, never paths or models."""
 
 from collections.abc import Callable
+from types import GenericAlias
 from typing import Annotated, Any, Self, TypeVar
 
+import pyarrow as pa
 from fastapi import Query
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictInt, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictInt, create_model, model_validator
 
 from kgnli.io import limits
 from kgnli.io.errors import InputError
+from kgnli.retrieval.augmented.schema import CHAINS, KNOWLEDGE
 from kgnli.retrieval.facts import Pair
 
 T = TypeVar("T")
@@ -89,54 +92,28 @@ class Embed(Body):
     kg: Text | None = Field(None, description="Or the first retrieval that has embedded this KG.")
 
 
-class Span(BaseModel):
-    side: str
-    start: int
-    end: int
-    role: str | None
-    whole: bool
+def _type_of(column: pa.DataType, name: str) -> Any:
+    """The parquet's schema is the one definition of a result."""
+    if pa.types.is_struct(column):
+        fields: dict[str, Any] = {each.name: _type_of(each.type, each.name) for each in column}
+        return create_model(name.title().removesuffix("s"), **fields)
+    if pa.types.is_list(column):
+        return GenericAlias(list, _type_of(column.value_type, name))
+    return type(pa.scalar(0).cast(column).as_py()) | None
 
 
-class Attribute(BaseModel):
-    name: str
-    value: str
-
-
-class Fact(BaseModel):
-    kg: str
-    triple_id: int
-    head: str | None
-    relation: str | None
-    tail: str | None
-    head_id: str | None
-    tail_id: str | None
-    weight: float
-    sentence: str
-    side: str
-    score: float | None
-    reason: str
-    spans: list[Span]
-    relevance: float | None
-    fact_id: str
-    head_name: str | None
-    tail_name: str | None
-    attributes: list[Attribute]
-
-
-class Chain(BaseModel):
-    facts: list[int] = Field(description="Places in `knowledge`.")
-    end: str
-    score: float
+Facts = _type_of(KNOWLEDGE.type, "facts")
+Chains = _type_of(CHAINS.type, CHAINS.name)
 
 
 class Knowledge(BaseModel):
-    knowledge: list[Fact]
+    knowledge: Facts  # type: ignore[valid-type]
     retrieval_note: str | None = Field(None, description="Why there is nothing, or what was left out.")
     left_out: dict[str, int] = Field({}, description="Where the answer was cut, how much of each list is missing.")
 
 
 class Chained(Knowledge):
-    chains: list[Chain]
+    chains: Chains  # type: ignore[valid-type]
 
 
 class Prediction(Knowledge):

@@ -6,11 +6,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from kgnli.inspection.entities import Entities
 from kgnli.io.errors import InputError, excerpt
 from kgnli.kg.statistics import describe
 from kgnli.kg.store import Graph
 from kgnli.retrieval.engine import pairs_of
+from kgnli.retrieval.entities import Entities
 from kgnli.retrieval.evaluation.coverage import Coverage
 from kgnli.retrieval.facts import SIDES
 from kgnli.service.backend import Backend
@@ -88,7 +88,7 @@ def routes(backend: Backend) -> APIRouter:
 
     async def among(names: list[str] | None, find: Callable[[Entities], Answer]) -> Answer:
         graphs = list(map(served.kg, dict.fromkeys(names or served.kgs() or [""])))
-        return await backend.scheduler.call(backend.models.entities(graphs), find)
+        return await backend.scheduler.call(backend.models.entities(graphs), lambda each: find(each.entities))
 
     return router
 

@@ -6,12 +6,11 @@ from fastapi import APIRouter, Response
 from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 
-from kgnli.inspection.entities import Entities
 from kgnli.inspection.figure import drawn
 from kgnli.io.errors import InputError
 from kgnli.kg.text import concept_name, relation_key
-from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.facts import SIDES, Pair
+from kgnli.retriever import Retriever
 from kgnli.service import bodies
 from kgnli.service.backend import Backend
 from kgnli.service.bounds import bounded, bounded_rows, share_of
@@ -28,21 +27,21 @@ def routes(backend: Backend) -> APIRouter:
     @router.post("/retrieve", response_model=bodies.Retrieved)
     async def retrieve(body: bodies.Retrieve) -> Response:
         """Each pair's facts, in order, with the parquet's field names."""
-        recipe = served.recipe(body.retrieval, body.kgs, body.method, body.k)
+        recipe = served.recipe(body.retrieval, body.kgs, body.method)
         texts = body.texts
         share = share_of(len(texts))
 
-        def work(engine: Engine, pairs: list[Pair]) -> list[bytes]:
-            rows = list(bounded_rows(engine.with_k(recipe.options.k).columns(pairs), share))
+        def work(retriever: Retriever, pairs: list[Pair]) -> list[bytes]:
+            rows = list(bounded_rows(retriever.columns(pairs, body.k), share))
             for pair, row in zip(pairs, rows, strict=True):
                 if body.graph:
                     row["graph"] = drawn(dict(zip(SIDES, pair, strict=True)) | row)
                 if body.mentions:
-                    row["mentions"] = Entities(engine.method.analyser.linker).mentions(pair)
+                    row["mentions"] = retriever.entities.mentions(pair)
             return list(map(_encoded, rows))
 
-        key = "retrieve", recipe.options.k, body.graph, body.mentions, share
-        return _json(results=await scheduler.run(models.engine(recipe), key, texts, work, is_long(texts)))
+        key = "retrieve", body.k, body.graph, body.mentions, share
+        return _json(results=await scheduler.run(models.retriever(recipe), key, texts, work, is_long(texts)))
 
     @router.post("/predict", response_model=bodies.Predicted)
     async def predict(body: bodies.Predict) -> Response:
@@ -65,10 +64,10 @@ def routes(backend: Backend) -> APIRouter:
         if body.kg is not None:
             served.kg(body.kg)
         found = await run_in_threadpool(by_name, body)
-        model = models.engine(served.recipe(body.retrieval, method="contextual"))
+        model = models.retriever(served.recipe(body.retrieval, method="contextual"))
 
-        def work(engine: Engine, sentences: list[str]) -> list[bytes]:
-            return list(map(_encoded, engine.method.vectors.encoder.encode(sentences, 512).tolist()))
+        def work(retriever: Retriever, sentences: list[str]) -> list[bytes]:
+            return list(map(_encoded, retriever.engine.method.vectors.encoder.encode(sentences, 512).tolist()))
 
         long = is_long([[each] for each in body.sentences])
         return _json(sentences=await scheduler.run(model, "embed", body.sentences, work, long), **found)

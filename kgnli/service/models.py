@@ -1,4 +1,4 @@
-"""Engines and trained runs, as lanes load and use them."""
+"""Retrievers and trained runs, as lanes load and use them."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from kgnli.embeddings.hardware import Device
 from kgnli.kg.store import Graph
-from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.options import RetrievalOptions
+from kgnli.retriever import Retriever
 from kgnli.service.scheduler import Model
 from kgnli.service.served import Recipe, Run
 
@@ -23,8 +24,8 @@ class Models:
         self._encoders: dict[Any, Any] = {}
         self._loading = threading.Lock()  # Two threads that import transformers at once get half of it.
 
-    def engine(self, recipe: Recipe) -> Model:
-        load = partial(Engine, recipe.graphs, recipe.options, recipe.saved_index, self._encoders)
+    def retriever(self, recipe: Recipe) -> Model:
+        load = partial(Retriever.of_stores, recipe.graphs, recipe.options, recipe.saved_index, self._encoders)
         return Model(recipe.key, partial(self._alone, load), recipe.graphs)
 
     def predictor(self, run: Run) -> Model:
@@ -37,9 +38,8 @@ class Models:
         return Model((run.name, run.version), partial(self._alone, load))
 
     def entities(self, graphs: Sequence[Graph]) -> Model:
-        from kgnli.inspection.entities import Entities
-
-        return Model(("entities", *graphs), partial(Entities.of, graphs), graphs)
+        """A retriever that needs no encoder."""
+        return self.retriever(Recipe(graphs, RetrievalOptions(method="bm25")))
 
     def _alone(self, load: Callable[[], Any]) -> Any:
         with self._loading:

@@ -51,7 +51,7 @@ class Run(NamedTuple):
 
 
 class Recipe(NamedTuple):
-    """What an `Engine` is built from."""
+    """What a `Retriever` is built from."""
 
     graphs: Sequence[Graph]
     options: RetrievalOptions
@@ -60,7 +60,7 @@ class Recipe(NamedTuple):
     @property
     def key(self) -> Hashable:
         """A graph that was opened again is another graph, whatever it holds: the first may map damaged files."""
-        return tuple(self.graphs), self.options.model_dump_json(exclude={"k"}), self.saved_index
+        return tuple(self.graphs), self.options.model_dump_json(), self.saved_index
 
 
 class Update(NamedTuple):
@@ -119,18 +119,12 @@ class Served(ABC):
         """Why some files are served as they were before they last changed."""
         return []
 
-    def recipe(
-        self, name: str | None = None, kgs: list[str] | None = None, method: str | None = None, k: int | None = None
-    ) -> Recipe:
+    def recipe(self, name: str | None = None, kgs: list[str] | None = None, method: str | None = None) -> Recipe:
         """That of a retrieval, with these changes."""
         retrieval = self.retrieval(name)
         names = list(dict.fromkeys(kgs or retrieval.kgs))
         graphs, built, index = self.recipe_as_built(retrieval, names)
-        if method is None and k is None:
-            options = built
-        else:
-            changes = {"method": built.method if method is None else method, "k": k or built.k}
-            options = RetrievalOptions.parse(built.with_method(method).model_dump() | changes)
+        options = built if method is None else built.changed({"method": method})
         facts = sum(map(len, graphs))
         is_encoded = index or (built.method == "dense" and set(names) <= set(retrieval.kgs))
         if options.method == "dense" and facts > _ENCODED_ON_REQUEST and not is_encoded:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from kgnli.io.errors import InputError
 from kgnli.io.progress import log
 from kgnli.io.stamps import Stamp, stamp_of
-from kgnli.kg.store import Graph, verify
+from kgnli.kg.store import Graph
+from kgnli.kg.tables import verify
 from kgnli.service.files import is_overwritten
 from kgnli.service.refusals import Refusal, not_found
 from kgnli.service.served import Recipe, Retrieval, Served, Update

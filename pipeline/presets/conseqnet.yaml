@@ -2,7 +2,7 @@
 # Downloads: 498 MB for ConceptNet, 2.2 GB for GloVe, and four files of unrecorded size, of which DBpedia is the largest.
 # Projected for 2 cores: several days, most of them for DBpedia, TransH and the one-hop graphs; about 24 GB of memory
 # and 40 GB of disk. Use a GPU, or run one stage, as in `dvc repro train@conseqnet`. `published` and `published_dev`
-# are the paper's accuracies.
+# are the paper's accuracies. The PPMI vectors need the extra `hdf5`.
 downloads:
   conceptnet:
     url: https://s3.amazonaws.com/conceptnet/downloads/2019/edges/conceptnet-assertions-5.7.0.csv.gz

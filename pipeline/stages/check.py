@@ -10,7 +10,7 @@ from kgnli.io.errors import InputError
 from kgnli.io.progress import log
 from kgnli.io.settings import Location
 from kgnli.io.sources import Source
-from kgnli.kg.reader import preview
+from kgnli.kg.ingest import preview
 from kgnli.nli.params import RunParams
 from kgnli.pipeline.grid import cells_of
 from kgnli.pipeline.links import link_inputs

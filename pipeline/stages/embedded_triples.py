@@ -8,7 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from kgnli.kg.store import NO_ID, Graph, Ids, distinct
+from kgnli.kg.arrays import NO_ID, Ids, distinct
+from kgnli.kg.store import Graph
+from kgnli.kg.text import WHOLE_NAME
+from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.facts import SIDES
 from kgnli.retrieval.text.analyser import Analyser
 
@@ -38,8 +41,7 @@ def triples_to_embed(
     for graph, mask in zip(graphs, chosen, strict=True):
         concepts.update(graph.concepts.take(_ends(graph, mask)).to_pylist())
     for graph, mask in zip(graphs, chosen, strict=True):
-        for word in words:
-            mask[graph.with_head_word(word)] = True
+        mask[GraphUnion([graph]).with_head_words(word for word in words if not word.startswith(WHOLE_NAME))] = True
         known = pc.index_in(pa.array(concepts, graph.concepts.type), graph.concepts).drop_null().to_numpy()
         left_out = np.setdiff1d(known, _ends(graph, mask))
         mask |= np.isin(graph.head, left_out) | np.isin(graph.tail, left_out)

@@ -6,7 +6,7 @@ from typing import Any
 from kgnli.embeddings.text.hub import pin
 from kgnli.io.atomic import atomic_folder, write_json
 from kgnli.io.hashes import hash_path
-from kgnli.kg.store import read_manifest
+from kgnli.kg.tables import read_manifest
 from kgnli.nli.params import RunParams
 from kgnli.pipeline.fingerprints import fingerprint
 from kgnli.pipeline.grid import all_cells

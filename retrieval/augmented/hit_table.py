@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.augmented.schema import CHAINS, FACT, NOTE, RETRIEVED, SPAN
 from kgnli.retrieval.facts import Chain, Span

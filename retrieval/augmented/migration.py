@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from kgnli.kg.store import fact_id
+from kgnli.kg.fact_ids import fact_id
 from kgnli.kg.text import concept_name, relation_key, words
 from kgnli.retrieval.augmented.schema import CHAINS, KNOWLEDGE, NOTE, PAIR_COLUMNS, RETRIEVED, Output
 from kgnli.retrieval.facts import SIDES

@@ -71,7 +71,7 @@ class AnswerScorer:
         return {"questions": len(self.asked), "without_answers": self._left_out, "faults": counted(self.faults())}
 
     def score(self, rankings: Sequence[Ranking]) -> dict[str, Any]:
-        names = self._linker.network.names
+        names = self._linker.graphs.names
         rows = []
         facts = iter(keys_of(self._graphs, np.array([hit.fact for each in rankings for hit in each.hits], np.int64)))
         for asked, concepts, ranking in zip(self.asked, self.concepts, rankings, strict=True):
@@ -85,14 +85,14 @@ class AnswerScorer:
 
     def _ends(self, pair: Pair, ranking: Ranking) -> list[str]:
         """Of its chains, and then of its lone facts: one that starts at a name in the text is a chain of one step."""
-        network = self._linker.network
+        graphs = self._linker.graphs
         ends = [concept_name(chain.end) for chain in ranking.chains]
         named = {each.concept for text in pair for each in self._linker.candidates(text)}
         for (hit, *_), _, end in ranking.units():
-            head = int(network.head[hit.fact])
-            tail = int(network.tail[hit.fact])
-            if end is None and tail != network.nothing and not named.isdisjoint((head, tail)):
-                ends.append(network.names[tail if head in named else head].as_py())
+            head = int(graphs.head[hit.fact])
+            tail = int(graphs.tail[hit.fact])
+            if end is None and tail != graphs.nothing and not named.isdisjoint((head, tail)):
+                ends.append(graphs.names[tail if head in named else head].as_py())
         return ends
 
 

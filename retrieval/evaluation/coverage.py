@@ -9,7 +9,8 @@ from itertools import islice
 from typing import Any
 
 from kgnli.io.interrupts import interruption_point
-from kgnli.kg.store import Graph, Ids
+from kgnli.kg.arrays import Ids
+from kgnli.kg.store import Graph
 from kgnli.kg.text import WORD
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.facts import Pair
@@ -75,7 +76,7 @@ class Coverage:
         linker = self._analyser.linker
         premise, hypothesis = ({each.concept for each in linker.all_mentions(text)} for text in pair)
         concepts = sorted(premise ^ hypothesis)
-        links = self._graphs.among([linker.network.names[concept].as_py() for concept in concepts])
+        links = self._graphs.among([linker.graphs.names[concept].as_py() for concept in concepts])
         return any((concepts[head] in premise) != (concepts[tail] in premise) for head, tail, _, _ in links)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from kgnli.io.errors import InputError, excerpt
 from kgnli.io.tables.records import as_cell, parse_json
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 from kgnli.kg.text import concept_name, relation_key, relation_words
 from kgnli.kg.union import GraphUnion
 

@@ -22,7 +22,8 @@ from kgnli.io.errors import InputError
 from kgnli.io.extras import needing_extra
 from kgnli.io.prefetch import prefetched
 from kgnli.io.progress import log
-from kgnli.kg.store import Graph, Ids
+from kgnli.kg.arrays import Ids
+from kgnli.kg.store import Graph
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.execution import worker
 from kgnli.retrieval.execution.executor import Executor

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from kgnli.io.progress import progress
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.facts import Pair
 

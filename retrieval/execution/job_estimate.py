@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from scipy.stats import hypergeom
 
 from kgnli.io.progress import progress
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.facts import Pair

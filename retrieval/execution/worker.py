@@ -13,7 +13,8 @@ from kgnli import kg, retrieval
 from kgnli.embeddings import text
 from kgnli.io.errors import InputError
 from kgnli.io.hashes import hash_path, hash_value
-from kgnli.kg.store import Graph, Ids
+from kgnli.kg.arrays import Ids
+from kgnli.kg.store import Graph
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.options import RetrievalOptions

@@ -37,8 +37,7 @@ def fit(
     report = {}
 
     def engine(method: str) -> Engine:
-        params = options.with_method(method).model_dump() | {"ranker": None, "reranker": None, "abstain": False}
-        return Engine(graphs, RetrievalOptions.parse(params))
+        return Engine(graphs, options.changed({"method": method, "ranker": None, "reranker": None, "abstain": False}))
 
     if has_answers(batches[0].schema):
         parts["chains"], report["chains"] = _fit_chains(engine("chains"), batches, file, folder)

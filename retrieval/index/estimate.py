@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from kgnli.embeddings.text.cache import ROW_OVERHEAD
 from kgnli.embeddings.text.encoder import Vectors
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 
 _LONG_ENOUGH_SECONDS = 0.5
 

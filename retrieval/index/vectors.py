@@ -15,7 +15,7 @@ from kgnli.embeddings.text.index import FactIndex
 from kgnli.embeddings.text.search import WholeSearch
 from kgnli.io.errors import InputError
 from kgnli.io.progress import log, progress
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.index.estimate import Encoding, Estimate, estimate
 from kgnli.retrieval.index.options import EncoderOptions

@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
 from kgnli.io.errors import suggest
 from kgnli.io.settings import Settings
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 from kgnli.kg.text import relation_key
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.augmented.hit_table import HitTable
@@ -39,6 +39,8 @@ class RetrievalMethod(ABC):
     Reading params imports a method's module, so it must import torch and the like only where it uses them.
     """
 
+    __slots__ = ("__dict__", "options")
+
     Options: ClassVar[type[MethodOptions]] = MethodOptions
     needs_encoder: ClassVar[bool] = False
     thesis_wording: ClassVar[bool] = False  # Facts are matched as the thesis words them, however they are shown.
@@ -53,6 +55,15 @@ class RetrievalMethod(ABC):
     def output(cls, options: Any) -> Output:
         """What it gives with these options."""
         return Output()
+
+    def with_k(self, k: int) -> Self:
+        """A view for this many facts. Nothing that a method builds depends on k, so only `options` is its own."""
+        if k == self.options.k:
+            return self
+        view = object.__new__(type(self))
+        view.__dict__ = self.__dict__
+        view.options = self.options.model_copy(update={"k": k})
+        return view
 
     @abstractmethod
     def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]: ...
@@ -92,14 +103,10 @@ class RetrievalMethod(ABC):
         """For a pair that has words, and got no fact and no note."""
         return "No fact of the KG shares a word with the text."
 
-    @property
+    @cached_property
     def relations(self) -> dict[str, str]:
         """The KGs' relations, by key."""
-        return self._relations
-
-    @cached_property
-    def _relations(self) -> dict[str, str]:
-        return {relation_key(name): name for graph in self.graphs.graphs for name in graph.relations}
+        return dict(zip(self.graphs.relation_keys, self.graphs.relations, strict=True))
 
     def unknown_relations(self, *params: str) -> Iterator[str]:
         """A warning for each relation that the user listed in one of these params, and that no KG has."""

@@ -3,16 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from kgnli.kg.derived import Arrays, derived
 from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.methods.base import RetrievalMethod
 from kgnli.retrieval.ranking import Ranking
-from kgnli.retrieval.text import terms
-from kgnli.retrieval.text.name_index import open_trie
 from kgnli.retrieval.text.spans import hits_on_shared_words
 
 
@@ -24,45 +20,25 @@ class BM25Retriever(RetrievalMethod):
         return list(map(Ranking, hits_on_shared_words(self.graphs, self.analyser, pairs, ranked, thesis_wording=True)))
 
     @cached_property
-    def _index(self) -> Arrays:
-        return derived(self.graphs, ["bm25", self.analyser.settings], self._build)
-
-    @cached_property
-    def _stems(self) -> Any:
-        return open_trie(self._index["trie"])
-
-    @cached_property
     def _sums(self) -> np.ndarray:
         """Scratch space by fact, left all 0."""
         return np.zeros(len(self.graphs), np.float32)
 
-    def _build(self) -> Arrays:
-        """For each stem, the facts that hold it and what it adds to their scores."""
-        counts = terms.count_terms(self.analyser, self.thesis_wording)
-        listed = self.graphs.first
-        held = counts.ends + counts.relations[np.where(listed, self.analyser.linker.network.relation, -1)]
-        lengths = held.sum(axis=1)
-        postings = held.tocsc()
-        damping = terms.K1 * (1 - terms.B + terms.B * lengths * listed.sum() / max(lengths.sum(dtype=float), 1))
-        holders = np.diff(postings.indptr)
-        weights = np.repeat(terms.idf(holders, int(listed.sum())), holders)
-        weights *= postings.data / (postings.data + damping.astype(np.float32)[postings.indices])
-        return {"trie": counts.trie, "starts": postings.indptr, "facts": postings.indices, "weights": weights}
-
     def _rank(self, pair: Pair) -> list[tuple[int, float]]:
         asked = Counter(term for text in pair for term, places in self.analyser.terms(text).items() for _ in places)
-        index = self._index
+        postings = self.analyser.postings
         sums = self._sums
         k = self.options.k
         runs = []
         weights = []
         # Sorted, so that the sum's rounding does not depend on the order of the words.
         for term in sorted(asked):
-            at = self._stems.get(term)
-            if at is not None:
-                own = slice(*index["starts"][at : at + 2].tolist())
-                runs.append(index["facts"][own])
-                weights.append(index["weights"][own] * asked[term] if asked[term] > 1 else index["weights"][own])
+            at = postings.term(term)
+            for lists in () if at is None else (postings.facts, postings.facts_by_relation):
+                start, stop = lists.indptr[at : at + 2].tolist()
+                if start < stop:
+                    runs.append(lists.indices[start:stop])
+                    weights.append(lists.data[start:stop] * asked[term] if asked[term] > 1 else lists.data[start:stop])
         if not runs:
             return []
         facts = np.concatenate(runs, dtype=np.intp)
@@ -79,7 +55,7 @@ class BM25Retriever(RetrievalMethod):
             sums[facts] = 0
         facts = facts.take(kept)
         scores = scores.take(kept)
-        # A fact stands here once for each stem, so the best k are among this many.
+        # A fact stands here once for each run, so the best k are among this many.
         enough = k * len(runs)
         if enough < len(facts):
             kept = np.flatnonzero(scores >= np.partition(scores, -enough)[-enough])

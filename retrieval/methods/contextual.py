@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 from kgnli.kg.text import WHOLE_NAME, words
 from kgnli.retrieval.facts import ENDS, SIDES, Pair, Span
 from kgnli.retrieval.methods.base import MethodOptions, RetrievalMethod
@@ -39,7 +39,7 @@ class ContextualRetriever(RetrievalMethod):
         return "No word of the text stands in the head of a fact, where this method looks for it."
 
     def facts_to_encode(self, pairs: Sequence[Pair]) -> Ids:
-        return self.graphs.reachable(self.analyser.vocabulary(text for pair in pairs for text in pair))
+        return self.graphs.with_head_words(self.analyser.vocabulary(text for pair in pairs for text in pair))
 
     def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
         wins = self.wins([text for pair in pairs for text in pair])
@@ -61,7 +61,7 @@ class ContextualRetriever(RetrievalMethod):
         matched = [text for text in wins if any(len(self.graphs.with_head_word(w)) for w in self.analyser.words(text))]
         for at, pieces in self.vectors.encoder.pieces(matched):
             if pieces.offsets:
-                wins[matched[at]] = self._rank(pieces, self.graphs.reachable(self.analyser.words(matched[at])))
+                wins[matched[at]] = self._rank(pieces, self.graphs.with_head_words(self.analyser.words(matched[at])))
         return wins
 
     def _rank(self, pieces: "Pieces", candidates: Ids) -> dict[int, Win]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 from kgnli.retrieval.facts import Pair, joined
 from kgnli.retrieval.methods.base import MethodOptions, RetrievalMethod
 from kgnli.retrieval.ranking import Hit, Ranking

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import Field
 
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 from kgnli.kg.text import WHOLE_NAME, relation_key, words
 from kgnli.retrieval.augmented.schema import Output
 from kgnli.retrieval.facts import SIDES, Pair, Span

@@ -75,7 +75,7 @@ class PathRetriever(RetrievalMethod):
     @cached_property
     def _finder(self) -> PathFinder:
         relations = self.options.path_relations, self.options.broader_relations
-        return PathFinder(self.analyser.linker.network, *(set(map(relation_key, names)) for names in relations))
+        return PathFinder(self.graphs, *(set(map(relation_key, names)) for names in relations))
 
     @cached_property
     def _vague(self) -> set[str]:
@@ -106,19 +106,19 @@ class PathRetriever(RetrievalMethod):
     def _surroundings(self, concept: int) -> set[int]:
         """Itself, its neighbours, and as far up a taxonomy as a path may go from either end."""
         interruption_point()
-        network = self._finder.network
+        graphs = self.graphs
         level = np.array([concept])
-        found = {concept, *network.around(level)[2].tolist()}
+        found = {concept, *graphs.adjacency.around(level)[2].tolist()}
         for _ in range(_LONGEST):
-            facts, near, far = network.around(level)
-            level = np.unique(far[(network.head[facts] == near) & self._is_broader[network.relation[facts]]])
+            facts, near, far = graphs.adjacency.around(level)
+            level = np.unique(far[(graphs.head[facts] == near) & self._is_broader[graphs.relation[facts]]])
             found.update(level.tolist())
         return found
 
     @cached_property
     def _is_broader(self) -> np.ndarray:
         broader = set(map(relation_key, self.options.broader_relations))
-        return np.array([key in broader for graph in self.graphs.graphs for key in graph.relation_keys])
+        return np.array([key in broader for key in self.graphs.relation_keys])
 
     def _ends(self, pair: Pair, side: int) -> list[End]:
         text = pair[side]
@@ -138,33 +138,33 @@ class PathRetriever(RetrievalMethod):
             End(concept, word[0], [Span(SIDES[side], *word.span())], True)
             for word in WORD.finditer(pair[side])
             if normal(word[0]) not in other and not self.analyser.forms(word[0])
-            if (concept := self._finder.network.find(normal(word[0]))) is not None
+            if (concept := self.graphs.find(normal(word[0]))) is not None
         ]
 
     def _units(self, ours: End, theirs: End) -> Iterator[Unit]:
         interruption_point()
         if not (ours.is_own or theirs.is_own):
             return
-        network = self._finder.network
+        graphs = self.graphs
         reason = f'joins "{ours.text}" in the premise to "{theirs.text}" in the hypothesis'
         differ = ours.is_own and theirs.is_own
 
         def spans(fact: int, *ends: End) -> list[Span]:
-            return [span for end in ends for span in naming_end(network, fact, end.concept, end.spans)]
+            return [span for end in ends for span in naming_end(graphs, fact, end.concept, end.spans)]
 
         for step in self._finder.edges(ours.concept, theirs.concept):
             score = _SHARED_WORD if not differ else _VAGUE_EDGE if step.relation in self._vague else _EDGE
             yield Unit(
                 [Hit(step.fact, "both", score, reason, spans(step.fact, ours, theirs))],
                 score,
-                network.name_in(step.fact, theirs.concept),
+                graphs.name_in(step.fact, theirs.concept),
             )
         for (first, *inner, last), middle in self._finder.paths(ours.concept, theirs.concept) if differ else ():
-            through = f'a path through "{network.names[middle]}" {reason}'
+            through = f'a path through "{graphs.names[middle]}" {reason}'
             score = _LONG_PATH if inner else _PATH
             hits = [
                 Hit(first, SIDES[0], score, through, spans(first, ours)),
                 *(Hit(fact, "both", score, through) for fact in inner),
                 Hit(last, SIDES[1], score, through, spans(last, theirs)),
             ]
-            yield Unit(hits, score, network.name_in(last, theirs.concept))
+            yield Unit(hits, score, graphs.name_in(last, theirs.concept))

@@ -9,12 +9,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic import Field
 
-from kgnli.kg.network import Network
-from kgnli.kg.store import Ids, distinct, ranges
+from kgnli.kg.arrays import Ids, distinct, ranges
 from kgnli.retrieval.augmented.hit_table import HitTable, as_lists
 from kgnli.retrieval.augmented.schema import SPAN, Output
 from kgnli.retrieval.facts import ENDS, SIDES, Pair
-from kgnli.retrieval.methods.base import NO_TRIPLES, MethodOptions, RetrievalMethod, best_of
+from kgnli.retrieval.methods.base import NO_TRIPLES, MethodOptions, RetrievalMethod
 from kgnli.retrieval.ranking import Ranking
 from kgnli.retrieval.text.linker import Mention
 
@@ -57,10 +56,6 @@ class SubgraphRetriever(RetrievalMethod):
             return "The text names no concept of the KG."
         return "No edge joins two concepts of one side. `hops: one_hop` gives the edges around them."
 
-    @cached_property
-    def network(self) -> Network:
-        return self.analyser.linker.network
-
     @property
     def batch_rows(self) -> int:
         """One hop gives a pair thousands of edges."""
@@ -72,18 +67,18 @@ class SubgraphRetriever(RetrievalMethod):
     def side(self, text: str) -> Side:
         found = self.analyser.linker.mentions(text)
         linked = np.array(list(dict.fromkeys(each.concept for each in found)), np.int64)
-        facts, near, far = self.network.around(linked)
+        facts, near, far = self.graphs.adjacency.around(linked)
         self._marked[linked] = True
         inner = self._marked[far]
         self._marked[linked] = False
         kept = inner & (near < far)  # An inner edge is met from both its ends.
         hubs = []
         if self.options.hops == "one_hop":
-            hubs = linked[self.network.degree[linked] > self.options.max_degree].tolist()
+            hubs = linked[self.graphs.adjacency.degree[linked] > self.options.max_degree].tolist()
             kept |= ~inner
-            stops = dict(zip(linked.tolist(), np.cumsum(self.network.degree[linked]).tolist(), strict=True))
+            stops = dict(zip(linked.tolist(), np.cumsum(self.graphs.adjacency.degree[linked]).tolist(), strict=True))
             for hub in hubs:
-                own = slice(stops[hub] - self.network.degree[hub], stops[hub])
+                own = slice(stops[hub] - self.graphs.adjacency.degree[hub], stops[hub])
                 kept[own] &= inner[own] | self._heaviest(hub)
         elif self.options.hops == "two_hop":
             # Whichever neighbour is written last, a concept has two if any other differs from it.
@@ -119,7 +114,7 @@ class SubgraphRetriever(RetrievalMethod):
         concepts = {}
         linked = {}
         for name, sides in zip(SIDES, zip(*graphs, strict=True), strict=True):
-            names = self.network.names.take(np.concatenate([side.concepts for side in sides])).cast(pa.string())
+            names = self.graphs.names.take(np.concatenate([side.concepts for side in sides])).cast(pa.string())
             concepts[f"{name}_concepts"] = as_lists([len(side.concepts) for side in sides], names)
             linked[f"{name}_linked"] = pa.array([side.linked for side in sides], pa.int32())
         counts = [len(each[0]) for each in merged]
@@ -128,7 +123,7 @@ class SubgraphRetriever(RetrievalMethod):
 
     def _note(self, sides: list[Side]) -> str | None:
         hubs = dict.fromkeys(hub for side in sides for hub in side.hubs)
-        listed = ", ".join(f'"{self.network.names[hub]}" has {self.network.degree[hub]:,}' for hub in hubs)
+        listed = ", ".join(f'"{self.graphs.names[hub]}" has {self.graphs.adjacency.degree[hub]:,}' for hub in hubs)
         return (
             f"A concept adds its heaviest {self.options.max_degree:,} edges (`max_degree`); {listed}." if hubs else None
         )
@@ -139,9 +134,9 @@ class SubgraphRetriever(RetrievalMethod):
 
         @lru_cache(maxsize=1024)
         def heaviest(hub: int) -> NDArray[np.bool_]:
-            facts = self.network.around(np.array([hub]))[0]
+            facts = self.graphs.adjacency.around(np.array([hub]))[0]
             marked = np.zeros(len(facts), bool)
-            marked[best_of(np.arange(len(facts)), self.network.weight[facts], self.options.max_degree)] = True
+            marked[np.lexsort((facts, -self.graphs.weight[facts]))[: self.options.max_degree]] = True
             return marked
 
         return heaviest
@@ -149,14 +144,14 @@ class SubgraphRetriever(RetrievalMethod):
     @cached_property
     def _marked(self) -> NDArray[np.bool_]:
         """Scratch space by concept, left all False. It spares a sort or a hash of each side's neighbours."""
-        return np.zeros(self.network.nothing, bool)
+        return np.zeros(self.graphs.nothing, bool)
 
     @cached_property
     def _neighbour(self) -> Ids:
-        return np.zeros(self.network.nothing, np.int64)
+        return np.zeros(self.graphs.nothing, np.int64)
 
     def _order(self, facts: Ids, inner: NDArray[np.bool_]) -> Ids:
-        return np.lexsort((facts, -self.network.weight[facts], ~inner))
+        return np.lexsort((facts, -self.graphs.weight[facts], ~inner))
 
     def _merge(self, sides: list[Side]) -> tuple[np.ndarray, ...]:
         """A pair's edges: for each, who holds it, whether it is inner and its count of spans; then the spans."""
@@ -170,7 +165,7 @@ class SubgraphRetriever(RetrievalMethod):
         facts = facts[order]
         rows = sorted((each.concept, at, each.start, each.end) for at in (0, 1) for each in sides[at].mentions)
         table = np.array(rows, np.int32).reshape(-1, 4)
-        ends = np.stack((self.network.head[facts], self.network.tail[facts]), axis=1).ravel()
+        ends = np.stack((self.graphs.head[facts], self.graphs.tail[facts]), axis=1).ravel()
         first, last = np.searchsorted(table[:, 0], (ends, ends + 1))
         lengths = (last - first).reshape(-1, 2).sum(axis=1)
         roles = np.repeat(np.arange(len(ends), dtype=np.int32) % 2, last - first)

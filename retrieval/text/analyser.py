@@ -7,10 +7,10 @@ from typing import Any
 
 from kgnli.io.errors import InputError
 from kgnli.io.progress import log
-from kgnli.kg.network import Network
 from kgnli.kg.text import WHOLE_NAME, WORD, folded, normal, words
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.text.linker import Linker, Mention
+from kgnli.retrieval.text.postings import Postings
 
 _STOP_WORDS = Path(__file__).with_name("stop_words")
 STOP_LISTS = sorted(file.stem for file in _STOP_WORDS.glob("*.txt"))  # By language.
@@ -52,7 +52,11 @@ class Analyser:
     @cached_property
     def linker(self) -> Linker:
         assert self._graphs is not None, "only an analyser with graphs has a linker"
-        return Linker(Network(self._graphs), self.stop_words, self.forms)
+        return Linker(self._graphs, self.stop_words, self.forms)
+
+    @cached_property
+    def postings(self) -> Postings:
+        return Postings(self.linker, self.stop_words, self.stems, self.settings)
 
     @property
     def settings(self) -> list[object]:
@@ -66,7 +70,7 @@ class Analyser:
         linker = self.linker
         longest = {(each.start, each.end) for each in linker.mentions(text)}
         return [
-            (each, linker.network.names[each.concept].as_py())
+            (each, linker.graphs.names[each.concept].as_py())
             for each in linker.candidates(text)
             if (not each.is_exact or each.concept in self._whole_names) and (each.start, each.end) in longest
         ]

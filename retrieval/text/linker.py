@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from difflib import get_close_matches
+from functools import lru_cache, reduce
 from itertools import islice
 from typing import NamedTuple
 
-from kgnli.kg.network import Network
-from kgnli.kg.text import concept_name, folded
+import numpy as np
+
+from kgnli.kg.arrays import Ids, distinct
+from kgnli.kg.text import concept_name, folded, words
+from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.text.name_index import (
     ALIAS,
     APOSTROPHE,
@@ -29,6 +33,8 @@ _OPENING_QUOTES = "\"'“‘«„*"  # noqa: RUF001
 _VERB_FOLLOWS = re.compile(r"\s+(is|was|has|had|does|did|stars|starred|came|won)\b")
 _SUBJECTS = frozenset("who what when where which why how it he she they we you i this that there here one".split())  # noqa: SIM905
 _SEARCHED = 500
+_SEARCHED_WORDS = 6
+_COMPARED = 5000
 
 
 class Mention(NamedTuple):
@@ -42,10 +48,10 @@ class Mention(NamedTuple):
 class Linker:
     """A lone stop word is a name only where the KG and the text both write it as one."""
 
-    def __init__(self, network: Network, stop_words: frozenset[str], forms: Callable[[str], tuple[str, ...]]) -> None:
+    def __init__(self, graphs: GraphUnion, stop_words: frozenset[str], forms: Callable[[str], tuple[str, ...]]) -> None:
         """`forms` gives a word and, if lemmas count, its lemma."""
-        self.network = network
-        self.index = NameIndex(network, stop_words)
+        self.graphs = graphs
+        self.index = NameIndex(graphs, stop_words)
         self._stop_words = stop_words
         self._forms = forms
         self._resolved = lru_cache(maxsize=200_000)(self._resolve)
@@ -86,13 +92,20 @@ class Linker:
         """The concepts that have this name or alias, the best first."""
         return [entry.concept for entry, _ in self._resolved(name, key_of(name))]
 
-    def search(self, start: str, limit: int) -> list[int]:
-        """The concepts with a name or alias that starts so, those of the shortest names first."""
-        key = key_of(start)
-        found = sorted(islice(self.index.starting_with(key), _SEARCHED)) if key else []
-        found.sort(key=lambda each: len(each[0]))
-        concepts = dict.fromkeys([*self.named(start), *(entry.concept for _, entries in found for entry in entries)])
-        return list(concepts)[:limit]
+    def search(self, text: str, limit: int) -> list[int]:
+        """Those named so, then names that start so, then names that hold its words. Failing all, the nearest."""
+        key = key_of(text)
+        starting = sorted(islice(self.index.starting_with(key), _SEARCHED)) if key else []
+        starting.sort(key=lambda each: len(each[0]))
+        found = dict.fromkeys([*self.named(text), *(entry.concept for _, entries in starting for entry in entries)])
+        wanted = words(text)[:_SEARCHED_WORDS]
+        if wanted and len(found) < limit:
+            holding = reduce(np.intersect1d, map(self.graphs.words.concepts_with_part, wanted))
+            found |= dict.fromkeys(self._best_connected(holding)[:limit])
+        if wanted and not found:
+            longest_first = sorted(self.mentions(text), key=lambda each: each.start - each.end)
+            found = dict.fromkeys([*self._nearest(wanted, limit), *(each.concept for each in longest_first)])
+        return list(found)[:limit]
 
     def is_used_as_name(self, text: str, start: int, end: int) -> bool:
         """Whether capitals or quotation marks set these words apart."""
@@ -106,6 +119,17 @@ class Linker:
         if not _SENTENCE_START.search(text, max(start - 10, 0), start):
             return True
         return written.lower() not in _SUBJECTS and bool(_VERB_FOLLOWS.match(text, end))
+
+    def _nearest(self, wanted: list[str], limit: int) -> list[int]:
+        # One slip leaves half of a word as it should be.
+        halves = [half for word in wanted for half in (word[: (len(word) + 1) // 2], word[len(word) // 2 :])]
+        alike = self._best_connected(distinct(*map(self.graphs.words.concepts_with_part, halves)))[:_COMPARED]
+        by_name = dict(zip(self.graphs.names.take(np.array(alike, int)).to_pylist(), alike, strict=True))
+        return [by_name[name] for name in get_close_matches(" ".join(wanted)[:100], by_name, limit)]
+
+    def _best_connected(self, concepts: Ids) -> list[int]:
+        degree = self.graphs.adjacency.degree[concepts]
+        return list(concepts[np.argsort(-degree, kind="stable")][: np.count_nonzero(degree)].tolist())
 
     def _find(self, text: str) -> list[list[Mention]]:
         """For each word at which names start, those names, the shortest first."""
@@ -147,7 +171,7 @@ class Linker:
         """The very name, and no other spelling beside it; then aliases. ConceptNet spells `t-shirt` with a space."""
         entries = self.index.look_up(key)[0]
         name = concept_name(written)
-        own = {self.network.names[each.concept].as_py(): each for each in entries if not each.flags & ALIAS}
+        own = {self.graphs.names[each.concept].as_py(): each for each in entries if not each.flags & ALIAS}
         exact = own.get(name) or own.get(name.replace("-", " "))
         others = {
             each.concept: each

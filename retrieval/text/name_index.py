@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
+from kgnli.kg.arrays import NO_ID, Ids, converted, distinct
 from kgnli.kg.derived import Arrays, derived
-from kgnli.kg.network import Network
-from kgnli.kg.store import NO_ID, Ids, distinct
 from kgnli.kg.text import folded
+from kgnli.kg.union import GraphUnion
 
 # A word, with the signs that set `C++`, `C#` and `Na+` apart.
 TOKEN = regex.compile(r"[\p{L}\p{M}\p{N}]+(?:(?<=\p{L})(?:\+\+?|#)(?![\p{L}\p{N}+#]))?")
@@ -34,9 +34,9 @@ class Entry(NamedTuple):
 
 
 class NameIndex:
-    def __init__(self, network: Network, stop_words: frozenset[str]) -> None:
+    def __init__(self, graphs: GraphUnion, stop_words: frozenset[str]) -> None:
         settings = ["names", sorted(stop_words)]
-        self._arrays = derived(network.graphs, settings, lambda: _build(network, stop_words))
+        self._arrays = derived(graphs, settings, lambda: _build(graphs, stop_words))
         self._trie = open_trie(self._arrays["trie"])
         self._irregular = open_trie(self._arrays["irregular"])
         self.look_up = lru_cache(maxsize=200_000)(self._look_up)
@@ -86,25 +86,26 @@ def open_trie(content: np.ndarray) -> Any:
     return marisa_trie.Trie().map(content.data)
 
 
-def _build(network: Network, stop_words: frozenset[str]) -> Arrays:
-    is_named, capitalised = (np.zeros(network.nothing + 1, bool) for _ in range(2))
-    is_named[network.head[network.triples]] = is_named[network.tail[network.triples]] = True
+def _build(graphs: GraphUnion, stop_words: frozenset[str]) -> Arrays:
+    is_named, capitalised = (np.zeros(graphs.nothing + 1, bool) for _ in range(2))
+    is_named[graphs.head[graphs.triples]] = is_named[graphs.tail[graphs.triples]] = True
     texts = []
     concepts = []
     flags = []
-    for graph, numbering in zip(network.graphs.graphs, network.numbering, strict=True):
-        for end in ("head", "tail") if "names" in graph.details else ():
-            capitalised[numbering[getattr(graph, end)[graph.pointers(f"{end}_name") != NO_ID]]] = True
-        entities = graph.details.get("entities")
-        if entities:
-            aliases = entities["aliases"]
-            owners = numbering[entities["concept"].to_numpy()[aliases.value_parent_indices().to_numpy()]]
-            own = aliases.flatten().filter(is_named[owners]).cast(pa.large_string())
-            texts.append(own)
-            concepts.append(owners[is_named[owners]])
-            flags.append(ALIAS + CAPITALISED * np.asarray(pc.not_equal(pc.utf8_lower(own), own)))
+    for graph, numbering in zip(graphs.graphs, graphs.numbering, strict=True):
+        concept_of_node = numbering[graph.node_concept]
+        has_capital = np.append(pc.not_equal(pc.utf8_lower(graph.spellings), graph.spellings), False)
+        for end in ("head", "tail"):
+            is_proper = has_capital[graph.columns[f"{end}_spelling"]] & (graph.relation != NO_ID)
+            capitalised[concept_of_node[graph.columns[end][is_proper]]] = True
+        aliases = graph.nodes["aliases"]
+        owners = concept_of_node[aliases.value_parent_indices().to_numpy()]
+        own = aliases.flatten().filter(is_named[owners]).cast(pa.large_string())
+        texts.append(own)
+        concepts.append(owners[is_named[owners]])
+        flags.append(ALIAS + CAPITALISED * np.asarray(pc.not_equal(pc.utf8_lower(own), own)))
     named = np.flatnonzero(is_named)
-    text = pa.concat_arrays([network.names.take(named), *texts])
+    text = pa.concat_arrays([graphs.names.take(named), *texts])
     concept = np.concatenate([named, *concepts])
     flag = np.concatenate([CAPITALISED * capitalised[named], *flags])
     flag += BROKEN * np.asarray(pc.match_substring_regex(text, BREAK))
@@ -131,8 +132,7 @@ def _build(network: Network, stop_words: frozenset[str]) -> Arrays:
 
 def _keys(names: pa.Array) -> pa.Array:
     """As `key_of`, which most names can do without."""
-    unusual = pc.invert(pc.match_substring_regex(names, "^[a-z0-9]+( [a-z0-9]+)*$"))
-    return pc.replace_with_mask(names, unusual, pa.array(map(key_of, names.filter(unusual).to_pylist()), names.type))
+    return converted(names, names, pc.match_substring_regex(names, "^[a-z0-9]+( [a-z0-9]+)*$"), key_of)
 
 
 def _whole_names(keys: pa.Array, concepts: Ids, capitalised: np.ndarray, stop_words: frozenset[str]) -> Ids:

@@ -6,7 +6,6 @@ from functools import lru_cache
 import numpy as np
 
 from kgnli.io.interrupts import interruption_point
-from kgnli.kg.network import Network
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.facts import SIDES, Pair, Span
 from kgnli.retrieval.ranking import Hit
@@ -91,9 +90,9 @@ class SharedWords:
         return not self._analyser.words(self._pair[before[0]][before[2] : after[1]])
 
 
-def naming_end(network: Network, fact: int, concept: int, spans: Iterable[Span]) -> list[Span]:
+def naming_end(graphs: GraphUnion, fact: int, concept: int, spans: Iterable[Span]) -> list[Span]:
     """For spans that name this concept, which is an end of the fact."""
-    return [span.naming("head" if network.head[fact] == concept else "tail") for span in spans]
+    return [span.naming("head" if graphs.head[fact] == concept else "tail") for span in spans]
 
 
 def hits_on_shared_words(

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgnli.io.errors import InputError
-from kgnli.kg.store import Graph, Ids
+from kgnli.kg.arrays import Ids
+from kgnli.kg.store import Graph
 from kgnli.retrieval.text.analyser import Analyser
 
 FEATURES = ("synonym", "antonym", "hypernym", "hyponym", "co_hyponym")
@@ -37,9 +38,10 @@ class WordPairs:
         up = graph.with_relations(rows, _UPWARD)
         against = graph.with_relations(rows, ["antonym"])
         lemmas = np.append(graph.head, graph.tail)
-        senses = np.append(graph.head_spelling, graph.tail_spelling)
-        self._senses = _Lookup(lemmas, senses)
-        self._parents = _Lookup(graph.head_spelling[up], graph.tail_spelling[up])
+        heads = graph.senses("head")
+        tails = graph.senses("tail")
+        self._senses = _Lookup(lemmas, np.append(heads, tails))
+        self._parents = _Lookup(heads[up], tails[up])
         self._antonyms = _Lookup(graph.head[against], graph.tail[against])
         self._entry = lru_cache(maxsize=100_000)(self._find_entry)
         self._of_pair = lru_cache(maxsize=500_000)(self._compare)

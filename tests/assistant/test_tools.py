@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from kgnli import KG, Retriever
 from kgnli.assistant.tools import TOOLS, tool_call
-from kgnli.inspection.entities import LONGEST_CHAIN, Entities
 from kgnli.io.errors import InputError
-from tests.helpers import graph_of, write
+from kgnli.retrieval.entities import LONGEST_CHAIN
+from tests.helpers import write
 
 FILMS = """head\trelation\ttail\tsource
 Alien\tdirected_by\tRidley Scott\tpage 1
@@ -27,7 +27,7 @@ def films():
 
 
 def call(retriever, tool, /, **arguments):
-    return tool_call(tool, arguments).answer(retriever.engine).as_json()
+    return tool_call(tool, arguments).answer(retriever).as_json()
 
 
 def all_pages(retriever, tool, /, **arguments):
@@ -80,7 +80,7 @@ def test_entities_that_share_a_name_stay_apart():
     st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11)).filter(lambda e: e[0] != e[1]), min_size=2, max_size=14)
 )
 def test_chains_are_as_short_as_networkx_finds(edges):
-    entities = Entities.of([graph_of(*(f"n{head} links n{tail}" for head, tail in edges))])
+    entities = Retriever(write("kg.csv", "".join(f"n{head},links,n{tail}\n" for head, tail in edges)), "bm25").entities
     for start, steps in networkx.all_pairs_shortest_path_length(graph := networkx.Graph(edges)):
         for end in set(graph) - {start}:
             chains = entities.chains(*(entities.named(f"n{each}")[0] for each in (start, end)), 3)

@@ -1,14 +1,17 @@
 """What an earlier release stored must open whole. Never make an archive again: add one for a new version."""
 
+import json
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from kgnli import Classifier, Retriever, Trial
 from kgnli.embeddings.vectors import read_kg_vectors
-from kgnli.kg.store import Graph, is_whole
+from kgnli.kg.store import Graph
+from kgnli.kg.tables import is_whole
 from kgnli.retrieval.augmented.reader import open_augmented
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.options import RetrievalOptions
@@ -58,3 +61,15 @@ def test_a_saved_retriever_with_its_ranker_and_a_trial(version):
         pytest.skip("It had neither.")
     assert Retriever.load("saved").query("what is a dog").chains[0].end == "animal"
     assert Trial.load("trial.parquet").accuracy == {"retrieved": 0.5, "none": 0.5, "shuffled": 0.5}
+
+
+def test_a_store_of_format_2_with_namesakes_sentences_and_attributes():
+    """`facts.json` has what that release gave for it. The folders of a file's path are served no longer."""
+    with tarfile.open(Path(__file__).parent / "stores/2.tar.gz") as archive:
+        archive.extractall(filter="data")
+    graph = Graph(Path("store"), "kg")
+    expected = json.loads(Path("facts.json").read_text().replace("/srv/papers/", ""))
+    assert graph.facts(np.arange(len(graph))).to_pylist() == expected
+    assert [(each.id, each.types) for each in graph.entities("hamlet")] == [("f1", ("film",)), ("p1", ("role",))]
+    assert graph.entities("elsinore")[0][2:] == (("Helsingør",), (), "A castle.")
+    assert graph.schema.relations["set_in"].domain == {"film": 1}

@@ -1,25 +1,32 @@
-"""Reading a source without building its store, and the facts that most of these tests' files hold."""
+"""What a source's store holds, and the facts that most of these tests' files hold."""
 
-from pathlib import Path
+from collections import Counter
 from types import SimpleNamespace
 
-from kgnli.kg.options import GraphOptions
-from kgnli.kg.reader import Edges
-from tests.helpers import write
+import numpy as np
+
+from tests.helpers import read_graph, write
 
 FACTS = [("bicycle", "has_part", "wheel"), ("bicycle", "made_of", "steel"), ("canoe", "made_of", "birch")]
 
 
 def read(path, **options):
-    source = Edges.of_file(Path(path), GraphOptions(**options))
-    edges, reading = list(source.cleaned()), source.reading
+    graph = read_graph(path, **options)
+    rows = graph.facts(np.arange(len(graph))).drop_columns("triple_id").to_pylist()
+    edges = [
+        SimpleNamespace(**row | {"attributes": {each["name"]: each["value"] for each in row["attributes"]}})
+        for row in rows
+    ]
+    entities = [graph.entity(node) for node in range(len(graph.nodes)) if graph.has_id(node)]
     return SimpleNamespace(
-        format=source.format,
+        graph=graph,
+        format=graph.manifest["format"],
         edges=edges,
-        facts=sorted({edge[:3] for edge in edges}),
-        entities={entity.name: entity for entity in reading.entities.values()},
-        dropped=+reading.dropped,
-        warnings=" ".join(reading.warnings),
+        facts=sorted({(edge.head, edge.relation, edge.tail) for edge in edges if edge.relation}),
+        sentences=[edge.sentence for edge in edges],
+        entities={entity.name: entity for entity in entities},
+        dropped=Counter(graph.manifest["dropped"]),
+        warnings=" ".join(graph.manifest["warnings"]),
     )
 
 

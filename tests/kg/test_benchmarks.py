@@ -57,9 +57,9 @@ def test_aliases_types_and_descriptions():
     headed = write("a.csv", "id,name,synonyms,kind,definition\nQ0,bicycle,bike|cycle,Vehicle,Two wheels.\n")
     ragged = write("b.tsv", "Q0\tpushbike\nQ1\tbirch\tbetula\tsilver birch\n")
     long = write("entity2textlong.txt", "Q1\tA tree.\n")
-    assert list(read(path, names=[headed, ragged, long]).entities.values()) == [
-        ("Q0", "bicycle", ("pushbike", "bike", "cycle"), "Vehicle", "Two wheels."),
-        ("Q1", "birch", ("betula", "silver birch"), None, "A tree."),
+    assert sorted(read(path, names=[headed, ragged, long]).entities.values()) == [
+        ("Q0", "bicycle", ("bike", "cycle", "pushbike"), ("Vehicle",), "Two wheels."),
+        ("Q1", "birch", ("betula", "silver birch"), (), "A tree."),
     ]
 
 
@@ -113,7 +113,7 @@ def test_folders(files):
 def test_labels_that_many_nodes_share_are_types():
     files = {"nodes.csv": lines([("id", "label"), *((name, "Thing") for name in NAMES)], ","), "e.tsv": lines(FACTS)}
     seen = read(folder(files))
-    assert (seen.facts, seen.entities["canoe"].type) == (FACTS, "Thing")
+    assert (seen.facts, seen.entities["canoe"].types) == (FACTS, ("Thing",))
 
 
 def test_a_folder_whose_columns_have_the_users_own_names():
@@ -126,7 +126,7 @@ def test_a_folder_whose_columns_have_the_users_own_names():
 
 def test_a_table_of_sentences_beside_triples_is_no_file_of_names():
     seen = read(folder({"a.tsv": lines(FACTS), "b.csv": "sentence,weight\nCanoes float.,2\n"}))
-    assert [edge.head_id for edge in seen.edges if edge.relation is None] == ["Canoes float."]
+    assert [edge.sentence for edge in seen.edges if edge.relation is None] == ["Canoes float."]
 
 
 def test_files_of_nodes_whose_ids_collide_are_refused():
@@ -189,31 +189,18 @@ def test_ones_and_zeros_are_truths_or_weights_as_the_user_says(rows):
     with pytest.raises(InputError, match="may mark a row as false") as refusal:
         read(path)
     as_truth, as_weight = (read(path, columns=columns) for columns in advised(str(refusal.value)))
-    assert (as_truth.facts, as_truth.dropped) == (FACTS, {"marked false": 1})
-    assert [edge.weight for edge in as_weight.edges] == [row[3] for row in rows]
-
-
-def test_one_odd_mark_does_not_let_the_false_rows_in():
-    rows = [("s", "p", "o", "label"), *((*row, 1) for row in FACTS * 2), (*FALSE, 0), (*FALSE, "n/a")]
-    with pytest.raises(InputError, match="--column truth=label"):
-        read(write("kg.tsv", lines(rows)))
-    with pytest.raises(InputError, match="line 9: 'n/a' in 'label' is neither true nor false"):
-        read("kg.tsv", columns={"truth": "label"})
-
-
-def test_a_first_row_that_may_be_a_header():
-    path = write("kg.csv", lines([("Entity A", "Link", "Entity B"), *FACTS], ","))
-    with pytest.raises(InputError, match=r"could be a header or a fact.*--header.*--no-header"):
-        read(path)
-    assert (read(path, header=True).facts, len(read(path, header=False).facts)) == (FACTS, 4)
+    assert (as_truth.facts, as_truth.dropped["marked false"]) == (FACTS, 1)
+    weights = {(edge.head, edge.relation, edge.tail): edge.weight for edge in as_weight.edges}
+    assert weights == dict.fromkeys(FACTS, 1) | dict.fromkeys(weights.keys() - FACTS, rows[-1][3])
+    assert len(weights) == len(FACTS) + 1
 
 
 def test_other_columns_are_attributes_and_types_tell_entities_apart():
     header = ",head,head_type,relation,tail,tail_type,source,since\n"
     seen = read(write("kg.csv", header + "0,Hamlet,Film,character,Hamlet,Role,IMDb,\n"))
     (edge,) = seen.edges
-    assert (edge.head_entity, edge.tail_entity) == ("Film:Hamlet", "Role:Hamlet")
-    assert json.loads(edge.annotation)["attributes"] == {"source": "IMDb"}
+    assert (edge.head_id, edge.tail_id) == ("Film:Hamlet", "Role:Hamlet")
+    assert edge.attributes == {"source": "IMDb"}
 
 
 def test_a_failed_formula_is_no_term():

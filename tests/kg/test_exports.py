@@ -233,11 +233,8 @@ def test_lightrag_facts_are_their_descriptions():
         "entity_type description source_id keywords", f'<graph edgedefault="undirected">{node}{edge}</graph>'
     )
     seen = read(folder({"graph_chunk_entity_relation.graphml": text, "kv_store_full_docs.json": "{}"}))
-    assert (seen.facts, seen.entities["FAN"][3:]) == ([("fan", "RelatedTo", "bob")], ("PERSON", "A girl. Kind."))
-    assert json.loads(seen.edges[0].annotation) == {
-        "attributes": {"keywords": "family"},
-        "sentence": "Fan is Bob's sister.",
-    }
+    assert (seen.facts, seen.entities["FAN"][3:]) == ([("fan", "RelatedTo", "bob")], (("PERSON",), "A girl. Kind."))
+    assert (seen.edges[0].attributes, seen.sentences) == ({"keywords": "family"}, ["Fan is Bob's sister."])
 
 
 def test_graphrag_reads_two_of_its_tables():
@@ -256,9 +253,9 @@ def test_graphrag_reads_two_of_its_tables():
     pd.DataFrame(shared | link).to_parquet("kg/relationships.parquet")
     pd.DataFrame({"text": ["Once upon a time."]}).to_parquet("kg/text_units.parquet")
     seen = read("kg")
-    assert [edge[:4] for edge in seen.edges] == [("fan", "RelatedTo", "bob", 8.0)]
-    assert json.loads(seen.edges[0].annotation) == {"attributes": {}, "sentence": "Fan is Bob's sister."}
-    assert seen.entities["FAN"][3:] == ("PERSON", "A girl.")
+    assert (seen.facts, seen.edges[0].weight) == ([("fan", "RelatedTo", "bob")], 8.0)
+    assert (seen.edges[0].attributes, seen.sentences) == ({}, ["Fan is Bob's sister."])
+    assert seen.entities["FAN"][3:] == (("PERSON",), "A girl.")
 
 
 def test_the_storage_folder_of_a_llamaindex_property_graph():
@@ -289,5 +286,5 @@ def test_kgtk_comments_aliases_and_qualifiers():
         folder({"edges.tsv": lines([*rows, ("e6", "P580", "label", '"start time"')]), "nodes.tsv": lines(names)})
     )
     assert seen.facts == [("marie curie", "spouse", "pierre curie")]
-    assert json.loads(seen.edges[0].annotation)["attributes"] == {"start time": "1895-07-26"}
-    assert seen.entities["Marie Curie"] == ("Q1", "Marie Curie", ("Maria Sklodowska",), None, "a physicist")
+    assert seen.edges[0].attributes == {"start time": "1895-07-26"}
+    assert seen.entities["Marie Curie"] == ("Q1", "Marie Curie", ("Maria Sklodowska",), (), "a physicist")

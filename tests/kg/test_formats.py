@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from kgnli import Retriever
 from kgnli.io.errors import InputError
 from kgnli.kg.formats.registry import formats
-from kgnli.kg.ingest import from_memory, load
+from kgnli.kg.ingest import from_memory, load, preview
 from kgnli.kg.options import GraphOptions
-from kgnli.kg.reader import Edges, preview
+from kgnli.kg.reader import Edges
 from tests.helpers import read_graph, rows_of, write
 
 WORDNET = Path(os.environ.get("KGNLI_TEST_WORDNET", "/usr/share/wordnet"))

@@ -109,7 +109,7 @@ def test_a_fact_belongs_to_the_first_kg_that_has_it():
     first = graph_of("dog IsA animal", "hot_dog IsA food", name="first")
     second = graph_of("dog isa animal", "dog eat food", "dog isa pet", name="second")
     union = GraphUnion([first, second])
-    found = union.facts(union.reachable(["dog"])).select(["kg", "triple_id", "sentence"]).to_pylist()
+    found = union.facts(union.with_head_words(["dog"])).select(["kg", "triple_id", "sentence"]).to_pylist()
     assert [tuple(fact.values()) for fact in found] == [
         ("first", 0, "dog is an animal"),
         ("first", 1, "hot dog is a food"),

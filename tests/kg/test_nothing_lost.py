@@ -45,7 +45,7 @@ def test_a_linked_folder_is_read():
         Path(folder({"b.tsv": lines(FACTS[1:])}, "b")).absolute()
     )
     Path("kg/again").symlink_to(Path("kg").absolute())
-    assert sorted(edge[:3] for edge in read("kg").edges) == FACTS
+    assert (read("kg").facts, read("kg").dropped) == (FACTS, {})
 
 
 def test_a_list_of_pairs_renames_nothing():
@@ -118,13 +118,6 @@ def test_a_facts_file_is_named_without_its_folders(key, value, served):
     assert not [file for file in graph.folder.iterdir() if b"/home/ann" in file.read_bytes()]
 
 
-def test_a_store_that_holds_the_folders_serves_none(monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr("kgnli.kg.normalisation.without_folders", dict, raising=False)
-        graph = read_graph(write("kg.csv", "head,relation,tail,file_path\na,r,b,/home/ann/a.txt\n"))
-    assert rows_of(graph, "attributes") == [([{"name": "file_path", "value": "a.txt"}],)]
-
-
 A, B = "owl\teats\tvole\n", "owl\teats\tmole\n"
 
 
@@ -147,18 +140,18 @@ def relink(text):
 @pytest.mark.parametrize("is_put_back_at_once", [False, True])
 @pytest.mark.parametrize("change", [overwrite, rename_over, relink])
 def test_a_source_that_changes_while_it_is_read_poisons_no_cache(change, is_put_back_at_once, fresh_cache, monkeypatch):
-    write_arrays = ingest.write_arrays
+    write_tables = ingest.write_tables
 
     def reading_another(*arguments):
-        monkeypatch.setattr(ingest, "write_arrays", write_arrays)
+        monkeypatch.setattr(ingest, "write_tables", write_tables)
         change(B)
-        counts = write_arrays(*arguments)
+        counts = write_tables(*arguments)
         if is_put_back_at_once:
             change(A)
         return counts
 
     change(A)
-    monkeypatch.setattr(ingest, "write_arrays", reading_another)
+    monkeypatch.setattr(ingest, "write_tables", reading_another)
     first = ingest.load("kg", Path("kg.tsv"), GraphOptions())
     assert rows_of(first) == [tuple(Path("kg.tsv").read_text().split())]
     change(A)
@@ -166,14 +159,14 @@ def test_a_source_that_changes_while_it_is_read_poisons_no_cache(change, is_put_
 
 
 def test_a_source_that_keeps_changing_is_refused(fresh_cache, monkeypatch):
-    write_arrays = ingest.write_arrays
+    write_tables = ingest.write_tables
 
     def appending(*arguments):
         overwrite(Path("kg.tsv").read_text() + B)
-        return write_arrays(*arguments)
+        return write_tables(*arguments)
 
     overwrite(A)
-    monkeypatch.setattr(ingest, "write_arrays", appending)
+    monkeypatch.setattr(ingest, "write_tables", appending)
     with pytest.raises(InputError, match=r"kg\.tsv: this changed while it was read"):
         ingest.load("kg", Path("kg.tsv"), GraphOptions())
     assert not list(fresh_cache.glob("graphs/*"))

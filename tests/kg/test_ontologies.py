@@ -111,7 +111,7 @@ def test_every_form_of_an_ontology_gives_the_same_facts_and_entities(name, as_wi
         ("petal", "part of", "flower"),
         ("petal", "subClassOf", "leaf"),
     ]
-    assert seen.entities["petal"] == (f"{OBO}X_1", "petal", ("corolla leaf",), None, 'A "showy" leaf.')
+    assert seen.entities["petal"] == (f"{OBO}X_1", "petal", ("corolla leaf",), (), 'A "showy" leaf.')
     assert seen.dropped["about an obsolete term"]
     assert seen.dropped["bookkeeping"]
 
@@ -142,7 +142,7 @@ def test_a_thesaurus_keeps_its_hierarchy_once_and_none_of_its_notes():
         ("giants", "broader", "stars"),
         ("pulsars", "broader", "stars"),
     ]
-    assert (seen.entities["Pulsars"].aliases, seen.entities["Cosmos"].type) == (("PSR",), "Book")
+    assert (seen.entities["Pulsars"].aliases, seen.entities["Cosmos"].types) == (("PSR",), ("Book",))
 
 
 def test_two_things_of_one_name_stay_two():
@@ -228,4 +228,4 @@ def test_the_symptom_ontology_in_three_forms(real_data):
     first, *others = (read(path) for path in sorted((real_data / "published/symptoms").iterdir()))
     assert len(first.facts) == 898
     assert "back pain" in first.entities["backache"].aliases
-    assert [sorted(each.edges) for each in others] == [sorted(first.edges)] * 2
+    assert [[vars(edge) for edge in each.edges] for each in others] == [[vars(edge) for edge in first.edges]] * 2

@@ -43,7 +43,7 @@ def as_tables(header):
 def test_nodes_with_no_column_called_name(files):
     seen = read(folder(files))
     entity = seen.entities["Bergen Quay"]
-    assert (seen.facts, entity.aliases, entity.type) == (ROUTES, ("BGO",), "port")
+    assert (seen.facts, entity.aliases, entity.types) == (ROUTES, ("BGO",), ("port",))
 
 
 def test_names_that_would_merge_the_nodes_are_refused():
@@ -129,7 +129,7 @@ def test_kuzus_export(kind, options, writing):
     files = {f"{name}.{kind}": getattr(each, f"to_{kind}")(index=False, **writing) for name, each in TABLES.items()}
     files |= {"schema.cypher": SCHEMA, "copy.cypher": COPY.replace("KIND", kind).replace("OPTIONS", options)}
     seen = read(folder(files | {"index.cypher": ""}))
-    assert (seen.facts, seen.entities["wheel"].type, seen.dropped) == (FACTS, "Part", {"marked false": 1})
+    assert (seen.facts, seen.entities["wheel"].types, seen.dropped) == (FACTS, ("Part",), {"marked false": 1})
     del files[f"c.{kind}"]
     with pytest.raises(InputError, match=re.escape(f"copied from c.{kind}, but that file is missing")):
         read(folder(files, "partial"))

@@ -33,7 +33,7 @@ def damage(path):
 
 
 def test_two_entities_of_one_name_stay_two():
-    film, remake, prince = (Entity(key, "Hamlet", type=key[:-1]) for key in ("film1", "film2", "person1"))
+    film, remake, prince = (Entity(key, "Hamlet", types=(key[:-1],)) for key in ("film1", "film2", "person1"))
     edges = [Edge("Hamlet", "has_character", "Hamlet", 1, head, "person1") for head in ("film1", "film2", "person1")]
     graph = graph_with([film, remake, prince], edges)
     assert rows_of(graph, "head", "head_name", "head_id") == [("hamlet", "Hamlet", key) for key in ("film1", "film2")]
@@ -60,11 +60,11 @@ def test_a_rows_other_cells_and_own_sentence_come_back():
     assert found == [("Ann knows Bob.", [{"name": "page", "value": "7"}]), ("c is related to d", [])]
 
 
-def test_the_thesiss_wording_keeps_the_hash_of_format_1():
+def test_the_thesiss_wording_gives_the_facts_of_format_1():
     with tarfile.open(ROOT / "tests/formats/1.tar.gz") as archive:
         archive.extractall(filter="data")
     again = read_graph("data/pets.tsv", sentences="thesis")
-    assert again.manifest["hash"] == Graph(Path("out/kg/pets"), "pets").manifest["hash"]
+    assert again.facts(np.arange(4)).equals(Graph(Path("out/kg/pets"), "kg").facts(np.arange(4)))
     damage(Path("out/kg/pets/tail.npy"))
     with pytest.raises(InputError, match=r"out/kg/pets: .*damaged.*dvc repro"):
         Graph(Path("out/kg/pets"), "pets")
@@ -115,7 +115,7 @@ def test_a_kept_index_of_words_is_built_once_and_again_if_damaged(fresh_cache, m
     kg, written = write("kg.csv", "dog,IsA,pet\ncat,IsA,pet\n"), Counter()
     for _ in range(2):
         assert Retriever(kg, "bm25").query("dogs")[0].head == "dog"
-        written.update(path.stat().st_mtime_ns for path in fresh_cache.glob("indexes/*/weights.npy"))
+        written.update(path.stat().st_mtime_ns for path in fresh_cache.glob("indexes/*/facts_data.npy"))
     assert list(written.values()) == [2]
-    damage(next(fresh_cache.glob("indexes/*/facts.npy")))
+    damage(next(fresh_cache.glob("indexes/*/facts_indices.npy")))
     assert (Retriever(kg, "bm25").query("dogs")[0].head, "damaged" in caplog.text) == ("dog", True)

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import kgnli
-from kgnli.kg.store import fact_id
+from kgnli.kg.fact_ids import fact_id
 from tests.helpers import SAMPLE, run, write
 
 KGNLI = Path(sys.executable).with_name("kgnli")

@@ -88,7 +88,7 @@ def test_a_full_disk_at_each_step_is_named_and_harms_nothing(retriever, tmp_path
 
 def test_a_damaged_graph_in_the_cache_is_read_again(fresh_cache, caplog):
     expected = facts_in(Retriever(KG, "heuristic").augment(PAIRS))
-    (stored,) = fresh_cache.glob("graphs/*/tail.npy")
+    (stored,) = fresh_cache.glob("graphs/*/facts.arrow")
     stored.write_bytes(stored.read_bytes()[:-400] + bytes(400))
     assert facts_in(Retriever(KG, "heuristic").augment(PAIRS)) == expected
     assert "damaged" in caplog.text

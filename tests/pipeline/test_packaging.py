@@ -37,12 +37,12 @@ def test_a_checkout_needs_no_links_and_has_each_class_once():
     assert "Import this package as kgnli.kg" in run(sys.executable, "-c", "import kg.store", cwd=ROOT).err
 
 
-def test_a_query_imports_no_model_and_no_params():
+def test_a_query_imports_no_model_and_nothing_of_the_pipeline():
     script = "import sys, kgnli; kgnli.Retriever('pets.csv', 'bm25').query('a dog'); print(*sys.modules)"
     write("pets.csv", "dog,IsA,animal\n")
     modules = run(sys.executable, "-c", script).out.split()
     assert "kgnli.retrieval.engine" in modules
-    assert not [name for name in modules if name.startswith(("kgnli.nli", "kgnli.trials", "kgnli.pipeline.params"))]
+    assert not [name for name in modules if name.startswith(("kgnli.nli", "kgnli.trials", "kgnli.pipeline"))]
 
 
 def test_each_requirement_has_a_minimum_that_make_lowest_installs_and_allows_the_pinned_version():

@@ -73,7 +73,7 @@ def test_the_whole_jobs_time_follows_the_time_for_a_pair(hub, tiny_encoder, monk
 
     monkeypatch.setattr(job_estimate, "_RUN_PAIRS", 2)
     monkeypatch.setattr(ContextualRetriever, "facts_to_encode", taking(0.1, ContextualRetriever.facts_to_encode))
-    monkeypatch.setattr(Engine, "_encode_for", lambda *_: None)
+    monkeypatch.setattr(Engine, "_method_for", lambda engine, *_: engine.method)
     monkeypatch.setattr(Engine, "columns", taking(0.5, Engine.columns))
     rows = [{"question": f"Cat {n}?", "choices": ["a frog", "a fly"]} for n in range(400)]
     told = Retriever(hub, "contextual", encoder=tiny_encoder).estimate(rows)

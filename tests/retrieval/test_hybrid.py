@@ -68,7 +68,8 @@ def test_the_lexical_signals_are_as_defined(seed):
     leads_to = found.leads_to(np.arange(len(found.facts)))
     for at, (head, tail) in enumerate(lexicon.ends(found.facts).T.tolist()):
         onward = sum(
-            best_other(a, b) ** 2 / max(lexicon.network.degree[a], 1) ** 0.5 for a, b in ((head, tail), (tail, head))
+            best_other(a, b) ** 2 / max(lexicon.graphs.adjacency.degree[a], 1) ** 0.5
+            for a, b in ((head, tail), (tail, head))
         )
         assert found.signals[1:3, at] == pytest.approx([cover(head) ** 2 + cover(tail) ** 2, onward], abs=1e-5)
         if cover(head) != pytest.approx(cover(tail)):

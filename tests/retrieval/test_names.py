@@ -78,11 +78,11 @@ def test_relations_can_be_kept_or_dropped(method, tiny_encoder):
 
 def test_a_name_is_searched_by_its_start():
     linker = Retriever(write("kg.csv", KG), "bm25").engine.method.analyser.linker
-    assert list(map(linker.network.name_of, linker.search("new y", 5))) == ["New York", "New York Times"]
-    assert list(map(linker.network.name_of, linker.named("POKEMON"))) == ["Pokémon"]
+    assert list(map(linker.graphs.name_of, linker.search("new y", 5))) == ["New York", "New York Times"]
+    assert list(map(linker.graphs.name_of, linker.named("POKEMON"))) == ["Pokémon"]
 
 
 def test_an_entity_is_shown_in_its_commonest_spelling():
     kg = write("kg.csv", "Ant,tagged,ada salk\nBee,captain,Ada Salk\nCod,captain,Ada Salk\n")
     linker = Retriever(kg, "bm25").engine.method.analyser.linker
-    assert [linker.network.name_of(each) for each in linker.named("ADA SALK")] == ["Ada Salk"]
+    assert [linker.graphs.name_of(each) for each in linker.named("ADA SALK")] == ["Ada Salk"]

@@ -46,7 +46,9 @@ def scheduler():
 def endless(monkeypatch):
     """Retrieval never ends for a request whose first premise is `slow`."""
     work, columns = Endless(), Engine.columns
-    monkeypatch.setattr(Engine, "columns", lambda own, pairs: work() if pairs[0][0] == "slow" else columns(own, pairs))
+    monkeypatch.setattr(
+        Engine, "columns", lambda own, pairs, k: work() if pairs[0][0] == "slow" else columns(own, pairs, k)
+    )
     return work
 
 
@@ -133,11 +135,11 @@ def test_sigterm_drains_for_a_stated_time_and_then_exits(monkeypatch):
     """`sitecustomize` makes work that no interruption reaches."""
     patch = """import sys, time
 from kgnli.retrieval.engine import Engine
-def columns(engine, pairs, real=Engine.columns):
+def columns(engine, pairs, k, real=Engine.columns):
     if pairs[0][0].isdecimal():
         print("started", file=sys.stderr, flush=True)
         time.sleep(int(pairs[0][0]))
-    return real(engine, pairs)
+    return real(engine, pairs, k)
 Engine.columns = columns"""
     monkeypatch.setenv("PYTHONPATH", str(write("site/sitecustomize.py", patch).parent), prepend=":")
     monkeypatch.setenv("KGNLI_MAX_DRAIN", "3")

@@ -97,16 +97,16 @@ def test_an_edit_is_picked_up_under_load_and_a_broken_one_is_not(tiny_encoder, f
 def test_a_damaged_copy_in_the_cache_is_never_served_and_is_read_again(fresh_cache):
     served = sources(write("pets.tsv", PETS))
     with serving(served) as client:
-        damage(served.kg("pets").folder / "tail.npy")
+        damage(served.kg("pets").folder / "facts.arrow")
         answer = client.post("/v1/retrieve", json={"question": "a dog"})
-        assert "tail.npy" in answer.text or "dog is an animal" in answer.text
+        assert "facts.arrow" in answer.text or "dog is an animal" in answer.text
         wait_for(lambda: client.get("/health").status_code == 200)
         assert sentences(client, "a dog") == ["dog is an animal"]
 
 
 @pytest.mark.parametrize("is_running", [False, True])
 def test_a_damaged_store_is_named_and_health_recovers(workspace, built, is_running):
-    file = Path("out/kg/science/tail.npy")
+    file = Path("out/kg/science/facts.arrow")
     if not is_running:
         damage(file)
     with serving(Catalogue(Workspace(Path()))) as client:
@@ -116,7 +116,7 @@ def test_a_damaged_store_is_named_and_health_recovers(workspace, built, is_runni
         health, answer = client.get("/health"), client.post("/v1/retrieve", json={"question": "a plant"})
         assert (health.status_code, health.json()["status"], answer.status_code) == (503, "failed", 409)
         for said in (health.json()["detail"], answer.json()["detail"]):
-            assert said.startswith("out/kg/science/tail.npy")
+            assert said.startswith("out/kg/science/facts.arrow")
             assert "dvc repro" in said
         shutil.rmtree(file.parent)
         shutil.copytree(built / file.parent, file.parent)

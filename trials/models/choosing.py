@@ -2,6 +2,7 @@
 
 from kgnli.embeddings.text.hub import loading, pin
 from kgnli.io.errors import InputError
+from kgnli.io.flags import bracketed
 from kgnli.trials.models.base import FrozenModel
 from kgnli.trials.models.function import Function, FunctionModel
 from kgnli.trials.options import TrialOptions
@@ -17,7 +18,7 @@ def open_model(options: TrialOptions, first: Question, function: Function | None
     if options.function:
         return FunctionModel.named(*options.function)
     if first.task == "pairs" and all(label.lstrip("-").isdecimal() for label in first.choices):
-        remedy = "Name each with the `labels` option (--label 0=entailment)."
+        remedy = f"Name each with the `labels` option{bracketed('label', '0=entailment')}."
         raise InputError("the labels are numbers, which tell a model nothing", remedy)
     if options.endpoint:
         from kgnli.trials.models.endpoint import Endpoint

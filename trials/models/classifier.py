@@ -8,6 +8,7 @@ import transformers
 
 from kgnli.embeddings.text.hub import Pinned
 from kgnli.io.errors import InputError
+from kgnli.io.flags import bracketed
 from kgnli.io.hashes import hash_value
 from kgnli.trials.conditions import FactRow
 from kgnli.trials.models.base import Prompt, Reply
@@ -72,7 +73,9 @@ class Classifier(LocalModel):
         if question.task == "choices" and _ENTAILMENT in self._labels:
             return question.choices
         cause = f"the model's labels are {', '.join(self._labels)}, and the examples' are {', '.join(question.choices)}"
-        raise InputError(cause, "Give each label the model's name for it, with the `labels` option (--label OURS=ITS).")
+        raise InputError(
+            cause, f"Give each label the model's name for it, with the `labels` option{bracketed('label', 'OURS=ITS')}."
+        )
 
     def _names(self, question: Question) -> dict[int, str]:
         """For each of its labels that has one, the examples' name. Where they have two, all but entailment are one."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from kgnli.io.errors import InputError
+from kgnli.io.flags import bracketed
 from kgnli.io.hashes import hash_value
 from kgnli.trials.conditions import FactRow
 from kgnli.trials.models.base import FrozenModel, Prompt, Reply, cut_off, rough_tokens
@@ -130,11 +131,14 @@ class Endpoint(FrozenModel):
         if error.status_code in (401, 403) and variable:
             remedy = f"Set {variable} to a key that may use this model."
         elif error.status_code in (401, 403):
-            remedy = "Put its key in an environment variable, and name that with `api_key_env` (--api-key-env NAME)."
+            remedy = (
+                "Put its key in an environment variable, and name that with "
+                f"`api_key_env`{bracketed('api-key-env', 'NAME')}."
+            )
         elif error.status_code == 404:
             remedy = "Check the model's name, and the URL, which mostly ends in /v1."
         elif error.status_code == 400 and error.param in body and body[str(error.param)] != _MAX_TOKENS_TO_THINK:
-            remedy = f"Leave it out with the `request` option (--request {error.param}=null)."
+            remedy = f"Leave it out with the `request` option{bracketed('request', f'{error.param}=null')}."
         if remedy:
             raise InputError(f"the endpoint answered with {message}", remedy, file=self._options.endpoint) from None
         return Reply(error=message)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgnli.kg.store import NO_ID, Ids
-from kgnli.retrieval.methods.chains.adjacency import Adjacency
+from kgnli.kg.adjacency import Adjacency
+from kgnli.kg.arrays import NO_ID, Ids
 from kgnli.retrieval.methods.chains.question import MENTION_FEATURES, Named, Question
 from kgnli.retrieval.methods.chains.steps import Steps
 

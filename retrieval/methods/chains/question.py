@@ -8,7 +8,6 @@ import numpy as np
 from kgnli.embeddings.text.windows import windows_of
 from kgnli.kg.text import folded
 from kgnli.retrieval.facts import SIDES, Pair, Span
-from kgnli.retrieval.methods.chains.adjacency import Adjacency
 from kgnli.retrieval.methods.chains.steps import Steps
 from kgnli.retrieval.text.analyser import Analyser
 from kgnli.retrieval.text.linker import Mention
@@ -54,12 +53,9 @@ def windows_in(text: str) -> list[tuple[int, int]]:
 
 
 class Question:
-    def __init__(
-        self, pair: Pair, window: tuple[int, int], analyser: Analyser, adjacency: Adjacency, steps: Steps
-    ) -> None:
+    def __init__(self, pair: Pair, window: tuple[int, int], analyser: Analyser, steps: Steps) -> None:
         self.pair = pair
         self._analyser = analyser
-        self._adjacency = adjacency
         self.tokens = [Token(*match.span(), folded(match[0])) for match in TOKEN.finditer(pair[0], *window)]
         texts = [token.text for token in self.tokens]
         mentions = [list(analyser.linker.candidates(text)) + analyser.linker.plurals(text) for text in pair]
@@ -141,7 +137,7 @@ class Question:
                 not own[0].is_exact,
                 any(a <= start and end <= b and b - a > end - start for a, b in by_place),
                 *(min(max(each - 0.2, 0), 0.3) for each in likeness),
-                np.log1p(self._adjacency.degree(own[0].concept)),
+                np.log1p(self._analyser.linker.graphs.adjacency.degree[own[0].concept]),
                 side,
             ]
             concepts = list(dict.fromkeys(each.concept for each in own))[:4]

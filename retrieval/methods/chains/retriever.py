@@ -44,7 +44,7 @@ class ChainRetriever(RetrievalMethod):
         from kgnli.retrieval.methods.chains.question import windows_in
         from kgnli.retrieval.methods.chains.units import Chains
 
-        return Chains([self.search.search(pair, window) for window in windows_in(pair[0])], self.search.adjacency)
+        return Chains([self.search.search(pair, window) for window in windows_in(pair[0])], self.graphs)
 
     def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
         return [self._for_pair(pair) if self.relations else Ranking() for pair in pairs]

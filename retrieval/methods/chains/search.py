@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from kgnli.io.interrupts import interruption_point
-from kgnli.kg.store import NO_ID, Ids
+from kgnli.kg.arrays import NO_ID, Ids
 from kgnli.retrieval.facts import Pair
-from kgnli.retrieval.methods.chains.adjacency import Adjacency, Exits, Walks
 from kgnli.retrieval.methods.chains.features import FEATURES, PathFeatures, Paths
 from kgnli.retrieval.methods.chains.question import MENTION_FEATURES, Named, Question, is_question
 from kgnli.retrieval.methods.chains.ranker import Ranker
 from kgnli.retrieval.methods.chains.steps import Steps
 from kgnli.retrieval.methods.chains.verbs import verbs_beside
+from kgnli.retrieval.methods.chains.walks import Exits, Walks, sampled_edges
 from kgnli.retrieval.text.analyser import Analyser
 
 if TYPE_CHECKING:
@@ -55,12 +55,12 @@ class ChainSearch:
         self.ranker = ranker
         self._beam = beam
         self._walks = walks
-        self.adjacency = Adjacency(analyser.linker.network)
-        self.steps = Steps(analyser, self.adjacency, encoder)
+        self.adjacency = analyser.linker.graphs.adjacency
+        self.steps = Steps(analyser, encoder)
 
     def search(self, pair: Pair, window: tuple[int, int] | None = None) -> Found:
         """From the names in this part of the premise, or in all of it."""
-        question = Question(pair, window or (0, len(pair[0])), self._analyser, self.adjacency, self.steps)
+        question = Question(pair, window or (0, len(pair[0])), self._analyser, self.steps)
         names, starts = self._likeliest(question.names)
         if not starts:
             return Found(question, names, [])
@@ -72,7 +72,8 @@ class ChainSearch:
         levels: list[Level] = []
         while len(levels) < MOST_STEPS and len(walks.path):
             interruption_point()
-            exits, stop, edge = self._with_closing(self.adjacency.exits(walks), paths.start[walks.path], names)
+            exits = self._past_values(walks.exits(self.adjacency), walks, paths, question)
+            exits, stop, edge = self._with_closing(exits, paths.start[walks.path], names)
             if not len(stop):
                 break
             shape = len(paths.start), len(names) + 1, len(self.steps.names)
@@ -99,6 +100,13 @@ class ChainSearch:
             levels.append(Level(paths, scores[kept], values[kept], words[kept], walks))
             walks = walks.take(np.flatnonzero(paths.stop[walks.path] == NO_ID))
         return Found(question, names, levels)
+
+    def _past_values(self, exits: Exits, walks: Walks, paths: Paths, question: Question) -> Exits:
+        """A walk ends at a value, unless it turns back there for `the same year`."""
+        if not paths.steps.shape[1]:
+            return exits
+        turns_back = (exits.step == paths.steps[walks.path[exits.walk], -1] ^ 1) & question.is_about_others
+        return exits.take(turns_back | ~self.adjacency.is_value[walks.nodes[exits.walk, -1]])
 
     def _follow_the_verbs(self, paths: Paths, question: Question, names: Sequence[Named]) -> np.ndarray:
         """Which first steps give their name the role that a question gives it."""
@@ -136,20 +144,19 @@ class ChainSearch:
             eligible = np.flatnonzero(is_apart[start[exits.walk]])
             if len(eligible):
                 for node in self._nodes(name):
-                    edge = self.adjacency.leading_to(exits.group[eligible], node)
-                    rows.append(eligible[edge != NO_ID])
-                    edges.append(edge[edge != NO_ID])
+                    edge, place = self.adjacency.edges_to(exits.group[eligible], node)
+                    rows.append(eligible[place])
+                    edges.append(edge)
                     stops.append(np.full(len(rows[-1]), at))
-        chosen = np.concatenate(rows)
-        return Exits(*(column[chosen] for column in exits)), np.concatenate(stops), np.concatenate(edges)
+        return exits.take(np.concatenate(rows)), np.concatenate(stops), np.concatenate(edges)
 
     def _followed(self, walks: Walks, exits: Exits, path: Ids, edge: Ids) -> Walks:
         """Along the exits that belong to a path."""
         closing, open_ended = (np.flatnonzero((path != NO_ID) & kind) for kind in (edge != NO_ID, edge == NO_ID))
-        at, edges = self.adjacency.edges_of(path[open_ended], exits.group[open_ended], self._walks)
+        at, edges = sampled_edges(self.adjacency, path[open_ended], exits.group[open_ended], self._walks)
         chosen = np.concatenate((closing, open_ended[at]))
-        longer = self.adjacency.extended(
-            walks, exits.walk[chosen], path[chosen], np.concatenate((edge[closing], edges))
+        longer = walks.extended(
+            self.adjacency, exits.walk[chosen], path[chosen], np.concatenate((edge[closing], edges))
         )
         order = np.argsort(longer.path, kind="stable")
         rank = np.arange(len(order)) - longer.path[order].searchsorted(longer.path[order])

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from kgnli.kg.arrays import Ids
 from kgnli.kg.derived import Arrays, derived
 from kgnli.kg.english import template_for
-from kgnli.kg.network import Network
-from kgnli.kg.store import Graph, Ids
+from kgnli.kg.store import Graph
 from kgnli.kg.text import relation_key, relation_words, words
-from kgnli.retrieval.methods.chains.adjacency import Adjacency
+from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.methods.chains.verbs import Role, Verb, verb_of
 from kgnli.retrieval.text.analyser import Analyser
 
@@ -39,15 +39,15 @@ class Affinity(NamedTuple):
 
 
 class Steps:
-    def __init__(self, analyser: Analyser, adjacency: Adjacency, encoder: "Encoder") -> None:
+    def __init__(self, analyser: Analyser, encoder: "Encoder") -> None:
         self._analyser = analyser
         self._encoder = encoder
-        network = adjacency.network
-        relations = [(graph, name) for graph in network.graphs.graphs for name in graph.relations]
+        graphs = analyser.linker.graphs
+        relations = [(graph, name) for graph in graphs.graphs for name in graph.relations]
         self.names = [f"{'<' * back}{relation_key(name)}" for _, name in relations for back in (0, 1)]
         phrases = [_phrase(*each) for each in relations]
         settings = ["steps", encoder.describe(), analyser.settings]
-        self._vectors = derived(network.graphs, settings, lambda: self._encode(adjacency, phrases))
+        self._vectors = derived(graphs, settings, lambda: self._encode(graphs, phrases))
         self._first_word = self._vectors["first_word"]
         self._stems = [
             analyser.stems(each.tolist()) for each in np.split(self._vectors["spellings"], self._first_word[1:])
@@ -89,20 +89,20 @@ class Steps:
         rows = [self._known[word] for word in asked]
         return Affinity(*np.stack(rows, axis=1) if rows else np.zeros((4, 0, len(self.names)), np.float32))
 
-    def _encode(self, adjacency: Adjacency, phrases: list[str]) -> Arrays:
+    def _encode(self, graphs: GraphUnion, phrases: list[str]) -> Arrays:
         own = [[word for word in words(text) if word not in self._analyser.stop_words] or [text] for text in phrases]
         if self._analyser.languages[0] == "en":
             own = [each + _doers(each[0]) for each in own]
         spellings = [word for each in own for word in each]
-        ends = _ends(adjacency.network, max(2, min(_NAMES_PER_STEP, _MOST_NAMES // len(self.names))))
-        groups = [_ORDINARY_WORDS, phrases, spellings, *(_kinds(adjacency.network, each) for each in ends)]
+        ends = _ends(graphs, max(2, min(_NAMES_PER_STEP, _MOST_NAMES // len(self.names))))
+        groups = [_ORDINARY_WORDS, phrases, spellings, *(_kinds(graphs, each) for each in ends)]
         vectors = self._encoder.encode([text for group in groups for text in group], 16)
         ordinary, relations, single, *targets = np.split(vectors, np.cumsum(list(map(len, groups)))[:-1])
         centre = ordinary.mean(axis=0)
         relations = _unit(relations - centre)
         by_name = _unit(np.stack([(each - centre).sum(axis=0) for each in targets]))
         # A thing's kind shows in its relations too: what has a director and a genre is a film.
-        by_relations = _unit(np.stack([relations[adjacency.steps_from(each) // 2].sum(axis=0) for each in ends]))
+        by_relations = _unit(np.stack([relations[_steps_from(graphs, each) // 2].sum(axis=0) for each in ends]))
         return {
             "centre": centre,
             "relations": relations,
@@ -149,19 +149,29 @@ def _tail_acts(graph: Graph, relation: str) -> int:
     return 1 if not template.startswith("{head}") or " has " in template or template.endswith("by {tail}") else -1
 
 
-def _ends(network: Network, count: int) -> list[Ids]:
+def _ends(graphs: GraphUnion, count: int) -> list[Ids]:
     """For each step, some of the concepts that it leads to."""
-    facts = network.triples[np.argsort(network.relation[network.triples], kind="stable")]
-    relations = sum(len(graph.relations) for graph in network.graphs.graphs)
-    parts = np.split(facts, np.searchsorted(network.relation[facts], np.arange(1, relations)))
+    facts = graphs.triples[np.argsort(graphs.relation[graphs.triples], kind="stable")]
+    parts = np.split(facts, np.searchsorted(graphs.relation[facts], np.arange(1, len(graphs.relations))))
     chosen = (np.random.default_rng(0).choice(own, min(count, len(own)), replace=False) for own in parts)
-    return [end[own] for own in chosen for end in (network.tail, network.head)]
+    return [end[own] for own in chosen for end in (graphs.tail, graphs.head)]
 
 
-def _kinds(network: Network, concepts: Ids) -> list[str]:
+def _nodes_of(graphs: GraphUnion, concepts: Ids) -> Ids:
+    return np.array([node for concept in concepts.tolist() for node in graphs.adjacency.nodes_of(concept)], int)
+
+
+def _steps_from(graphs: GraphUnion, concepts: Ids) -> Ids:
+    """Each step once for each of these concepts that has it."""
+    groups, _ = graphs.adjacency.groups_of(_nodes_of(graphs, concepts))
+    return graphs.adjacency.step[groups]
+
+
+def _kinds(graphs: GraphUnion, concepts: Ids) -> list[str]:
     """Their types where they have any, or else their names."""
-    types = [each.type for concept in concepts[:4].tolist() for each in network.entities(concept) if each.type]
-    return list(map(relation_words, types)) or list(network.names.take(concepts).to_pylist())
+    entities = (each for node in _nodes_of(graphs, concepts[:4]).tolist() for each in graphs.entities(node))
+    types = [each.types[0] for each in entities if each.types]
+    return list(map(relation_words, types)) or list(graphs.names.take(concepts).to_pylist())
 
 
 def _unit(vectors: np.ndarray) -> Floats:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgnli.kg.store import NO_ID
+from kgnli.kg.arrays import NO_ID
+from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.facts import Pair, Span
-from kgnli.retrieval.methods.chains.adjacency import Adjacency
 from kgnli.retrieval.methods.chains.features import FEATURES
 from kgnli.retrieval.methods.chains.search import Found, Level
 from kgnli.retrieval.ranking import Hit, Unit
@@ -29,9 +29,9 @@ class RankedPath(NamedTuple):
 
 
 class Chains:
-    def __init__(self, searches: Sequence[Found], adjacency: Adjacency) -> None:
+    def __init__(self, searches: Sequence[Found], graphs: GraphUnion) -> None:
         """A long text has a search for each of its windows."""
-        self._adjacency = adjacency
+        self._graphs = graphs
         levels = [(found, level) for found in searches for level in found.levels]
         scores, joins = (
             np.concatenate([[], *columns])
@@ -65,8 +65,8 @@ class Chains:
                 heapq.heappush(waiting, (-(path.share**_OF_PATH) / (place + 2) ** _OF_PLACE, at, place + 1))
 
     def _key(self, nodes: list[int], facts: list[int]) -> tuple[int, ...]:
-        """A mirror image has the same relation; two relations between the same entities are two chains."""
-        return (*nodes, *self._adjacency.network.relation[facts].tolist())
+        """A mirror image has the same relation; another relation or qualifier makes another chain."""
+        return (*nodes, *self._graphs.relation[facts].tolist(), *self._graphs.qualifiers[facts].tolist())
 
     def _walks(self, path: RankedPath) -> Iterator[tuple[list[int], list[int], int]]:
         """One walk for each answer before a second for any. Those that meet no entity twice, and heavy ones, lead."""
@@ -74,7 +74,7 @@ class Chains:
         walks = level.walks.take(np.arange(*level.walks.path.searchsorted((path.row, path.row + 1))))
         answers = path.found.answers(level, walks)
         revisits = (np.diff(np.sort(walks.nodes, axis=1), axis=1) == 0).sum(axis=1)
-        order = np.lexsort((-self._adjacency.network.weight[walks.facts].min(axis=1), revisits))
+        order = np.lexsort((-self._graphs.weight[walks.facts].min(axis=1), revisits))
         is_repeat = np.ones(len(order), bool)
         is_repeat[np.unique(answers[order], return_index=True)[1]] = False
         for at in order[np.argsort(is_repeat, kind="stable")].tolist():
@@ -83,7 +83,6 @@ class Chains:
     def _unit(self, path: RankedPath, nodes: list[int], facts: list[int], answer: int, score: float) -> Unit:
         question, names, _ = path.found
         level = path.level
-        network = self._adjacency.network
         start, stop, steps = (column[path.row] for column in level.paths)
         origin = names[start].span
         hits = []
@@ -103,7 +102,7 @@ class Chains:
             side = side_of(spans) if spans else origin.side
             hits.append(Hit(fact, side, score, reason, spans, self.confidence * path.share**_OF_PATH))
         arrival = len(facts) - (1 if answer == nodes[-1] else 2)
-        return Unit(hits, score, network.name_in(facts[arrival], self._adjacency.concept_of(answer)))
+        return Unit(hits, score, self._graphs.name_in(facts[arrival], int(self._graphs.adjacency.concept[answer])))
 
 
 def _quoted(pair: Pair, span: Span) -> str:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 from kgnli.retrieval.methods.hybrid.lexicon import Floats, Lexicon
 
 _LOW_HALF = 2**32 - 1
@@ -46,7 +46,7 @@ class LexicalSignals:
         linked = np.flatnonzero(onward > 0)
         neighbours = np.zeros(ends.shape, np.float32)
         # A hub is next to everything, so its links say little.
-        degrees = lexicon.network.degree.take(others.take(linked))
+        degrees = lexicon.graphs.adjacency.degree.take(others.take(linked))
         neighbours.ravel()[linked] = _cover(onward.take(linked)) ** 2 / np.sqrt(np.maximum(degrees, 1))
         columns = bm25 / bm25.max(), np.add(*covered**2), np.add(*neighbours), circular
         return Matches(facts, np.array(columns, np.float32), covered, onward.reshape(ends.shape))

@@ -1,53 +1,39 @@
-"""Which stems each concept and fact holds, as sparse matrices."""
+"""Look-ups in the postings whose work does not grow with the KG."""
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kgnli.kg.derived import Arrays, derived
-from kgnli.kg.store import Ids, distinct, ranges, slices
+from kgnli.kg.arrays import Ids, distinct, ranges, slices
 from kgnli.retrieval.text.analyser import Analyser
-from kgnli.retrieval.text.name_index import open_trie
-from kgnli.retrieval.text.terms import K1, B, count_terms, idf
+from kgnli.retrieval.text.postings import Lists
 
 Floats = NDArray[np.float32]
 _MOST_POSTINGS, _FEWEST_POSTINGS = 12_000, 200  # For a pair, and for each of its stems.
 
 
-class Lists(NamedTuple):
-    """A list of ids for each row, as in a CSR matrix."""
-
-    indptr: Ids
-    indices: Ids
-
-
 class Lexicon:
     def __init__(self, analyser: Analyser) -> None:
-        self.network = network = analyser.linker.network
-        self.head = network.head
-        self.relation = network.relation
-        self.tail = network.tail
-        self.nothing = network.nothing
-        self._arrays = arrays = derived(network.graphs, ["lexicon", analyser.settings], lambda: _build(analyser))
-        self._trie = open_trie(arrays["trie"])
-        self._term = lru_cache(maxsize=100_000)(self._trie.get)
+        self.graphs = analyser.linker.graphs
+        self.head = self.graphs.head
+        self.relation = self.graphs.relation
+        self.tail = self.graphs.tail
+        self.nothing = self.graphs.nothing
+        self._postings = analyser.postings
+        self._of_concept = self._postings.of_concept
+        self._facts_with = self._postings.facts
+        self.idf = self._postings.idf
+        self.mass = self._postings.mass
+        self.circular = self._postings.circular
+        self.rarest = float(self.idf.max(initial=1, where=self._postings.is_used))
         self.terms_of = lru_cache(maxsize=100_000)(self._terms_of)
         self.name = lru_cache(maxsize=100_000)(self._name)
-        self._of_concept, self._relations_with, self._facts_with, self._concepts_with = (
-            Lists(arrays[f"{name}_indptr"], arrays[f"{name}_indices"])
-            for name in ("of_concept", "relations_with", "facts_with", "concepts_with")
-        )
-        self.idf, self.mass, self.circular, self._brevity = (
-            arrays[name] for name in ("idf", "mass", "circular", "brevity")
-        )
-        self.rarest = float(self.idf.max(initial=1))
-        self._relations = sum(len(graph.relations) for graph in network.graphs.graphs) + 1
 
     def known(self, stems: Iterable[str]) -> Ids:
-        return np.array(sorted([at for at in map(self._term, stems) if at is not None]), np.int64)
+        terms = np.array(sorted([at for at in map(self._postings.term, stems) if at is not None]), np.int64)
+        return terms.compress(self._postings.is_used[terms])
 
     def holds(self, terms: Ids) -> bool:
         """Whether a fact has one of these terms at an end."""
@@ -55,18 +41,18 @@ class Lexicon:
 
     def is_sentence(self, facts: Ids) -> NDArray[np.bool_]:
         """Also of a triple that its source words itself, as such a sentence says more than its two ends."""
-        return np.asarray(self._arrays["is_sentence"].take(facts))
+        return np.asarray(self._postings.is_sentence.take(facts))
 
     def ends(self, facts: Ids) -> Ids:
         """A row of heads and a row of tails, in the width that NumPy indexes with."""
         return np.array((self.head.take(facts), self.tail.take(facts)), np.intp)
 
     def stems_of(self, concept: int) -> list[str]:
-        return list(map(self._trie.restore_key, self.terms_of(concept)))
+        return list(map(self._postings.stems.restore_key, self.terms_of(concept)))
 
     def made_of(self, terms: Ids) -> Ids:
         """The concepts that have one of these stems and no other."""
-        holders, _ = _postings(self._concepts_with, terms)
+        holders, _ = _listed(self._postings.concepts, terms)
         return np.compress(self._of_concept.indptr[holders + 1] - self._of_concept.indptr[holders] == 1, holders)
 
     def bm25(self, terms: Ids, exactly: Ids | None = None) -> tuple[Ids, Floats]:
@@ -76,7 +62,7 @@ class Lexicon:
         """
         # A posting is its fact with its term's place in the low bits, so that one sort groups them.
         bits = len(terms).bit_length()
-        listed, lengths = _postings(self._facts_with, terms)
+        listed, lengths = _listed(self._facts_with, terms)
         postings: Ids = listed << bits | np.arange(len(terms)).repeat(lengths)
         if exactly is not None and len(exactly):
             postings = np.append(postings, self._postings_of(exactly, terms, bits))
@@ -86,14 +72,16 @@ class Lexicon:
         is_new = np.append(True, holders[1:] != holders[:-1])
         facts = holders.compress(is_new)
         matched = np.bincount(np.cumsum(is_new), weights.take(postings & 2**bits - 1))[1:]
-        relations, lengths = _postings(self._relations_with, terms)
+        relations, lengths = _listed(self._postings.relations, terms)
         if len(relations):
-            matched += np.bincount(relations, weights.repeat(lengths), self._relations).take(self.relation.take(facts))
-        return facts, (matched * self._brevity.take(facts)).astype(np.float32)
+            matched += np.bincount(relations, weights.repeat(lengths), len(self.graphs.relations) + 1).take(
+                self.relation.take(facts)
+            )
+        return facts, (matched * self._postings.brevity.take(facts)).astype(np.float32)
 
     def shares(self, terms: Ids) -> tuple[Ids, Floats]:
         """The concepts that hold each of these terms, and the term's share of their stems, weighted by idf."""
-        holders, lengths = _postings(self._concepts_with, terms)
+        holders, lengths = _listed(self._postings.concepts, terms)
         return holders, (self.idf[terms].repeat(lengths) / self.mass.take(holders)).astype(np.float32, copy=False)
 
     def is_pruned(self, terms: Ids) -> bool:
@@ -105,7 +93,7 @@ class Lexicon:
         return terms
 
     def _name(self, concept: int) -> str:
-        return str(self.network.names[concept].as_py())
+        return str(self.graphs.names[concept].as_py())
 
     def _postings_of(self, facts: Ids, terms: Ids, bits: int) -> Ids:
         ends = self.ends(facts).ravel()
@@ -116,7 +104,7 @@ class Lexicon:
         return np.compress(terms[places] == held, np.repeat(np.tile(facts, 2), stops - starts) << bits | places)
 
 
-def _postings(columns: Lists, terms: Ids) -> tuple[Ids, Ids]:
+def _listed(columns: Lists, terms: Ids) -> tuple[Ids, Ids]:
     """These terms' lists, and their lengths. The longest are cut, so that a pair's work does not grow with the KG."""
     starts = columns.indptr[terms]
     lengths = columns.indptr[terms + 1] - starts
@@ -125,43 +113,3 @@ def _postings(columns: Lists, terms: Ids) -> tuple[Ids, Ids]:
         room = (_MOST_POSTINGS - (np.cumsum(ordered) - ordered)) // np.arange(len(ordered), 0, -1)
         lengths = np.minimum(lengths, max(room[ordered > room][0], _FEWEST_POSTINGS))
     return slices(columns.indices, starts, starts + lengths), lengths
-
-
-def _shortest_first(matrix: Any, lengths: np.ndarray) -> Lists:
-    """For each column its rows, in this order: a stem says most of the shortest names and facts that hold it."""
-    order = np.argsort(lengths, kind="stable").astype(np.int32)
-    columns = matrix[order].tocsc()
-    return Lists(columns.indptr, order[columns.indices])
-
-
-def _build(analyser: Analyser) -> Arrays:
-    network = analyser.linker.network
-    counts = count_terms(analyser)
-    of_concept, of_relation, in_ends = (each.sign() for each in (counts.concepts, counts.relations, counts.ends))
-    uses = np.bincount(network.relation[network.graphs.first], minlength=of_relation.shape[0])
-    weights = idf(
-        np.minimum(np.bincount(in_ends.indices, minlength=in_ends.shape[1]) + uses @ of_relation, uses.sum()),
-        int(uses.sum()),
-    )
-    sizes = np.diff(of_concept.indptr)
-    head = sizes[network.head]
-    tail = sizes[network.tail]
-    length = np.maximum(head + tail, np.diff(in_ends.indptr)) + np.diff(of_relation.indptr)[network.relation]
-    is_sentence = network.tail == network.nothing
-    is_sentence[counts.worded] = True
-    matrices = {
-        "of_concept": of_concept,
-        "relations_with": of_relation.tocsc(),
-        "facts_with": _shortest_first(in_ends, length),
-        "concepts_with": _shortest_first(of_concept, sizes),
-    }
-    return {
-        **{f"{name}_{part}": getattr(matrix, part) for name, matrix in matrices.items() for part in Lists._fields},
-        "trie": counts.trie,
-        "idf": weights,
-        "is_sentence": is_sentence,
-        "mass": of_concept @ weights,
-        "brevity": (1 / (1 + K1 * (1 - B + B * length / max(length.mean(), 1)))).astype(np.float32),
-        # A fact such as `dogs FormOf dog` has no stem at one end that the other lacks. Two things of one name are two.
-        "circular": (np.diff(in_ends.indptr) == head) & (head == tail) & (head > 0) & (network.head != network.tail),
-    }

@@ -45,7 +45,7 @@ class Reasons:
             tail = shared.of_end(ends[1])[0]
             places = head | tail
             if is_sentence:
-                (sentence,) = lexicon.network.graphs.sentences(np.array([fact]))
+                (sentence,) = lexicon.graphs.sentences(np.array([fact]))
                 places |= shared.of_stems(self._analyser.terms_of_fact(sentence))
             spans = shared.spans(places, *ends)
         if not spans:

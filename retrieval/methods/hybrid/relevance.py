@@ -3,7 +3,7 @@
 import numpy as np
 import regex
 
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.methods.hybrid.lexicon import Floats, Lexicon
 from kgnli.retrieval.methods.hybrid.signals import SIGNALS

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from kgnli.io.interrupts import interruption_point
-from kgnli.kg.store import Ids, distinct
+from kgnli.kg.arrays import Ids, distinct
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.augmented.schema import Output
 from kgnli.retrieval.facts import Pair, joined

@@ -10,7 +10,7 @@ import numpy as np
 import xxhash
 
 from kgnli.io.cache import cache_root
-from kgnli.kg.store import Ids
+from kgnli.kg.arrays import Ids
 from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.methods.hybrid.lexicon import Floats
 from kgnli.retrieval.methods.hybrid.signals import LEXICAL

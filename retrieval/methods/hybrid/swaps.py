@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgnli.kg.store import Ids, distinct
+from kgnli.kg.arrays import Ids, distinct
 from kgnli.kg.text import WORD, normal
 from kgnli.retrieval.facts import SIDES, Pair, Span
 from kgnli.retrieval.methods.hybrid.lexicon import Lexicon
@@ -64,20 +64,20 @@ class Swaps:
 
     def _phrases(self, pair: Pair, side: int, places: list[tuple[int, int]], alone: bool) -> Iterator[Phrase]:
         """Stop words count only where nothing else was swapped, as `up` for `down`."""
-        network = self._lexicon.network
+        graphs = self._lexicon.graphs
         forms = [normal(pair[side][start:end]) for start, end in places]
         telling = [form not in self._analyser.stop_words for form in forms]
         for first, last in product(range(len(places)), repeat=2):
             if first <= last and (any(telling[first : last + 1]) or (alone and not any(telling))):
                 span = Span(SIDES[side], places[first][0], places[last][1])
                 text = " ".join(pair[side][span.start : span.end].split())
-                found = [network.named({" ".join(forms[first : last + 1]), normal(text)})]
+                found = [graphs.named({" ".join(forms[first : last + 1]), normal(text)})]
                 if first == last and telling[first]:
                     alike = self._lexicon.made_of(self._lexicon.known(self._analyser.terms(forms[first])))
                     found.append(distinct(alike[~_among(alike, found[0])]))
                 for concepts, exact in zip(found, (True, False), strict=False):
                     if len(concepts):
-                        facts, _, beside = network.around(concepts)
+                        facts, _, beside = graphs.adjacency.around(concepts)
                         yield Phrase(span, text, concepts, exact, facts, beside)
 
     def _link(self, ends: tuple[Phrase, Phrase], edges: list[Link], paths: list[Link]) -> None:
@@ -89,9 +89,15 @@ class Swaps:
             own = _among(middles, np.concatenate([end.concepts for end in ends]))
             # Two things that stand in one relation to a third are siblings, which says most.
             unlike = self._lexicon.relation[ours[here]] != self._lexicon.relation[theirs[there]]
+            is_literal = self._lexicon.graphs.is_literal
             paths += [
-                Link((unlike[at], *rank, self._lexicon.network.degree[middles[at]]), facts, ends, int(middles[at]))
-                for at in np.flatnonzero(~own)
+                Link(
+                    (unlike[at], *rank, self._lexicon.graphs.adjacency.degree[middles[at]]),
+                    facts,
+                    ends,
+                    int(middles[at]),
+                )
+                for at in np.flatnonzero(~own & ~is_literal[ours[here]] & ~is_literal[theirs[there]])
                 if (facts := (int(ours[here[at]]), int(theirs[there[at]])))[0] != facts[1]
             ]
 
@@ -104,17 +110,17 @@ class Swaps:
             return int((lexicon.head if lexicon.head[fact] in phrase.concepts else lexicon.tail)[fact])
 
         def spans(fact: int, phrase: Phrase) -> list[Span]:
-            return naming_end(lexicon.network, fact, concept(fact, phrase), [phrase.span])
+            return naming_end(lexicon.graphs, fact, concept(fact, phrase), [phrase.span])
 
         first = link.facts[0]
         last = link.facts[-1]
         if link.through is None:
             hits = [Hit(first, "both", score, reason, spans(first, before) + spans(first, after), _RELEVANCE[0])]
         else:
-            reason = f'a path through "{lexicon.network.names[link.through]}" {reason}'
+            reason = f'a path through "{lexicon.graphs.names[link.through]}" {reason}'
             steps = zip(link.facts, link.ends, strict=True)
             hits = [Hit(fact, end.span.side, score, reason, spans(fact, end), _RELEVANCE[1]) for fact, end in steps]
-        return Unit(hits, score, lexicon.network.name_in(last, concept(last, after)))
+        return Unit(hits, score, lexicon.graphs.name_in(last, concept(last, after)))
 
 
 def _among(ids: Ids, few: Ids) -> np.ndarray:

@@ -1,0 +1,133 @@
+"""The things that a set of KGs names: what is known of each, and how two of them are joined."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kgnli.io.interrupts import interruption_point
+from kgnli.kg.arrays import Ids, distinct
+from kgnli.kg.text import relation_key
+from kgnli.retrieval.facts import SIDES, Pair
+from kgnli.retrieval.text.linker import Linker
+
+LONGEST_CHAIN = 4
+
+_MOST_STEPS = 5000  # Of a search for chains of one length.
+_NAMESAKES = 20
+
+
+class Named(NamedTuple):
+    """A concept and, if it was asked for by id, which of the nodes of that name."""
+
+    concept: int
+    node: int | None = None
+
+
+class Entities:
+    def __init__(self, linker: Linker) -> None:
+        self._linker = linker
+        self.graphs = linker.graphs
+        self._adjacency = linker.graphs.adjacency
+
+    def name_of(self, named: Named) -> str:
+        return self.graphs.name_of(named.concept)
+
+    def named(self, name: str) -> list[Named]:
+        """What has this name, alias or id, the best first."""
+        found = list(map(Named, self._linker.named(name)))
+        return found or [Named(int(self._adjacency.concept[at]), at) for at in self.graphs.nodes_with_id(name.strip())]
+
+    def search(self, text: str, limit: int) -> list[Named]:
+        return list(dict.fromkeys([*self.named(text), *map(Named, self._linker.search(text, limit))]))[:limit]
+
+    def namesakes(self, named: Named) -> list[Named]:
+        """Each that has an id of its own, if any has."""
+        nodes = (node for node in self._nodes(named).tolist() if self.graphs.entities(node))
+        return [named._replace(node=node) for node in islice(nodes, _NAMESAKES)] or [named]
+
+    def mentions(self, pair: Pair) -> list[dict[str, Any]]:
+        """The names that retrieval finds in a pair."""
+        return [
+            {"name": self.name_of(Named(each.concept)), "side": side, "start": each.start, "end": each.end}
+            for side, text in zip(SIDES, pair, strict=True)
+            for each in self._linker.mentions(text)
+        ]
+
+    def describe(self, named: Named) -> dict[str, Any]:
+        """`entities` has what the sources say of each thing of this name."""
+        facts = self.facts_of(named)
+        known = islice(
+            (each for node in self._nodes(named).tolist() for each in self.graphs.entities(node)), _NAMESAKES
+        )
+        return {
+            "name": self.name_of(named),
+            "concept": self.graphs.names[named.concept].as_py(),
+            "entities": [each._asdict() | {"type": next(iter(each.types), None)} for each in known],
+            "facts": len(facts),
+            "relations": self.relations_of(facts),
+        }
+
+    def facts_of(self, named: Named, relation: str | None = None) -> Ids:
+        """The triples with it at either end, the heaviest first."""
+        interruption_point()
+        facts = distinct(self._adjacency.fact[self._adjacency.edges_of(self._nodes(named))])
+        if relation is not None:
+            is_wanted = np.array([key == relation_key(relation) for key in self.graphs.relation_keys], bool)
+            facts = facts[is_wanted[self.graphs.relation[facts]]]
+        return np.take(facts, np.argsort(-self.graphs.weight[facts], kind="stable"))
+
+    def relations_of(self, triples: Ids) -> dict[str, int]:
+        """How many of these each relation has, the commonest first."""
+        counts = dict[str, int]()
+        spelled = dict[str, str]()
+        for at, count in enumerate(np.bincount(self.graphs.relation[triples]).tolist()):
+            if count:
+                name = spelled.setdefault(self.graphs.relation_keys[at], self.graphs.relations[at])
+                counts[name] = counts.get(name, 0) + count
+        return dict(sorted(counts.items(), key=lambda each: -each[1]))
+
+    def one_of_each_in_turn(self, triples: Ids) -> Ids:
+        """So that a first page shows every relation, and not only the commonest."""
+        relations = self.graphs.relation[triples]
+        order = np.argsort(relations, kind="stable")
+        turn = np.empty(len(triples), np.int64)
+        turn[order] = np.arange(len(order)) - np.searchsorted(relations[order], relations[order])
+        return triples[np.argsort(turn, kind="stable")]
+
+    def chains(self, start: Named, end: Named, most: int) -> list[list[int]]:
+        """The shortest chains of triples from one to the other, those through the least common things first."""
+        distance = np.full(len(self._adjacency.concept), LONGEST_CHAIN, np.int8)
+        level = self._nodes(end)
+        for length in range(1, LONGEST_CHAIN + 1):
+            distance[level] = length - 1
+            budget = iter(range(_MOST_STEPS))
+            found = list(islice(self._walks(self._nodes(start), [start.concept], length, distance, budget), most))
+            if found:
+                return found
+            far = self._adjacency.far(self._adjacency.edges_of(level))
+            level = distinct(far[(distance[far] == LONGEST_CHAIN) & ~self._adjacency.is_value[far]])
+        return []
+
+    def _nodes(self, named: Named) -> Ids:
+        return np.array(self._adjacency.nodes_of(named.concept) if named.node is None else [named.node], np.int64)
+
+    def _walks(
+        self, nodes: Ids, passed: list[int], left: int, distance: Ids, budget: Iterator[int]
+    ) -> Iterator[list[int]]:
+        """`passed` has the concepts so far, and `distance` each node's from the end."""
+        interruption_point()
+        edges = self._adjacency.edges_of(nodes)
+        far = self._adjacency.far(edges)
+        concepts = self._adjacency.concept[far]
+        onward = np.flatnonzero((distance[far] < left) & ((distance[far] == 0) == (left == 1)))
+        onward = onward[~np.isin(concepts[onward], passed)]
+        facts = self._adjacency.fact[edges[onward]]
+        order = np.lexsort((facts, self._adjacency.degree[concepts[onward]]))
+        for at, fact, _ in zip(onward[order].tolist(), facts[order].tolist(), budget, strict=False):
+            if left == 1:
+                yield [fact]
+            else:
+                rests = self._walks(far[at : at + 1], [*passed, int(concepts[at])], left - 1, distance, budget)
+                yield from ([fact, *rest] for rest in rests)
