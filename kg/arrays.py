@@ -45,7 +45,8 @@ def ranks_of(order: Ids) -> Ids:
 
 def taken(values: pa.Array, ids: Ids) -> pa.Array:
     """Null where the id is NO_ID."""
-    return values.take(pa.array(ids, mask=ids == NO_ID))
+    absent = ids == NO_ID
+    return values.take(pa.array(ids, mask=absent if absent.any() else None))
 
 
 def position(strings: pa.Array, text: str) -> int | None:

@@ -77,6 +77,11 @@ class Graph:
         stored = self.manifest.get("schema")
         return Schema.model_validate(stored) if stored else derive_schema(self._tables, self.relations)
 
+    @cached_property
+    def _has_ids(self) -> bool:
+        """Whether any entity has one of its own."""
+        return bool(self.nodes["id"].to_numpy().max() != NO_ID)
+
     @property
     def spellings(self) -> pa.Array:
         """The names that nodes and facts point to, with their capitals."""
@@ -112,7 +117,7 @@ class Graph:
 
     def entities(self, name: str) -> list[Entity]:
         """Those of this concept of which the source says more than their names."""
-        concept = self.concept_id(name)
+        concept = self.concept_id(name) if self._has_ids else None
         return [] if concept is None else [self.entity(node) for node in self.nodes_of(concept) if self.has_id(node)]
 
     def value(self, row: int) -> Value | None:
@@ -146,7 +151,10 @@ class Graph:
 
     def sentences(self, rows: Ids, thesis: bool = False) -> list[str]:
         wording = self.wording(thesis)
-        heads, tails = (column.to_pylist() for column in (self._names(rows) if wording.uses_names else self.ends(rows)))
+        return self._worded(rows, wording, self._names(rows) if wording.uses_names else self.ends(rows))
+
+    def _worded(self, rows: Ids, wording: Wording, ends: list[pa.Array]) -> list[str]:
+        heads, tails = (column.to_pylist() for column in ends)
         relations = self.relation[rows].tolist()
         own = self.own_sentences(rows)
         if NO_ID in relations:
@@ -158,41 +166,43 @@ class Graph:
 
     def facts(self, rows: Ids) -> pa.Table:
         """These rows under the augmented parquet's field names."""
-        head, tail = self.ends(rows)
-        head_name, tail_name = self._names(rows)
+        ends = self.ends(rows)
+        names = self._names(rows)
+        sentences = self._worded(rows, self.wording(), names if self.wording().uses_names else ends)
         head_id, tail_id = (self._source_ids(rows, end) for end in ("head", "tail"))
         return pa.table(
             {
                 "kg": pa.repeat(self.name, len(rows)),
                 "triple_id": pa.array(rows, pa.int64()),
-                "head": head,
+                "head": ends[0],
                 "relation": taken(pa.array(self.relations, pa.string()), self.relation[rows]),
-                "tail": tail,
+                "tail": ends[1],
                 "head_id": head_id,
                 "tail_id": tail_id,
                 "weight": self.weight[rows],
-                "sentence": pa.array(self.sentences(rows), pa.string()),
-                "fact_id": pa.array(self._fact_ids(rows), pa.string()),
-                "head_name": head_name,
-                "tail_name": tail_name,
+                "sentence": pa.array(sentences, pa.string()),
+                "fact_id": pa.array(self._fact_ids(rows, ends), pa.string()),
+                "head_name": names[0],
+                "tail_name": names[1],
                 "attributes": pa.array(self._attributes(rows), ATTRIBUTES),
             }
         )
 
     def ends(self, rows: Ids) -> list[pa.Array]:
         """The concepts of the heads and of the tails."""
-        return [self._of_triples(rows, self.concepts, self._concepts(rows, end)) for end in ("head", "tail")]
+        return [
+            self._of_triples(rows, self.concepts, self.node_concept[self.columns[end][rows]])
+            for end in ("head", "tail")
+        ]
 
     def with_relations(self, rows: Ids, keys: Iterable[str]) -> NDArray[np.bool_]:
         wanted = set(keys)
         return np.isin(self.relation[rows], [at for at, key in enumerate(self.relation_keys) if key in wanted])
 
-    def _concepts(self, rows: Ids, end: str) -> Ids:
-        nodes = self.columns[end][rows]
-        return np.where(nodes == NO_ID, NO_ID, self.node_concept[nodes])
-
     def _of_triples(self, rows: Ids, strings: pa.Array, ids: Ids) -> pa.Array:
-        return taken(strings, np.where(self.relation[rows] == NO_ID, NO_ID, ids)).cast(pa.string())
+        if self.manifest["sentences"]:
+            ids = np.where(self.relation[rows] == NO_ID, NO_ID, ids)
+        return taken(strings, ids).cast(pa.string())
 
     def _spelled(self, spelling: int, node: int) -> str:
         if self.node_kind[node] == Kind.ENTITY:
@@ -211,18 +221,23 @@ class Graph:
 
     def _source_ids(self, rows: Ids, end: str) -> pa.Array:
         ids = self._of_triples(rows, self.texts("ids"), self.columns[f"{end}_id"][rows])
+        if not ids.null_count:
+            return ids
         return pc.coalesce(ids, self._of_triples(rows, self.texts("spellings"), self.columns[f"{end}_spelling"][rows]))
 
-    def _fact_ids(self, rows: Ids) -> Iterable[str]:
-        def identity(end: str) -> Any:
+    def _fact_ids(self, rows: Ids, ends: list[pa.Array]) -> Iterable[str]:
+        def identity(end: str, concepts: pa.Array) -> Any:
             """An entity is known by its id, and any other end by its concept, however it is spelled."""
+            if not self._has_ids:
+                return concepts.to_pylist()
             ids = self.columns[f"{end}_id"][rows]
             is_entitys = self.nodes["id"].to_numpy()[self.columns[end][rows]] == ids
-            own = taken(self.texts("ids"), np.where(is_entitys, ids, NO_ID))
-            return pc.coalesce(own, taken(self.concepts, self._concepts(rows, end))).to_pylist()
+            return pc.coalesce(taken(self.texts("ids"), np.where(is_entitys, ids, NO_ID)), concepts).to_pylist()
 
+        heads = self.concepts.take(self.node_concept[self.columns["head"][rows]]) if ends[0].null_count else ends[0]
         keys = map([*self.relation_keys, None].__getitem__, self.relation[rows].tolist())
-        return map(fact_id, identity("head"), keys, identity("tail"), self._texts("qualifiers", "qualifiers", rows))
+        qualifiers = self._texts("qualifiers", "qualifiers", rows)
+        return map(fact_id, identity("head", heads), keys, identity("tail", ends[1]), qualifiers)
 
     def _attributes(self, rows: Ids) -> list[list[tuple[str, str]]]:
         provenance = self._texts("provenance", "provenance", rows)
