@@ -13,6 +13,7 @@ BENCHMARKS = (
     "hybrid_speed",
     "reranker",
     "ingest_speed",
+    "wide_table",
     "start_up",
     "growth",
     "full_size",

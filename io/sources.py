@@ -203,3 +203,8 @@ def split_member(spec: str | Path) -> tuple[str, str | None]:
     """`archive.zip::folder/file` as the archive and the member."""
     path, _, member = str(spec).partition("::")
     return (str(spec), None) if Path(spec).exists() else (path, member or None)
+
+
+def is_database_url(source: object) -> bool:
+    """As SQLAlchemy takes one."""
+    return isinstance(source, str) and bool(re.match(r"(?i)(?!https?:|ftp:|s3:|gs:|file:)[a-z][a-z\d_+]+://", source))

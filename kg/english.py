@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from kgnli.kg.lexicon import look_up, past_of
 from kgnli.kg.text import relation_key, relation_words
+from kgnli.kg.values import Kind
 
 # Those of ConceptNet and WordNet that no rule below would word well.
 _KNOWN = {
@@ -30,6 +31,7 @@ _PREPOSITIONS = _listed(
     "in inside into near of off on onto out outside over than through to toward towards under up upon via with within"
 )
 _AUXILIARIES = _listed("is are was were can cannot could may might must should will would does do did had")
+_FUNCTION_WORDS = _PREPOSITIONS | _AUXILIARIES | _listed("a an and has have how if not or per the what when yn")
 _IRREGULAR_PARTICIPLES = _listed(
     "born bought bound brought built caught chosen done drawn driven eaten found given grown held hidden kept known "
     "led made paid put run seen sent set shot shown sold spoken sung taken taught told won worn written"
@@ -45,7 +47,7 @@ _INTRANSITIVE = _listed(
 )
 _EVENTS = _listed(
     "acquired born built composed created designed developed directed discovered educated established founded invented "
-    "launched nominated painted published released written"
+    "edited launched nominated painted produced published released written"
 )
 # As a relation, these are verbs, though a dictionary may list a noun too.
 _VERBS = _listed(
@@ -127,12 +129,100 @@ def template_for(relation: str, is_verb: bool = False) -> str:
     phrase = _KNOWN.get(relation_key(relation))
     if phrase:
         return f"{{head}} {phrase} {{tail}}"
-    # Freebase names a relation by a path, of which the end says most.
-    words = relation_words(relation.rstrip("/").rpartition("/")[2]).split() or [relation]
+    parts = _parts(relation)
+    if len(parts) > 1:
+        return plain_template(relation)
+    words = parts[0].split()
+    # An event's name is a command, as in `Sign formal agreement`, and a credit is a noun, as in `story by`.
+    is_command = bool(re.fullmatch(r"[A-Z][a-z]+ [a-z].*", relation)) and words[0] in look_up(words[0]).verbs
+    is_credit = words[-1] in ("by", "in", "within") and len(words) > 1 and _is_rather_a_noun(words[-2], words[-1])
+    if (is_command and words[-1] not in _PREPOSITIONS and words[0] not in _AUXILIARIES) or is_credit:
+        return plain_template(relation)
     phrase = _verb_phrase(words, is_verb)
     if phrase:
         return f"{{head}} {phrase} {{tail}}"
-    return f"the {' '.join(words)} of {{head}} {'include' if _is_plural(words[-1]) else 'is'} {{tail}}"
+    if _is_plural(words[-1]) and is_noun_phrase([*words[:-1], singular(words[-1])]):
+        return f"the {parts[0]} of {{head}} include {{tail}}"
+    return noun_template(relation)
+
+
+def property_template(relation: str, kind: Kind, is_of_years: bool) -> str:
+    """For a relation whose tails are values. Its name is mostly a noun, whatever else the word can be."""
+    first, *rest = words = _parts(relation)[-1].split()
+    text = " ".join(words)
+    if kind == Kind.BOOLEAN or len(_parts(relation)) > 1:
+        return plain_template(relation)
+    if _is_past(first) and not rest and (kind == Kind.DATE or is_of_years):
+        return template_for(f"{text} {'in' if is_of_years else 'on'}").replace("{head} is ", "{head} was ")
+    has_noun = first in ("has", "have") and rest and is_noun_phrase(rest)
+    is_bare = bool(rest) and first in look_up(first).verbs and first not in _AUXILIARIES  # As `check in`.
+    takes_text = kind == Kind.TEXT and not is_bare and (is_verb_phrase(text) or relation_key(relation) in _KNOWN)
+    if has_noun or takes_text:
+        return template_for(relation)
+    if len(words) == 2 and words[1] in _PREPOSITIONS and (_is_past(first) or _is_third_person(first)):
+        template = template_for(relation)
+        return template.replace("{head} is ", "{head} was ") if kind == Kind.DATE or is_of_years else template
+    return noun_template(relation)
+
+
+def noun_template(relation: str) -> str:
+    """For a name that is taken for a noun, if it can be one."""
+    (text, *others) = _parts(relation)
+    words = re.sub(r" \(.*\)$", "", text).split()
+    is_singular = not others and bool(words) and is_noun_phrase(words)
+    return f"the {text} of {{head}} is {{tail}}" if is_singular else plain_template(relation)
+
+
+def plain_template(relation: str) -> str:
+    """A form that is right whatever the words are."""
+    first, *others = _parts(relation)
+    inner = f" ({', '.join(others)})" if others else ""
+    return f"{{head}}, {first}{inner}: {{tail}}"
+
+
+def is_verb_phrase(text: str) -> bool:
+    """Only where no noun is meant, as in `reports to` and `follows`."""
+    first, *rest = words = text.split() or [""]
+    if rest:
+        return (words[-1] in _PREPOSITIONS and len(words) < 3) or first in (*_AUXILIARIES, "has")
+    return first != _bare(first) and (
+        _bare(first) in _VERBS or (look_up(first).is_only_verb and _bare(first) not in _NOUNS)
+    )
+
+
+def with_article(noun: str) -> str:
+    return f"{'an' if _starts_with_vowel(noun) else 'a'} {noun}"
+
+
+def _is_rather_a_noun(word: str, preposition: str) -> bool:
+    """Than a verb or an adjective, as in `countries within`."""
+    entry = look_up(word)
+    if not entry.is_noun or _is_past(word) or word.endswith("ing"):
+        return False
+    return preposition == "by" or not entry.verbs or entry.is_adjective
+
+
+def _parts(relation: str) -> list[str]:
+    """The words of each property in a path, such as `address.city`. Freebase puts its domain and type before each."""
+    relation = _PREFIX.sub("", relation)
+    if relation.startswith("/"):
+        parts = [part.rstrip("/").rpartition("/")[2] for part in relation.split("./")]
+    else:
+        parts = re.split(r"(?<=[^\W\d]{2})\.(?=[^\W\d]{2})", relation)
+    return list(dict.fromkeys(filter(None, (relation_words(part).removesuffix(" s") for part in parts)))) or [relation]
+
+
+def is_noun_phrase(words: list[str]) -> bool:
+    """Whether it can stand between `the` and `of`, with a singular verb. An unknown word is a noun."""
+    if "of" in words[1:-1]:
+        at = words.index("of", 1)
+        return is_noun_phrase(words[:at]) and _FUNCTION_WORDS.isdisjoint(words[at + 1 :]) and len(words) == at + 2
+    if not _FUNCTION_WORDS.isdisjoint(words) or not all(map(str.isalpha, words)) or any(map(_is_past, words)):
+        return False
+    last = look_up(words[-1])
+    is_dated_verb = len(words) > 1 and words[0] in ("year", "date") and bool(last.verbs)
+    is_noun = last.is_noun or not last.is_known or words[-1] in _NOUNS
+    return is_noun and not _is_plural(words[-1]) and len(words[-1]) > 1 and not is_dated_verb
 
 
 def agreeing(template: str, head: str, tail: str) -> str:
@@ -180,15 +270,19 @@ def _verb_phrase(words: list[str], is_verb: bool) -> str | None:
     if len(rest) > 1 and rest[0] in _PREPOSITIONS and not is_open and (_is_past(first) or _is_third_person(first)):
         return f"{_verb_phrase(words[:2], is_verb)} the {' '.join(rest[1:])}"
     if _is_past(first) and (not is_open or first in _INTRANSITIVE or first in _IRREGULAR_PASTS):
-        return text if is_open or not rest else f"{first} the {' '.join([*rest[:-1], _singular(rest[-1])])}"
+        return text if is_open or not rest else f"{first} the {' '.join([*rest[:-1], singular(rest[-1])])}"
     if is_verb or ((is_open or not rest) and _is_bare_verb(first)):
         return " ".join(["is" if first == "be" else _third_person(first), *rest])
     if not rest and _is_present_participle(first):
         return f"is {first}"
     # `languages spoken` and `parents of` start with nouns.
     if _is_third_person(first) and rest != ["of"] and not (len(rest) == 1 and _is_past(rest[0])):
-        return text if is_open or not rest else f"{first} the {' '.join(rest)}"
+        if is_open or not rest:
+            return text
+        return f"{first} the {' '.join(rest)}" if is_noun_phrase(rest) and not look_up(first).is_noun else None
     if not is_open:
+        return None
+    if _is_plural(first) and not look_up(first).verbs and look_up(first).is_noun and words[-1] != "of":
         return None
     if _bare(first) in _VERBS or (_is_plural(first) and words[-1] != "of"):
         return text
@@ -259,10 +353,10 @@ def _for_plural(template: str) -> str:
 
 
 def _bare(verb: str) -> str:
-    return "have" if verb == "has" else _singular(verb)
+    return "have" if verb == "has" else singular(verb)
 
 
-def _singular(word: str) -> str:
+def singular(word: str) -> str:
     if word.endswith(_SINGULAR_ENDINGS):
         return word
     return re.sub(r"(?<=\w\w)ies$", "y", word) if word.endswith("ies") else re.sub(r"((?<=ss|sh|ch|.x)e)?s$", "", word)

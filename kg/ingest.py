@@ -18,8 +18,9 @@ from kgnli.io.checksums import write_checksums
 from kgnli.io.errors import InputError, suggest
 from kgnli.io.hashes import hash_path, hash_value
 from kgnli.io.progress import log
-from kgnli.io.stamps import Watch, files_under, read_unchanged
+from kgnli.io.stamps import ChangedError, Watch, files_under, read_unchanged
 from kgnli.kg.builder import Built
+from kgnli.kg.formats.naming import is_same_type
 from kgnli.kg.formats.registry import ENTRY_POINTS
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.reader import Edges, describe_dropped
@@ -78,6 +79,8 @@ def load(name: str, path: Path, options: GraphOptions, built: Path | None = None
             with atomic_folder(folder, replace=False) as scratch:
                 _write_store(edges, scratch, key)
                 watch.check()  # The key is that of the bytes that were read only if they stayed the same throughout.
+                if _journals(path) and _source_key(path, options) != key:  # SQLite touches it even to read.
+                    raise ChangedError(path)
         return _warning_again(Graph(folder, name), edges)
 
     return read_unchanged(_paths(path, options), open_store)
@@ -119,6 +122,12 @@ def _paths(path: Path, options: GraphOptions) -> list[Path]:
     return [path, *(source.path for source in options.name_sources())]
 
 
+def _journals(path: Path) -> list[Path]:
+    """A SQLite file's latest changes may stand beside it."""
+    journal = Path(f"{path}-wal")
+    return [journal] if journal.is_file() and journal.stat().st_size else []
+
+
 def _hash_source(path: Path) -> object:
     if not path.is_dir():
         return hash_path(path)
@@ -129,7 +138,16 @@ def _source_key(path: Path, options: GraphOptions) -> str:
     code = [hash_path(Path(package.__path__[0]), "*.py") for package in (kg, io)]
     names = [(_hash_source(source.path), source.path.name, source.member) for source in options.name_sources()]
     plugins = sorted((entry.value, entry.dist and entry.dist.version) for entry in entry_points(group=ENTRY_POINTS))
-    return hash_value([_hash_source(path), path.name, options.model_dump(exclude={"names"}), names, code, plugins])
+    return hash_value(
+        [
+            *map(_hash_source, (path, *_journals(path))),
+            path.name,
+            options.model_dump(exclude={"names"}),
+            names,
+            code,
+            plugins,
+        ]
+    )
 
 
 def _write_store(edges: Edges, folder: Path, source_key: str | None) -> dict[str, Any]:
@@ -138,6 +156,10 @@ def _write_store(edges: Edges, folder: Path, source_key: str | None) -> dict[str
         if relation_key(relation) not in map(relation_key, built.relations):
             cause = f"there is a template for '{relation}', but no such relation"
             raise InputError(cause, suggest(relation, built.relations), file=edges.origin)
+    types = edges.reading.name_columns
+    for kind in edges.reading.options.name_columns:
+        if types and not any(is_same_type(kind, each) for each in types):
+            raise InputError(f"there is no type or table '{kind}'", suggest(kind, types), file=edges.origin)
     return _write(built, edges, folder, source_key)
 
 
@@ -146,7 +168,7 @@ def _write(built: Built, edges: Edges, folder: Path, source_key: str | None) -> 
     write_tables(built.tables, folder)
     schema = derive_schema(built.tables, built.relations)
     facts = len(built.places)
-    wording = {"relations": built.relations} | edges.wording(built.relations)
+    wording = {"relations": built.relations} | edges.wording(schema)
     manifest = {
         "format_version": FORMAT_VERSION,
         "hash": content_hash(folder, wording),
@@ -162,6 +184,9 @@ def _write(built: Built, edges: Edges, folder: Path, source_key: str | None) -> 
         "facts": facts,
         "sentences": facts - sum(each.facts for each in schema.relations.values()),
         "concepts": schema.entities + schema.values,
+        "name_columns": edges.reading.name_columns,
+        "key_columns": edges.reading.key_columns,
+        "found_keys": edges.reading.found_keys,
         "schema": schema.model_dump(),
     }
     write_json(folder / MANIFEST, manifest)

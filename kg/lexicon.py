@@ -42,3 +42,12 @@ def past_of(verb: str) -> str | None:
         return None
     pasts: tuple[str, ...] = lemminflect.getInflection(lemmas[0], "VBD")
     return verb if verb in pasts or verb.endswith("ed") else pasts[0]
+
+
+@lru_cache(maxsize=4096)
+def singular_of(noun: str) -> str | None:
+    """None if the dictionary knows no such noun, and no verb."""
+    import lemminflect
+
+    lemmas = lemminflect.getAllLemmas(noun)
+    return min(lemmas["NOUN"], key=len) if "NOUN" in lemmas else noun if lemmas else None

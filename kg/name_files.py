@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from statistics import median
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from kgnli.io.errors import InputError
 from kgnli.io.sources import Source
@@ -14,11 +14,12 @@ from kgnli.kg.edges import Edge, Entity
 from kgnli.kg.english import template_for
 from kgnli.kg.formats import nodes, obo, obographs, rdf
 from kgnli.kg.formats.base import COLUMN, Reading
-from kgnli.kg.formats.cells import cells_of, plain
+from kgnli.kg.formats.cells import cells_of, listed, plain
 from kgnli.kg.formats.columns import NUMBER
 from kgnli.kg.formats.name_tables import IDS, OF_RELATIONS, is_named_for_names, name_rows
 from kgnli.kg.formats.naming import is_shared, naming_by_contents
 from kgnli.kg.formats.ontology import Ontology
+from kgnli.kg.formats.properties import property_edges
 from kgnli.kg.identifiers import is_bare_id, literal_in, short_id
 from kgnli.kg.text import words
 
@@ -33,6 +34,7 @@ _ADVICE = "Give a file of their names with the `names` option (or --names FILE).
 class _File(NamedTuple):
     source: Source
     entities: dict[str, Entity]  # By short id.
+    properties: dict[str, list[Mapping[str, Any]]]  # Likewise, of a table of nodes.
 
 
 def named(edges: Iterable[Edge], reading: Reading) -> Iterator[Edge]:
@@ -52,6 +54,7 @@ def named(edges: Iterable[Edge], reading: Reading) -> Iterator[Edge]:
     sample = list(map(names.applied, sample))
     _warn_of_ids(sample, reading)
     yield from chain(sample, map(names.applied, stream))
+    yield from names.properties()
     names.report()
 
 
@@ -77,9 +80,7 @@ class _Names:
         self._given = given
         ends = {short_id(key.strip()) for edge in sample for key in (*_keys(edge, 0), *_keys(edge, 1))}
         relations = {short_id(edge.relation.strip()) for edge in sample if edge.relation}
-        files = [
-            _File(source, _entities(source, ends | relations, reading)) for source in (*given, *reading.name_files)
-        ]
+        files = [_read(source, ends | relations, reading) for source in (*given, *reading.name_files)]
         self._of_ends = self._of_relations = files
         # Where ends and relations are both numbered from 0, each file can be for only one of them.
         if any(key.isdecimal() for key in relations):
@@ -103,6 +104,23 @@ class _Names:
         tail, tail_id = (edge.tail, None) if edge.is_literal else self._end(edge, 1)
         relation = self._relation(edge.relation)
         return edge._replace(head=head, relation=relation, tail=tail, head_id=head_id, tail_id=tail_id)
+
+    def properties(self) -> Iterator[Edge]:
+        """Those of the nodes. A file that the user gave may describe a larger graph, so its other nodes are left."""
+        in_graph = {short_id(key.strip()): end for own, end in self._ends.items() for key in own if key}
+        for file in self._of_ends:
+            is_whole = file.source not in self._given and self._is_of_ends(file, in_graph)
+            for key, entity in file.entities.items():
+                end = in_graph.get(key)
+                if end is None and is_whole:
+                    name = entity.name or entity.id
+                    end = name, self._reading.add(entity._replace(name=name))
+                for properties in file.properties.get(key, ()) if end else ():
+                    yield from property_edges(*cast(tuple[str, str], end), properties, self._reading)
+
+    def _is_of_ends(self, file: _File, in_graph: Mapping[str, object]) -> bool:
+        names_relations = any(short_id(relation.strip()) in file.entities for relation in self._relations)
+        return bool(file.properties) and not names_relations and not in_graph.keys().isdisjoint(file.entities)
 
     def report(self) -> None:
         for source in sorted(self._unused, key=str):
@@ -179,20 +197,24 @@ def _merged(entities: Sequence[Entity]) -> Entity:
     return Entity(entities[0].id, name, aliases, types, description)
 
 
-def _entities(source: Source, ids: set[str], reading: Reading) -> dict[str, Entity]:
+def _read(source: Source, ids: set[str], reading: Reading) -> _File:
     """One that has only aliases or a description has no name."""
-    unreported = Reading(reading.options, name_files=[source])
-    found: Iterable[Entity]
+    own = Reading(reading.options, name_files=[source], name_columns=reading.name_columns)
+    found: Iterable[nodes.Node]
     module = next((each for each in (obo, obographs, rdf) if each.FORMAT.recognises(source)), None)
     if module:
-        found = Ontology(unreported, module.statements(source, unreported)).entities()
+        found = (nodes.Node(each, {}) for each in Ontology(own, lambda: module.statements(source, own)).entities())
     else:
-        found = _of_rows(_rows(source), source, ids, unreported)
-    entities: dict[str, Entity] = {}
-    for entity in found:
+        found = _of_rows(_rows(source), source, ids, own)
+    file = _File(source, {}, {})
+    for entity, properties in found:
         key = short_id(entity.id)
-        entities[key] = _merged([entities[key], entity]) if key in entities else entity
-    return entities
+        file.entities[key] = _merged([file.entities[key], entity]) if key in file.entities else entity
+        if properties:
+            file.properties.setdefault(key, []).append(properties)
+    for cause, count in own.unread.items():
+        reading.pass_over(cause, own.first_unread[cause], count)
+    return file
 
 
 def _rows(source: Source) -> list[dict[str, Any]]:
@@ -206,7 +228,7 @@ def _rows(source: Source) -> list[dict[str, Any]]:
         raise InputError(error.cause, remedy, file=error.file, line=error.line) from None
 
 
-def _of_rows(rows: list[dict[str, Any]], source: Source, ids: set[str], reading: Reading) -> Iterator[Entity]:
+def _of_rows(rows: list[dict[str, Any]], source: Source, ids: set[str], reading: Reading) -> Iterator[nodes.Node]:
     columns = list(dict.fromkeys(column for row in rows for column in row))
 
     def fit(column: str) -> tuple[int, bool]:
@@ -227,10 +249,11 @@ def _of_rows(rows: list[dict[str, Any]], source: Source, ids: set[str], reading:
         identifier = plain(row.get(key))
         if identifier:
             seen[identifier] += 1
-            rounds[seen[identifier]][identifier] = _properties(row, roles) if roles else row
-    for listed in rounds.values():
-        for entity in nodes.entities_of(listed, str(source), reading).values():
-            yield entity._replace(name="" if entity.name == entity.id else literal_in(entity.name)[0])
+            rounds[seen[identifier]][identifier] = _properties(row, roles or {}, key)
+    for own in rounds.values():
+        for entity, properties in nodes.read_nodes(own, str(source), reading).values():
+            is_nameless = entity.name == entity.id
+            yield nodes.Node(entity._replace(name="" if is_nameless else literal_in(entity.name)[0]), properties)
 
 
 def _joins_ends(rows: list[dict[str, Any]], columns: list[str], ids: set[str]) -> bool:
@@ -250,7 +273,7 @@ def _unnamed_roles(rows: list[dict[str, Any]], columns: list[str], key: str, sou
     roles: dict[str, str] = {}
     if len(columns) > 1 and not any(column.startswith("column ") for column in columns):
         name, codes = naming_by_contents(sample, len(rows[:2000]))
-        roles = {name: "name"} | dict.fromkeys(codes, "aliases") if name else {}
+        roles = {name: "name"} | dict.fromkeys(codes, "code") if name else {}
     for column, cells in sample.items():
         if column in roles:
             continue
@@ -282,17 +305,21 @@ def _is_prose(cells: list[str]) -> bool:
     return "\t" not in "".join(cells) and (are_sentences or median(map(len, cells)) > 150)
 
 
-def _properties(row: dict[str, Any], roles: dict[str, str]) -> dict[str, Any]:
-    found: dict[str, Any] = {"aliases": []}
+def _properties(row: dict[str, Any], roles: dict[str, str], key: str) -> dict[str, Any]:
+    """Under the usual names of these roles. A column with no header and no role is no property."""
+    if not roles:
+        return row
+    found = {column: cell for column, cell in row.items() if column != key and not column.startswith("column ")}
+    found = {column: cell for column, cell in found.items() if roles.get(column, "code") == "code"} | {"aliases": []}
     for column, role in roles.items():
         if role == "aliases":
-            found[role] += nodes.listed(row.get(column))
+            found[role] += listed(row.get(column))
         elif role == "name with gloss":
             found["name"], _, found["description"] = plain(row.get(column)).partition(", ")
         elif role == "name":
             name, *more = plain(row.get(column)).split("\t")
             found["name"] = re.sub(r"^__(.+)_[A-Z]{2}_\d+$", r"\1", name)  # WN18's `__stool_NN_2`.
             found["aliases"] += more
-        else:
+        elif role != "code":
             found.setdefault(role, row.get(column))
     return found

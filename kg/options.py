@@ -20,6 +20,7 @@ class GraphOptions(TableOptions):
     templates: dict[str, str] = Field(default_factory=dict)
     sentences: Literal["english", "thesis"] = "english"
     names: list[str] = Field(default_factory=list)  # Each a path, or ARCHIVE::MEMBER.
+    name_columns: dict[str, str] = Field(default_factory=dict)  # By type.
     max_skipped: float = Field(default=0.01, ge=0, le=1)  # The share of an RDF dump's lines that may be invalid.
 
     @field_validator("names", mode="before")

@@ -97,6 +97,10 @@ def _role_of(name: str) -> str | None:
     return next((role for role, pattern in _ROLES.items() if pattern.fullmatch(key)), None)
 
 
+def is_time(name: str) -> bool:
+    return _role_of(name) is not None
+
+
 def _is_open(end: str) -> bool:
     return end.lower() in _OPEN_ENDS or end.startswith(("9999", "####"))
 

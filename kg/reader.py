@@ -1,6 +1,6 @@
 """A KG's source as a stream of edges, in whichever format it is."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -13,11 +13,14 @@ from kgnli.kg.builder import Built, build
 from kgnli.kg.edges import Edge, edge_batches
 from kgnli.kg.formats.base import Reading
 from kgnli.kg.formats.directions import with_neutral_sentences
+from kgnli.kg.formats.entity_table import frame_edges, frame_holds_things
 from kgnli.kg.formats.networks import network_edges
 from kgnli.kg.formats.registry import files_by_format
+from kgnli.kg.formats.relational.server import Database
 from kgnli.kg.formats.table import table_edges
 from kgnli.kg.name_files import named
 from kgnli.kg.options import GraphOptions
+from kgnli.kg.schema import Schema
 from kgnli.kg.wording import wording_of
 
 
@@ -42,8 +45,14 @@ class Edges:
 
     @classmethod
     def of_object(cls, source: Any, options: GraphOptions) -> "Edges":
-        """A DataFrame or a networkx graph."""
+        """A DataFrame, a dict of them, a database or a networkx graph."""
         reading = Reading(options)
+        if isinstance(source, Database):
+            return cls(str(source), "database", None, reading, source.edges(reading))
+        if isinstance(source, Mapping):
+            return cls("the DataFrames", "entities", None, reading, frame_edges(source, reading))
+        if hasattr(source, "itertuples") and frame_holds_things(source, options):
+            return cls("the DataFrame", "entities", None, reading, frame_edges({"": source}, reading))
         if hasattr(source, "itertuples"):
             stream = table_edges(
                 [lambda layout, given: read_frame(source, layout.with_columns(given.columns))], reading
@@ -51,7 +60,7 @@ class Edges:
             return cls("the DataFrame", "table", None, reading, stream)
         if hasattr(source, "is_multigraph"):
             return cls("the graph", "networkx", None, reading, network_edges(source, "the graph", reading))
-        remedy = "Give a path, a DataFrame or a networkx graph."
+        remedy = "Give a path, a database's URL, a DataFrame, a dict of them or a networkx graph."
         raise InputError(f"a KG cannot be read from a {type(source).__name__}", remedy)
 
     @property
@@ -66,9 +75,9 @@ class Edges:
             f"{cause} ({examples[cause]}{', …' * (count > 1)})": count for cause, count in self.reading.unread.items()
         }
 
-    def wording(self, relations: Sequence[str]) -> dict[str, Any]:
+    def wording(self, schema: Schema) -> dict[str, Any]:
         """The format's templates are known only as far as the edges have been read."""
-        return wording_of(relations, self.reading.options, self.reading.templates, self.format)
+        return wording_of(schema, self.reading.options, self.reading.templates, self.format)
 
     def build(self, most: int | None = None) -> Built:
         """The store's tables, of all edges or of the first `most`."""

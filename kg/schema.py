@@ -24,6 +24,17 @@ class Relation(BaseModel):
     range: dict[str, int]
     has_one_value: bool  # No head has two tails.
     example: int  # One of its facts.
+    extent: tuple[float, float] | None  # The least and the greatest of its numbers.
+
+    @property
+    def kind(self) -> Kind:
+        """Of most of its tails."""
+        commonest = next(iter(self.range))
+        return Kind[commonest.upper()] if commonest in (each.name.lower() for each in Kind) else Kind.ENTITY
+
+    @property
+    def is_of_years(self) -> bool:
+        return self.kind == Kind.NUMBER and self.extent is not None and 1000 <= self.extent[0] <= self.extent[1] <= 2100
 
 
 class Schema(BaseModel):
@@ -58,10 +69,23 @@ def derive_schema(tables: Tables, relations: Sequence[str]) -> Schema:
     example = np.zeros(len(relations), np.int64)
     example[relation[::-1]] = np.flatnonzero(is_triple)[::-1]
     counts = np.bincount(relation, minlength=len(relations))
-    columns = counts.tolist(), count_distinct(head), count_distinct(tail), count_types(head), count_types(tail)
+    columns = count_distinct(head), count_distinct(tail), count_types(head), count_types(tail)
+    numbers = np.where(nodes["kind"].to_numpy() == Kind.NUMBER, nodes["number"].to_numpy(), np.nan)[tail]
+    extents = np.full((2, len(relations)), np.nan)
+    np.fmin.at(extents[0], relation, numbers)
+    np.fmax.at(extents[1], relation, numbers)
     described = [
-        Relation(facts=n, heads=heads, tails=tails, domain=domain, range=range_, has_one_value=n == heads, example=row)
-        for n, heads, tails, domain, range_, row in zip(*columns, example.tolist(), strict=True)
+        Relation(
+            facts=counts[at],
+            heads=heads,
+            tails=tails,
+            domain=domain,
+            range=range_,
+            has_one_value=counts[at] == heads,
+            example=example[at],
+            extent=None if np.isnan(extents[0, at]) else tuple(extents[:, at]),
+        )
+        for at, (heads, tails, domain, range_) in enumerate(zip(*columns, strict=True))
     ]
     values = int(np.count_nonzero(nodes["kind"].to_numpy()))
     is_sentence = np.zeros(len(nodes), bool)

@@ -59,7 +59,9 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 def content_hash(folder: Path, manifest: Mapping[str, Any]) -> str:
     """Of all that bears on results."""
     files = [hash_path(folder, pattern) for pattern in ("*.npy", "*.arrow")]
-    return hash_value([*files, *(manifest[key] for key in ("relations", "templates", "english") if key in manifest)])
+    return hash_value(
+        [*files, *(manifest[key] for key in ("relations", "templates", "english", "plain") if key in manifest)]
+    )
 
 
 def verify(folder: Path, manifest: Mapping[str, Any]) -> None:

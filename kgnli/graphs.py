@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from kgnli.io.errors import InputError
 from kgnli.io.flags import bracketed
 from kgnli.io.settings import free_name
-from kgnli.io.sources import split_member
+from kgnli.io.sources import is_database_url, split_member
 from kgnli.io.workspaces import find_root
+from kgnli.kg.formats.relational.server import Database
 from kgnli.kg.ingest import from_memory, load
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.reader import Edges
@@ -68,7 +69,8 @@ def locate(kgs: Any) -> list[Located]:
 
 
 def _saved_in(kg: KG) -> list[Located]:
-    if not isinstance(kg.source, str | os.PathLike) or not is_saved(folder := Path(kg.source).expanduser()):
+    is_path = isinstance(kg.source, str | os.PathLike) and not is_database_url(kg.source)
+    if not is_path or not is_saved(folder := Path(kg.source).expanduser()):
         return []
     if kg.options:
         cause = f"a saved retriever's KGs have been read already, so `{next(iter(kg.options))}` can do nothing"
@@ -81,6 +83,13 @@ def _saved_in(kg: KG) -> list[Located]:
 
 
 def _locate(kg: KG) -> Located:
+    if hasattr(kg.source, "render_as_string"):  # SQLAlchemy's own kind of URL.
+        kg = KG(kg.source.render_as_string(hide_password=False), kg.name, **kg.options)
+    if is_database_url(kg.source) and kg.source.startswith("sqlite:///"):
+        kg = KG(Path(kg.source.removeprefix("sqlite:///")), kg.name, **kg.options)
+    if is_database_url(kg.source):
+        database = Database(kg.source)
+        return Located(kg.name or database.name, database, GraphOptions.parse(kg.options))
     if not isinstance(kg.source, str | os.PathLike):
         return Located(kg.name or "kg", kg.source, GraphOptions.parse(kg.options))
     root = find_root() if isinstance(kg.source, str) else None

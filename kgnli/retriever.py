@@ -19,6 +19,7 @@ from kgnli.io.errors import InputError, excerpt
 from kgnli.io.extras import needing_extra
 from kgnli.io.progress import log
 from kgnli.io.replacing import replacing
+from kgnli.kg.statistics import describe
 from kgnli.kg.store import Graph
 from kgnli.results import Facts, Passage
 from kgnli.retrieval.augmented.choices import has_choices, queries_of
@@ -126,6 +127,10 @@ class Retriever:
     def paths(self) -> list[Path]:
         """The files and folders that the KGs were read from."""
         return list(dict.fromkeys(path for source in self.sources for path in source.paths))
+
+    def describe(self) -> list[dict[str, Any]]:
+        """For each KG, its `types`, the `schema` of its relations, and what was `dropped` or left `unread`."""
+        return list(map(describe, self.graphs))
 
     def query(self, premise: str, hypothesis: str = "", k: int | None = None) -> Facts:
         """A list of the facts for a question or a pair, best first. It also has their `chains`, and a `note`."""

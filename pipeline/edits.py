@@ -7,7 +7,7 @@ from kgnli.io.errors import InputError
 from kgnli.io.settings import free_name
 from kgnli.io.sources import split_member
 from kgnli.pipeline.downloads import fetch
-from kgnli.pipeline.params import NOUNS, check_name, is_url
+from kgnli.pipeline.params import NOUNS, check_name, is_url, refuse_database
 from kgnli.pipeline.paramsfile import ParamsFile
 from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.options import RetrievalOptions
@@ -20,6 +20,7 @@ def check_free(file: ParamsFile, section: str, name: str, replace: bool) -> None
 
 def with_location(workspace: Workspace, file: ParamsFile, name: str, source: str) -> tuple[ParamsFile, str, str | None]:
     """A source's path as params.yaml holds it, and its member. A URL is fetched, and becomes a download."""
+    refuse_database(source)
     path, member = split_member(source)
     if not is_url(path):
         return file, workspace.stored_path(path), member

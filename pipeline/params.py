@@ -10,7 +10,7 @@ from kgnli.embeddings.graph.options import EmbeddingOptions
 from kgnli.embeddings.text.hub import suited_to
 from kgnli.io.errors import InputError, suggest
 from kgnli.io.settings import Location, Settings
-from kgnli.io.sources import split_member
+from kgnli.io.sources import is_database_url, split_member
 from kgnli.io.tables.layout import TableOptions
 from kgnli.kg.options import GraphOptions
 from kgnli.nli.params import RunParams as RunParams
@@ -33,7 +33,14 @@ def is_url(text: str) -> bool:
     return bool(re.match(r"[a-z][a-z0-9+]+://", text, re.IGNORECASE))
 
 
+def refuse_database(source: str) -> None:
+    if is_database_url(source):
+        cause = "DVC cannot tell when a database changes, and params.yaml would hold its password"
+        raise InputError(cause, "Export its tables to a folder or a SQLite file, or give the URL to --kg.")
+
+
 def _check_path(path: str) -> str:
+    refuse_database(path)
     if is_url(path):
         raise InputError("a URL cannot be a source", "Put it under `downloads`, and write downloads/NAME here.")
     if not path or path.startswith("~"):

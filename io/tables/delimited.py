@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 
@@ -43,7 +44,8 @@ def read_delimited(source: Source, layout: Layout, options: TableOptions) -> Tab
         return enumerate((line.rstrip("\r\n").split("\t") for line in body), skipped + 1)
 
     kind = f"{_KINDS.get(delimiter, repr(delimiter))}-separated"
-    return grid_table(str(source), kind, shape, layout, rows, decimal_comma=delimiter == ";")
+    table = grid_table(str(source), kind, shape, layout, rows, decimal_comma=delimiter == ";")
+    return replace(table, delimiter=delimiter, is_quoted=quoted)
 
 
 def _sample(lines: list[tuple[int, str]], delimiter: str) -> list[Row]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
@@ -81,3 +82,17 @@ def _items(document: Any, layout: Layout) -> list[Any] | None:
             return cells
     lists = [cell for cell in cells if isinstance(cell, list) and cell and isinstance(cell[0], list | dict)]
     return lists[0] if len(lists) == 1 and not layout.find(list(document)).keys() >= set(layout.required) else None
+
+
+@contextmanager
+def expecting(kind: str, source: Source) -> Iterator[None]:
+    """Around code that takes the shape of some JSON for granted."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        fault = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(
+            f"this looks like {kind}, but is not valid ({fault})", "Export it again.", file=source
+        ) from None

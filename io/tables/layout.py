@@ -130,6 +130,8 @@ class Table:
     header_line: int | None = None
     given: Mapping[str, str | int] = field(default_factory=dict)  # The user's `columns`.
     header: Sequence[str] = ()  # As it was written. In `columns`, a name that is empty or repeated is a number.
+    delimiter: str | None = None  # Of delimited text.
+    is_quoted: Callable[[], bool] = lambda: True
 
     def sample(self, count: int = 1000) -> list[dict[str, Any]]:
         return [record for _, record in islice(self.records(), count)]

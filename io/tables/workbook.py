@@ -2,8 +2,8 @@
 
 import datetime
 import zipfile
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from itertools import islice
 from typing import Any
 
@@ -33,7 +33,25 @@ def read_workbook(source: Source, layout: Layout, options: TableOptions) -> Tabl
     return grid_table(str(source), "xlsx", shape, layout, body)
 
 
+def sheet_names(source: Source) -> list[str]:
+    """Those that hold anything."""
+    with _opened(source) as sheets:
+        return list(sheets)
+
+
 def _rows(source: Source, name: str | None) -> Generator[Row, None, None]:
+    with _opened(source) as sheets:
+        if name is None and len(sheets) > 1:
+            cause = f"the workbook has several sheets ({', '.join(sheets)})"
+            raise InputError(cause, f"Choose one with the `sheet` option{bracketed('sheet')}.", file=source)
+        if name is not None and name not in sheets:
+            raise InputError(f"there is no sheet '{name}' with data", suggest(name, sheets), file=source)
+        for line, row in enumerate(sheets[name or next(iter(sheets))].iter_rows(values_only=True), 1):
+            yield line, [_text(value) for value in row]
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[dict[str, Any]]:
     import openpyxl
 
     with source.open() as stream:
@@ -42,26 +60,14 @@ def _rows(source: Source, name: str | None) -> Generator[Row, None, None]:
             raise limits.EXPANSION.exceeded(source)
         try:
             with closing(openpyxl.load_workbook(stream, read_only=True, data_only=True)) as book:
-                for line, row in enumerate(_choose_sheet(book, name, source).iter_rows(values_only=True), 1):
-                    yield line, [_text(value) for value in row]
+                for sheet in book.worksheets:
+                    sheet.reset_dimensions()  # Some writers record a wrong size, and rows beyond it would be lost.
+                filled = [sheet for sheet in book.worksheets if any(map(any, sheet.iter_rows(values_only=True)))]
+                if not filled:
+                    raise InputError("the workbook is empty", "Check that it was saved whole.", file=source)
+                yield {sheet.title: sheet for sheet in filled}
         except (KeyError, SyntaxError) as error:
             raise InputError(f"the workbook is damaged ({error})", "Save it again.", file=source) from None
-
-
-def _choose_sheet(book: Any, name: str | None, source: Source) -> Any:
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()  # Some writers record a wrong size, and rows beyond it would be lost.
-    filled = {
-        sheet.title: sheet for sheet in book.worksheets if any(any(row) for row in sheet.iter_rows(values_only=True))
-    }
-    if not filled:
-        raise InputError("the workbook is empty", "Check that it was saved whole.", file=source)
-    if name is None and len(filled) > 1:
-        cause = f"the workbook has several sheets ({', '.join(filled)})"
-        raise InputError(cause, f"Choose one with the `sheet` option{bracketed('sheet')}.", file=source)
-    if name is not None and name not in filled:
-        raise InputError(f"there is no sheet '{name}' with data", suggest(name, filled), file=source)
-    return filled[name or next(iter(filled))]
 
 
 def _text(value: object) -> str:

@@ -32,6 +32,9 @@ class Reading:
     templates: dict[str, str] = field(default_factory=dict)  # By relation. The user's own come first.
     entities: dict[str, Entity] = field(default_factory=dict)  # By id. Whole once the edges have been read.
     entity_tables: list[pa.Table] = field(default_factory=list)  # More of them, from a reader of columns.
+    name_columns: dict[str, str] = field(default_factory=dict)  # By type. Empty where its things have no name.
+    key_columns: dict[str, str] = field(default_factory=dict)  # By type, where the ids come from one.
+    found_keys: list[str] = field(default_factory=list)  # Foreign keys that were not declared.
     warnings: list[str] = field(default_factory=list)
     name_files: list[Source] = field(default_factory=list)  # Those that stand in the source, beside its edges.
     is_first_pass: bool = False  # What it meets will be met again, so it warns of nothing.
@@ -43,8 +46,8 @@ class Reading:
             self.warnings.append(message)
             log.warning("%s", message.replace(COLUMN, flag("column")))
 
-    def pass_over(self, cause: str, example: object) -> None:
-        self.unread[cause] += 1
+    def pass_over(self, cause: str, example: object, count: int = 1) -> None:
+        self.unread[cause] += count
         self.first_unread.setdefault(cause, str(example))
 
     def add(self, entity: Entity) -> str:

@@ -115,3 +115,13 @@ def relation_properties(cell: str) -> dict[str, str]:
     found = _CYPHER_TYPE.fullmatch(cell)
     pairs = _CYPHER_PROPERTY.findall(found[2] or "") if found else []
     return {key: value.strip().strip("\"'") for key, value in pairs}
+
+
+def listed(value: Any) -> list[str]:
+    """A list, or a cell that holds one. A comma separates nothing, as names have commas."""
+    if isinstance(value, list | tuple):
+        return list(filter(None, map(plain, value)))
+    text = plain(value)
+    if re.fullmatch(r"""\[(\s*["'].*["']\s*)?\]""", text):
+        return [double or single for double, single in re.findall(r""""([^"]+)"|'([^']+)'""", text)]
+    return [item.strip() for item in re.split(r"[|;\t]", text) if item.strip()]

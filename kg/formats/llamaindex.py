@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from kgnli.io.errors import InputError
 from kgnli.io.sources import Source
-from kgnli.io.tables.json_tables import json_values
+from kgnli.io.tables.json_tables import expecting, json_values
 from kgnli.kg.edges import Edge
 from kgnli.kg.formats.base import Format, Reading
 from kgnli.kg.formats.cells import plain
@@ -24,16 +23,11 @@ def _recognises(source: Source) -> bool:
 def _read(files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
     for source in files:
         for _, store in json_values(source):
-            try:
+            with expecting("LlamaIndex's graph store", source):
                 for head, pairs in store.get("graph_dict", {}).items():
                     yield from (Edge(head, plain(relation), plain(tail)) for relation, tail in pairs)
                 if store.get("relations"):
                     yield from _property_graph(store, source, reading)
-            except InputError:
-                raise
-            except (KeyError, TypeError, ValueError, AttributeError) as error:
-                cause = f"not a graph store as LlamaIndex writes it ({error})"
-                raise InputError(cause, "Persist the index again.", file=source) from None
 
 
 def _property_graph(store: dict[str, Any], source: Source, reading: Reading) -> Iterator[Edge]:

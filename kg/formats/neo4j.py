@@ -93,7 +93,7 @@ def _rows(table: Table) -> Iterator[tuple[dict[str, str], dict[str, Any]]]:
             elif role:
                 own[role] = f"{field[3]}:{cell}" if field and field[3] else cell
             if role is None or (role == "id" and field and field[1]):
-                properties[field[1] if field else column] = cell
+                properties[field[1] if field else column] = cell.split(";") if "[]" in column else cell
             if role == "id" and field and field[3]:
                 properties |= {"labels": field[3], "id": properties.get("id", cell)}
         yield own, properties

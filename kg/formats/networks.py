@@ -15,7 +15,8 @@ from kgnli.kg.formats.cells import attributes_of, plain, weight_of
 from kgnli.kg.formats.columns import NAMES, paired_ends
 from kgnli.kg.formats.denials import is_denied
 from kgnli.kg.formats.directions import is_directed
-from kgnli.kg.formats.nodes import ROLES, Nodes, entities_of
+from kgnli.kg.formats.nodes import ROLES, Nodes, read_nodes
+from kgnli.kg.formats.properties import property_edges
 from kgnli.kg.formats.roles import UNNAMED, relation_column, sentence_column, unused_columns
 from kgnli.kg.identifiers import is_bare_id
 
@@ -48,14 +49,14 @@ def link_edges(
     nodes: Nodes, links: Iterable[Link], origin: str, reading: Reading, needs_nodes: bool = False
 ) -> Iterator[Edge]:
     """With `needs_nodes`, an end is a key into the nodes, and means nothing if they lack it."""
-    entities = entities_of(nodes, origin, reading)
+    read = read_nodes(nodes, origin, reading)
     links = iter(links)
     sample = list(islice(links, _SAMPLE))
     roles = _roles(sample, origin, reading)
     ids: dict[str, str | None] = {}
 
     def end(node: str) -> tuple[str, str | None]:
-        entity = entities.get(node) or Entity(node, node)
+        entity = read[node].entity if node in read else Entity(node, node)
         if node not in ids:
             if len(entity.name) > limits.LINE.value:
                 raise limits.LINE.exceeded(origin)
@@ -85,6 +86,8 @@ def link_edges(
         if not has_direction:
             reading.warn("An undirected edge is read in both directions, with a sentence that claims neither.")
             yield Edge(tail, relation or UNNAMED, head, weight, tail_id, head_id, attributes, is_directed=False)
+    for node, (_, properties) in read.items():
+        yield from property_edges(*end(node), properties, reading)
     if nodes and (unknown := sorted(filter(is_bare_id, ids.keys() - nodes.keys()))) and not reading.options.names:
         reading.warn(f"Ends that are not among the nodes, and so have no name: {len(unknown):,}, such as {unknown[0]}.")
 

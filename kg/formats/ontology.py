@@ -12,8 +12,12 @@ from kgnli.io.tables.layout import NO_COLUMN
 from kgnli.kg.edges import Edge, Entity
 from kgnli.kg.formats import vocabulary as words
 from kgnli.kg.formats.base import Reading
-from kgnli.kg.formats.denials import MARKED_FALSE, why_denied
+from kgnli.kg.formats.blank_nodes import Detail, unfolded
+from kgnli.kg.formats.denials import MARKED_FALSE, is_truth_mark, why_denied
+from kgnli.kg.formats.naming import given_name_columns, name_columns
 from kgnli.kg.identifiers import OBO, Labels, iri_name, language_rank, local_name
+
+_DEEPEST = 4  # Blank nodes within blank nodes.
 
 
 class Statement(NamedTuple):
@@ -35,12 +39,14 @@ Parser = Callable[[Source, Reading], Iterator[Statement]]
 
 def read_ontology(parse: Parser, files: Sequence[Source], reading: Reading) -> Iterator[Edge]:
     uncounted = Reading(reading.options, is_first_pass=True)
-    ontology = Ontology(reading, chain.from_iterable(reading.looking_ahead(parse(file, uncounted)) for file in files))
+    ontology = Ontology(
+        reading, lambda: chain.from_iterable(reading.looking_ahead(parse(file, uncounted)) for file in files)
+    )
     return ontology.edges(chain.from_iterable(parse(file, reading) for file in files))
 
 
 class Ontology:
-    def __init__(self, reading: Reading, statements: Iterable[Statement]) -> None:
+    def __init__(self, reading: Reading, statements: Callable[[], Iterable[Statement]]) -> None:
         self._reading = reading
         self._language = reading.options.language
         self._labels = Labels()
@@ -57,9 +63,12 @@ class Ontology:
         self._ends: dict[str, tuple[str, str]] = {}
         self._reified: dict[str, list[str]] = {}  # By the node that stands for a statement: it, or its three parts.
         self._denials: dict[str, str] = {}  # The cause, by such a node.
+        self._details: dict[str, list[Statement]] = {}  # What is said of blank nodes and of statements.
+        self._held = set[str]()  # The blank nodes that are the value of another's property.
+        self._perhaps_names: dict[str, list[Statement]] = {}
         forms = dict[str, list[Statement]]()
         labelled = list[Statement]()
-        for each in statements:
+        for each in statements():
             if each.predicate == words.LITERAL_FORM:
                 forms.setdefault(each.subject, []).append(each)
             elif each.predicate.startswith(words.SKOS_XL):
@@ -67,10 +76,18 @@ class Ontology:
             else:
                 self._learn(each)
         self._records.update(forms)
+        self._reifiers: dict[str, list[str]] = {}  # By the quoted statement.
+        for node, parts in self._reified.items():
+            self._reifiers.setdefault(quoted(*parts) if len(parts) > 1 else parts[0], []).append(node)
+        named_reifiers = {node for node in self._reified if not node.startswith("_:")}
+        for each in statements() if named_reifiers else ():
+            if each.subject in named_reifiers:
+                self._learn_detail(each)
         self._denied = self._denied_statements()
         for each in labelled:  # In SKOS-XL a label is a node, which holds the text.
             for form in forms.get(each.value, ()):
                 self._learn(form._replace(subject=each.subject, predicate=each.predicate))
+        self._naming = self._name_by_properties()
 
     def entities(self) -> Iterator[Entity]:
         """Those that have a label."""
@@ -85,16 +102,60 @@ class Ontology:
                     self._reading.dropped[cause] += 1
                     continue
                 head = self._end(each.subject)
-                tail = (each.value, None) if each.is_literal else self._end(each.value)
-                if head is None or tail is None:
+                edges = list(self._edges_from(head, each)) if head else []
+                # What is said of a blank node is read with the statement that leads to it.
+                if not edges and (head or each.subject not in self._held):
                     self._reading.dropped["blank node with no label"] += 1
-                else:
-                    relation = self._relation(each.predicate)
-                    yield Edge(head[0], relation, tail[0], 1.0, head[1], tail[1], is_literal=each.is_literal)
+                yield from edges
+
+    def _edges_from(self, head: tuple[str, str], stated: Statement) -> Iterator[Edge]:
+        reifiers = self._reifiers.get(quoted(*stated[:3]), ()) if self._reifiers else ()
+        annotations = [self._qualifiers(node) for node in reifiers] or [{}]
+        for relation, tail, tail_id, qualifiers in unfolded(self._detail(stated, ())):
+            for own in annotations:
+                yield Edge(head[0], relation, tail, 1.0, head[1], tail_id, qualifiers | own, is_literal=tail_id is None)
+
+    def _detail(self, stated: Statement, passed: tuple[str, ...]) -> Detail:
+        relation = self._relation(stated.predicate)
+        end = (stated.value, None) if stated.is_literal else self._end(stated.value)
+        if end:
+            return Detail(relation, *end)
+        if stated.value in passed or len(passed) > _DEEPEST:
+            return Detail(relation)
+        items = [item._replace(predicate=stated.predicate) for item in self._items(stated.value)]
+        inner = items or self._readable(stated.value)
+        return Detail(
+            relation, parts=[self._detail(each, (*passed, stated.value)) for each in inner], is_list=bool(items)
+        )
+
+    def _readable(self, node: str) -> list[Statement]:
+        details = self._details.get(node, ())
+        return [each for each in details if language_rank(each.language, self._language) is not None]
+
+    def _items(self, node: str) -> Iterator[Statement]:
+        """Those of an RDF list."""
+        seen = set()
+        while node not in seen and words.FIRST in (parts := self._parts.get(node, {})):
+            seen.add(node)
+            yield parts[words.FIRST]
+            node = parts[words.REST].value if words.REST in parts else node
+
+    def _qualifiers(self, reifier: str) -> dict[str, str]:
+        found: dict[str, list[str]] = {}
+        for each in self._readable(reifier):
+            entity = None if each.is_literal else self._entity(each.value)
+            text = each.value if each.is_literal else entity and entity.name
+            if text and not is_truth_mark(each.predicate):
+                found.setdefault(self._relation(each.predicate), []).append(text)
+        return {name: "; ".join(sorted(texts)) for name, texts in found.items()}
 
     def _learn(self, statement: Statement) -> None:
         subject, predicate, value, is_literal, tag, _ = statement
         self._learn_denial(statement)
+        if subject.startswith("_:"):
+            self._learn_detail(statement)
+        if value.startswith("_:") and not is_literal and _is_own(predicate):
+            self._held.add(value)
         if predicate in words.CLASS_EXPRESSIONS:
             self._parts.setdefault(subject, {})[predicate] = statement
         elif not is_literal:
@@ -116,6 +177,30 @@ class Ontology:
         # In the OBO Foundry's ontologies, a comment is the editors' own.
         elif predicate in words.DESCRIPTIONS and not (predicate == words.COMMENT and subject.startswith(OBO)):
             self._descriptions.offer(subject, value, words.DESCRIPTIONS[predicate] + rank)
+        elif predicate[-5:].lower().endswith(("name", "title")) and "dbpedia.org/resource/" not in subject:
+            self._perhaps_names.setdefault(subject, []).append(statement)
+
+    def _learn_detail(self, statement: Statement) -> None:
+        if _is_own(statement.predicate):
+            self._details.setdefault(statement.subject, []).append(statement)
+
+    def _name_by_properties(self) -> set[tuple[str, str]]:
+        """Names what has no label by a property such as `productName`. Returns the subjects with that property."""
+        naming = set()
+        for subject, statements in self._perhaps_names.items():
+            if subject in self._labels or subject in self._reified:
+                continue
+            kind = iri_name(min(self._types.get(subject, {""})))
+            by_name = {
+                local_name(each.predicate): each for each in sorted(statements, reverse=True) if each.value.strip()
+            }
+            values = {name: [each.value] for name, each in by_name.items()}
+            given = given_name_columns(kind, values, self._reading.options.name_columns, subject)
+            chosen = [by_name[name] for name in (name_columns(kind, values, 1) if given is None else given)]
+            self._labels.offer(subject, " ".join(each.value for each in chosen), 0)
+            if len(chosen) == 1:
+                naming.add((subject, chosen[0].predicate))
+        return naming
 
     def _learn_denial(self, statement: Statement) -> None:
         subject, predicate, value, *_ = statement
@@ -130,13 +215,10 @@ class Ontology:
 
     def _denied_statements(self) -> dict[str, str]:
         """The cause by the quoted statement, as in `:a :treats :b {| :negated true |}`."""
-        reified = self._reified
-        self._reified = {}
         if self._reading.options.columns.get("truth") == NO_COLUMN:
             return {}
         causes = dict.fromkeys(self._obsolete, "deprecated rank") | self._denials
-        denied = ((reified[node], cause) for node, cause in causes.items() if node in reified)
-        return {quoted(*parts) if len(parts) > 1 else parts[0]: cause for parts, cause in denied}
+        return {stated: causes[node] for stated, nodes in self._reifiers.items() for node in nodes if node in causes}
 
     def _learn_type(self, subject: str, kind: str) -> None:
         if kind in words.RECORDS:
@@ -195,13 +277,15 @@ class Ontology:
             return denial
         if predicate == words.REIFIES:
             return "bookkeeping"
+        if subject in self._reified and subject not in self._records:
+            return "about a statement"
         if tag and language_rank(tag, self._language) is None:
             return "other language"
         if subject in self._obsolete or (not is_literal and value in self._obsolete):
             return "about an obsolete term"
         if subject in self._records or subject.startswith(words.WIKIDATA_RECORDS):
             return "bookkeeping"
-        if predicate in words.LABELS or predicate in words.ALIASES:
+        if predicate in words.LABELS or predicate in words.ALIASES or (subject, predicate) in self._naming:
             return "label"
         if predicate in words.DESCRIPTIONS:
             return "description"
@@ -261,6 +345,11 @@ class Ontology:
         types = tuple(iri_name(kind, self._labels.text(kind)) for kind in sorted(self._types.get(node, ())))
         # A blank node's own id changes with its place in the file.
         return Entity(f"_:{name}" if is_blank else node, name, aliases, types, self._descriptions.text(node))
+
+
+def _is_own(predicate: str) -> bool:
+    """Whether it is the graph's own, and not of the vocabularies that describe graphs."""
+    return predicate == words.VALUE or not (predicate.startswith(words.W3C) or words.is_bookkeeping(predicate))
 
 
 def _namespace(iri: str) -> str:

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from kgnli.io.errors import InputError, excerpt
+from kgnli.io.extras import needing_extra
 from kgnli.io.flags import bracketed
 from kgnli.io.sources import Source
 from kgnli.io.tables.json_tables import is_json, json_values
@@ -102,8 +103,7 @@ def _quads(source: Source, reading: Reading) -> tuple[str, Iterator[Any]]:
     suffix = source.name.suffix
     root = root_element(source)
     if root == "Ontology" or _OTHER_OWL.search(source.head()):
-        remedy = "Save it as RDF/XML or Turtle, in Protégé or with `robot convert`."
-        raise InputError("this is OWL in a syntax that is not RDF", remedy, file=source)
+        return "OWL", _parse(_owl_as_rdf(source, is_xml=root == "Ontology"), "RDF_XML")
     if _is_xml(source):
         if root and root != "RDF" and "22-rdf-syntax-ns" not in source.head(1 << 16):
             remedy = "Export the graph as RDF/XML, GraphML or GEXF."
@@ -123,6 +123,20 @@ def _quads(source: Source, reading: Reading) -> tuple[str, Iterator[Any]]:
     if not is_abbreviated and (suffix in _DUMP_SUFFIXES or whole > 0.8 * len(lines)) and '"""' not in "".join(lines):
         return "N-Triples", _by_line(source, "N-Triples", "TRIG", reading)
     return "Turtle", _parse(_Utf8(source.lines()), "TRIG")
+
+
+def _owl_as_rdf(source: Source, is_xml: bool) -> str:
+    """From OWL/XML, or from OWL's functional or Manchester syntax."""
+    with needing_extra("formats"):
+        import pyhornedowl
+
+    text = "".join(xml_chunks(source, "OWL/XML") if is_xml else source.chunks())
+    syntax: Any = "owx" if is_xml else "omn" if re.search(r"(?m)^(Prefix|Ontology)\s*:", text) else "ofn"
+    try:
+        return str(pyhornedowl.open_ontology_from_string(text, syntax).save_to_string("rdf"))
+    except ValueError as error:
+        remedy = "Correct it, or save it as RDF/XML, in Protégé or with `robot convert`."
+        raise InputError(f"this OWL cannot be read ({str(error)[:200]})", remedy, file=source) from None
 
 
 def _by_line(source: Source, kind: str, syntax: str, reading: Reading) -> Iterator[Any]:

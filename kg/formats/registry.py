@@ -10,37 +10,49 @@ from kgnli.io.sources import Source
 from kgnli.kg.formats import (
     aristo,
     conceptnet,
+    cypher,
     cytoscape,
+    dot,
     entity_table,
     gaf,
     gexf,
+    gml,
     graphml,
     graphrag,
+    graphson,
     hpoa,
     kgtk,
     kuzu,
     lightrag,
     llamaindex,
+    memory,
     neo4j,
     node_link,
+    notes,
     obo,
     obographs,
     openke,
+    pajek,
     pykeen_folder,
     rdf,
     sentences,
     sparql,
+    sqlite,
+    stix,
     table,
+    unreadable,
+    wikidata,
     wordnet,
 )
 from kgnli.kg.formats.base import Format, Reading
 from kgnli.kg.formats.name_tables import gives_names, is_named_for_names, lists_names
 
 ENTRY_POINTS = "kgnli.formats"
-_FOLDERS = (wordnet, pykeen_folder, openke, graphrag, lightrag, llamaindex, kuzu, neo4j)
-_GRAPHS = (graphml, gexf, sparql, obo, obographs, rdf, node_link)
+_FOLDERS = (wordnet, pykeen_folder, openke, graphrag, lightrag, llamaindex, kuzu, neo4j, sqlite, notes)
+_APPLICATIONS = (graphson, stix, wikidata, memory)
+_GRAPHS = (graphml, gexf, gml, dot, pajek, cypher, sparql, obo, obographs, rdf, node_link)
 _TABLES = (conceptnet, aristo, kgtk, gaf, hpoa, cytoscape, entity_table, sentences, table)
-BUILT_IN = tuple(module.FORMAT for module in (*_FOLDERS, *_GRAPHS, *_TABLES))
+BUILT_IN = tuple(module.FORMAT for module in (*_FOLDERS, unreadable, *_APPLICATIONS, *_GRAPHS, *_TABLES))
 _NEGATIVE = {"neg", "negative", "negatives"}
 _SPLITS = {"train", "valid", "val", "dev", "test"}
 _OF_BENCHMARKS = {*_NEGATIVE, *_SPLITS, "hard", "examples", "sample", "samples", "triples", "triplets", "edges"}
@@ -78,6 +90,14 @@ def files_by_format(source: Source, reading: Reading) -> dict[Format, list[Sourc
         file: candidates[0] if options.format else next(known for known in candidates if known.recognises(file))
         for file in files
     }
+    if set(found.values()) != {unreadable.FORMAT}:
+        for file in [file for file, known in found.items() if known is unreadable.FORMAT]:
+            reading.pass_over("file of a kind that holds no facts we can read", file.name)
+            del found[file]
+    tables = [file for file, known in found.items() if known is table.FORMAT]
+    are_alone = set(found.values()) <= {table.FORMAT, sentences.FORMAT} and not (options.format or options.names)
+    if tables and are_alone and entity_table.hold_things(tables, options):
+        found |= dict.fromkeys(tables, entity_table.FORMAT)
     groups: dict[Format, list[Source]] = {}
     for file in _of_facts(found, reading):
         groups.setdefault(found[file], []).append(file)

@@ -70,7 +70,7 @@ def table_edges(openers: Sequence[Opener], reading: Reading) -> Iterator[Edge]:
     tables = settled([_opened(opener, options) for opener in openers], reading)
     reading.notes.extend(table.describe() for table in tables)
     if all(map(_is_rdf, tables)):
-        ontology = Ontology(reading, chain.from_iterable(reading.looking_ahead(_statements(each)) for each in tables))
+        ontology = Ontology(reading, lambda: chain.from_iterable(map(reading.looking_ahead, map(_statements, tables))))
         yield from ontology.edges(chain.from_iterable(map(_statements, tables)))
         return
     for table in tables:

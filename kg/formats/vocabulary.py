@@ -36,6 +36,7 @@ EQUIVALENT = f"{OWL}equivalentClass"
 LITERAL_FORM = f"{SKOS_XL}literalForm"
 ON_PROPERTY = f"{OWL}onProperty"
 INTERSECTION = f"{OWL}intersectionOf"
+VALUE = f"{RDF}value"
 FIRST = f"{RDF}first"
 REST = f"{RDF}rest"
 

@@ -28,11 +28,11 @@ def _brief(text: str) -> str:
     return f"{kept}…"
 
 
-def first_of(items: Mapping[str, V]) -> dict[str, V]:
+def first_of(items: Mapping[str, V], longest: int = _LONGEST_LIST) -> dict[str, V]:
     """As many as fit in one list."""
     kept: dict[str, V] = {}
     for key, value in items.items():
-        if len(as_text(kept | {_brief(key): value})) > _LONGEST_LIST:
+        if len(as_text(kept | {_brief(key): value})) > longest:
             break
         kept[key] = value
     return kept
@@ -59,7 +59,7 @@ class Answer(BaseModel):
     note: str | None = Field(default=None, description="Why there is nothing, or what was left out.")
 
     def as_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_defaults=True)
+        return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
 
 class Fact(BaseModel):
@@ -118,11 +118,25 @@ class Found(Answer):
     entities: list[Entity]
 
 
+class Type(BaseModel):
+    count: int
+    name_column: Brief | None = None
+
+
+class Relation(BaseModel):
+    domain: Briefs
+    range: Briefs
+    sentence: Brief
+
+
 class Graph(BaseModel):
     name: Brief
     facts: int
     entities: int
     relations: Counts
+    types: dict[Brief, Type] = {}
+    relation_schema: dict[Brief, Relation] = Field(default={}, serialization_alias="schema")
+    left_out: Counts = Field(default={}, description="Of the source, by cause.")
     best_connected: Briefs
     examples: list[Fact]
     licence: Brief | None = None

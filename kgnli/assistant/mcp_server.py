@@ -67,6 +67,6 @@ def _declared(tool: type[Tool]) -> types.Tool:
         name=tool.tool_name,
         description=tool.description(),
         input_schema=takes,
-        output_schema=tool.gives.model_json_schema(),
+        output_schema=tool.gives.model_json_schema(mode="serialization"),
         annotations=_READ_ONLY,
     )

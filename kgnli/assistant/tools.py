@@ -22,6 +22,7 @@ _ENTITIES = 10
 _CHAINS = 5
 _RELATIONS = 30
 _EXAMPLES = 3
+_LONGEST_SCHEMA = 6000  # Characters.
 
 
 def _usable(text: str) -> str:
@@ -202,7 +203,7 @@ class Connect(Tool):
 
 
 class DescribeGraph(Tool):
-    """Say what the knowledge graph holds: its size, relations, best connected entities and a few facts."""
+    """Say what the knowledge graph holds: its size, types, relations, best connected entities and a few facts."""
 
     tool_name = "describe_graph"
     gives = answers.Described
@@ -219,12 +220,18 @@ class DescribeGraph(Tool):
                 answers.Graph(
                     **{key: about[key] for key in ("name", "facts", "licence")},
                     best_connected=list(about["best_connected"]),
-                    entities=about["concepts"],
+                    entities=about["entities"],
                     relations=_commonest(about["relations"]),
+                    types=answers.first_of(about["types"]),
+                    relation_schema=answers.first_of(_in_brief(about["schema"]), _LONGEST_SCHEMA),
+                    left_out=answers.first_of(about["dropped"] | about["unread"]),
                     examples=_facts(retriever, graph.facts(spread).to_pylist()),
                 )
             )
-        is_cut = any(len(graph.relations) > len(kg.relations) for graph, kg in zip(graphs, kgs, strict=True))
+        is_cut = any(
+            len(graph.relations) > min(len(kg.relations), len(kg.relation_schema))
+            for graph, kg in zip(graphs, kgs, strict=True)
+        )
 
         def page_of(count: int) -> answers.Described:
             end = self.start + count
@@ -258,6 +265,10 @@ def _one(entities: Entities, name: str) -> tuple[Named, str | None]:
 
 def _facts(retriever: Retriever, rows: Iterable[Mapping[str, Any]]) -> list[answers.Fact]:
     return [answers.Fact.of(row, with_kg=len(retriever.graphs) > 1) for row in rows]
+
+
+def _in_brief(schema: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: answers.Relation(**each).model_dump() for name, each in islice(schema.items(), 2 * _RELATIONS)}
 
 
 def _commonest(relations: Mapping[str, int]) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 from kgnli.cli import (
     cache,
+    describe,
     diff,
     evaluate,
     fit,
@@ -36,6 +37,7 @@ app.command()(trial.trial)
 app.command()(study.study)
 app.command()(serve.serve)
 app.command()(mcp.mcp)
+sections.kg.command()(describe.describe)
 sections.kg.command()(stats.stats)
 app.add_typer(sections.kg, name="kg")
 app.add_typer(sections.data, name="data")

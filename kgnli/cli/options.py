@@ -45,6 +45,10 @@ Templates = Annotated[
 ]
 Names = Annotated[list[str] | None, typer.Option(metavar="FILE", help="Names, aliases and types for ids or relations.")]
 Sentences = Annotated[str | None, typer.Option(help="english, or thesis for the thesis's wording. [default: english]")]
+NameColumns = Annotated[
+    list[str] | None,
+    typer.Option(metavar="TYPE=COLUMN", help="What names the things of a type or table, such as 'Person=first+last'."),
+]
 MaxSkipped = Annotated[
     float | None, typer.Option(metavar="SHARE", help="Of an RDF dump's lines, how many may be invalid. [default: 0.01]")
 ]
@@ -122,6 +126,7 @@ def table_options(
 
 def _kg_options(
     names: Names = None,
+    name_column: NameColumns = None,
     format_name: Format = None,
     language: Language = None,
     template: Templates = None,
@@ -129,6 +134,7 @@ def _kg_options(
     max_skipped: MaxSkipped = None,
 ) -> dict[str, Any]:
     options = given(names=names or None, format=format_name, language=language, max_skipped=max_skipped)
+    options |= given(name_columns=assignments(name_column, "--name-column"))
     return options | given(templates=assignments(template, "--template"), sentences=sentences)
 
 

@@ -60,7 +60,9 @@ def report_reading(graph: "Graph") -> None:
     ends = [fact.get(f"{part}_name") or fact[part] for part in ("head", "relation", "tail")]
     example = f"({', '.join(map(excerpt, ends))})" if fact["relation"] else excerpt(fact["sentence"], 100)
     how = read_as(graph.manifest["format"], graph.manifest["notes"])
-    log.info("%s", printable(f"{graph.name}: {how} Facts: {len(graph):,}, such as {example}."))
+    types = [f"{count:,} {name}" for name, count in graph.schema.types.items()]
+    held = f" Types: {', '.join(types[:4])}{', …' * (len(types) > 4)}." if types else ""
+    log.info("%s", printable(f"{graph.name}: {how}{held} Facts: {len(graph):,}, such as {example}."))
     if graph.manifest["dropped"] or graph.manifest.get("unread"):
         log.info("%s", printable(f"{graph.name}: {summary(graph.manifest)}"))
 

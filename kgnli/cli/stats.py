@@ -37,7 +37,7 @@ def stats(
     """What a KG holds, what was dropped, and how much of each data set it covers."""
     from kgnli.graphs import KG, locate
     from kgnli.io.progress import progress
-    from kgnli.io.sources import split_member
+    from kgnli.io.sources import is_database_url, split_member
     from kgnli.kg.statistics import describe
     from kgnli.pipeline.workspace import Workspace
     from kgnli.retrieval.engine import pairs_of
@@ -52,7 +52,7 @@ def stats(
                 bar.update(len(batch))
 
     workspace = Workspace.find()
-    if workspace and not Path(split_member(name)[0]).expanduser().exists():
+    if workspace and not is_database_url(name) and not Path(split_member(name)[0]).expanduser().exists():
         workspace.params.entry("kgs", name)
     with advising(table_prefix="data"):
         names = data or (workspace.params.datasets if workspace else ())

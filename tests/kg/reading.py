@@ -23,6 +23,13 @@ def read(path, **options):
         format=graph.manifest["format"],
         edges=edges,
         facts=sorted({(edge.head, edge.relation, edge.tail) for edge in edges if edge.relation}),
+        links=sorted(
+            {
+                (edge.head, edge.relation, edge.tail)
+                for row, edge in enumerate(edges)
+                if edge.relation and not graph.value(row)
+            }
+        ),
         sentences=[edge.sentence for edge in edges],
         entities={entity.name: entity for entity in entities},
         dropped=Counter(graph.manifest["dropped"]),

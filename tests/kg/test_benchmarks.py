@@ -36,7 +36,7 @@ NAME_FILES = {
 @pytest.mark.parametrize("name", NAME_FILES)
 def test_names_in_any_layout(name):
     seen = read(write("kg.tsv", IDS), names=[write(name, NAME_FILES[name])])
-    assert (seen.facts, seen.entities["canoe"].id, seen.warnings) == (FACTS, "Q2", "")
+    assert (seen.links, seen.entities["canoe"].id, seen.warnings) == (FACTS, "Q2", "")
 
 
 def test_bare_ids_get_a_warning_and_so_do_names_that_miss():
@@ -107,7 +107,7 @@ FOLDERS = {
 
 @pytest.mark.parametrize("files", FOLDERS.values(), ids=FOLDERS)
 def test_folders(files):
-    assert read(folder(files)).facts == FACTS
+    assert read(folder(files)).links == FACTS
 
 
 def test_labels_that_many_nodes_share_are_types():

@@ -31,7 +31,7 @@ from tests.helpers import graph_of, read_graph, rows_of, write
         ("Ann struck Bo", "Ann struck Bo"),
         ("Ann friends Bo", "the friends of Ann include Bo"),
         ("Acme sales_manager Bo", "the sales manager of Acme is Bo"),
-        ("Tofu units_in_stock 35", "the units in stock of Tofu is 35"),
+        ("Tofu units_in_stock 35", "Tofu, units in stock: 35"),
         ("Tofu size 35", "the size of Tofu is 35"),
         ("genes positively_regulates growth", "genes positively regulate growth"),
         ("Acme formerly_owned_by Bo", "Acme is formerly owned by Bo"),

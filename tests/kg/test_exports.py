@@ -196,7 +196,7 @@ def test_graphml_with_several_graphs_whose_ids_repeat():
         parts = [element("node", 'id="n0"', name=head, label="T"), element("node", 'id="n1"', title=tail, label="T")]
         return f"""<graph>{"".join(parts)}{element("edge", 'source="n0" target="n1"', label=relation)}</graph>"""
 
-    assert read(write("kg.xml", graphml("name title label", *(one(*row) for row in FACTS)))).facts == FACTS
+    assert read(write("kg.xml", graphml("name title label", *(one(*row) for row in FACTS)))).links == FACTS
 
 
 def test_nodes_named_by_a_property_of_the_users_choosing():
@@ -209,8 +209,8 @@ def test_nodes_named_by_a_property_of_the_users_choosing():
             }
         ),
     )
-    assert read(path).facts == [("nut", "RelatedTo", "bolt")]
-    assert read(path, columns={"name": "bin"}).facts == [("7", "RelatedTo", "8")]
+    assert read(path).links == [("nut", "RelatedTo", "bolt")]
+    assert read(path, columns={"name": "bin"}).links == [("7", "RelatedTo", "8")]
     assert "--column name=" in read(path, columns={"name": "none"}).warnings
 
 

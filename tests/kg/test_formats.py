@@ -123,9 +123,10 @@ def test_rdf_takes_names_from_labels_in_the_language():
         ("H2O is a kind of Clear liquid", "http://example.org/H2O"),
         ("the motto of Radio One is Hello", "http://example.org/Q1"),
         ("Radio One owns tower", "http://example.org/Q1"),
+        ("Radio One, owns (height): 3", "http://example.org/Q1"),
         ("Radio One is a Radio Station", "http://example.org/Q1"),
     ]
-    assert graph.manifest["dropped"] == {"blank node with no label": 2, "label": 4, "other language": 2}
+    assert graph.manifest["dropped"] == {"label": 4, "other language": 2}
     assert ("radio eins", "motto", "hallo") in rows_of(read_graph("kg", language="de"))
 
 

@@ -43,7 +43,7 @@ def as_tables(header):
 def test_nodes_with_no_column_called_name(files):
     seen = read(folder(files))
     entity = seen.entities["Bergen Quay"]
-    assert (seen.facts, entity.aliases, entity.types) == (ROUTES, ("BGO",), ("port",))
+    assert (seen.links, entity.aliases, entity.types) == (ROUTES, ("BGO",), ("port",))
 
 
 def test_names_that_would_merge_the_nodes_are_refused():
@@ -51,7 +51,7 @@ def test_names_that_would_merge_the_nodes_are_refused():
     path = write("kg.json", json.dumps({"nodes": nodes, "links": [{"source": 0, "target": 1}]}))
     with pytest.raises(InputError, match=r"'label' would give 4 nodes only 1 names.*--column name=none"):
         read(path)
-    assert read(path, columns={"name": "none"}).facts == [("0", "RelatedTo", "1")]
+    assert read(path, columns={"name": "none"}).links == [("0", "RelatedTo", "1")]
     assert read(path, columns={"name": "label"}).facts == [("port", "RelatedTo", "port")]
 
 
@@ -129,7 +129,7 @@ def test_kuzus_export(kind, options, writing):
     files = {f"{name}.{kind}": getattr(each, f"to_{kind}")(index=False, **writing) for name, each in TABLES.items()}
     files |= {"schema.cypher": SCHEMA, "copy.cypher": COPY.replace("KIND", kind).replace("OPTIONS", options)}
     seen = read(folder(files | {"index.cypher": ""}))
-    assert (seen.facts, seen.entities["wheel"].types, seen.dropped) == (FACTS, ("Part",), {"marked false": 1})
+    assert (seen.links, seen.entities["wheel"].types, seen.dropped) == (FACTS, ("Part",), {"marked false": 1})
     del files[f"c.{kind}"]
     with pytest.raises(InputError, match=re.escape(f"copied from c.{kind}, but that file is missing")):
         read(folder(files, "partial"))
@@ -152,7 +152,7 @@ def test_cytoscapes_edge_table():
 @pytest.mark.parametrize("header", ["wing:ID(R),number:ID(R),name", ":ID(R),:ID(R),name"])
 def test_neo4j_ids_of_several_columns(header, edges):
     files = {"rooms.csv": f"{header}\nA,1,hall\nA,2,attic\nB,1,cellar\n", "doors.csv": edges}
-    assert read(folder(files)).facts == [("hall", "to", "cellar")]
+    assert read(folder(files)).links == [("hall", "to", "cellar")]
 
 
 @pytest.mark.parametrize("column", ["sentence", "Fact", "text"])

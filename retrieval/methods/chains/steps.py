@@ -146,7 +146,7 @@ def _template(graph: Graph, relation: str) -> str:
 
 def _tail_acts(graph: Graph, relation: str) -> int:
     template = _template(graph, relation)
-    return 1 if not template.startswith("{head}") or " has " in template or template.endswith("by {tail}") else -1
+    return 1 if not template.startswith("{head} ") or " has " in template or template.endswith("by {tail}") else -1
 
 
 def _ends(graphs: GraphUnion, count: int) -> list[Ids]:

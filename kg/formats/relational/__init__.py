@@ -1,0 +1,1 @@
+"""Tables as a graph, after W3C's Direct Mapping: rows are entities, columns properties, foreign keys relations."""
