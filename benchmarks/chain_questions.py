@@ -23,6 +23,7 @@ _SYLLABLES = [
     "Al Ber Cas Dor Fen Gal Hol Kar Lom Mer Nor Pel Ros Tal Ven",
     "ano berg dale etti ford ino mann ov sen ton",
 ]
+_SURNAMES = list(map("".join, product(*map(str.split, _SYLLABLES))))
 _TRADES = {"company": "Systems Labs Group Holdings Industries", "product": "Pro 300 Mini One XL"}
 _MOST_WALKS = 300
 
@@ -159,15 +160,19 @@ def _reverse(step: str) -> str:
     return step[1:] if step.startswith("<") else f"<{step}"
 
 
+def made_up_people(rng: random.Random) -> list[str]:
+    return rng.sample([f"{first} {last}" for first in _FIRST.split() for last in _SURNAMES], 1000)
+
+
 def _made_up(domain: dict[str, Any]) -> list[Triple]:
-    rng, surnames = random.Random(0), list(map("".join, product(*map(str.split, _SYLLABLES))))
-    people = rng.sample([f"{first} {last}" for first in _FIRST.split() for last in surnames], 1000)
+    rng = random.Random(0)
+    people = made_up_people(rng)
 
     def names(kind: str, given: int | str) -> list[str]:
         if isinstance(given, str):
             return given.split("|")
         if kind in _TRADES:
-            return rng.sample([f"{name} {trade}" for name in surnames for trade in _TRADES[kind].split()], given)
+            return rng.sample([f"{name} {trade}" for name in _SURNAMES for trade in _TRADES[kind].split()], given)
         return [people.pop() for _ in range(given)]
 
     kinds, triples = {kind: names(kind, given) for kind, given in domain["kinds"].items()}, []

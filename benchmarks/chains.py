@@ -114,22 +114,7 @@ def of_rankers(data: Path, kg: Path, dev: dict[int, list[Row]]) -> Iterator[Resu
                 yield Result(f"fitted on {count} of each, {hops} hops: first chain", right, "500 questions", target)
 
 
-def of_time(kg: Path, dev: dict[int, list[Row]]) -> Iterator[Result]:
-    retriever = Retriever(kg, "chains")
-    encoder, costs = retriever.engine.method.vectors.encoder, np.zeros(2)
-    retriever.augment([row["question"] for rows in dev.values() for row in rows[-100:]])
-    questions = [row["question"] for rows in dev.values() for row in rows[:100]]
-    for question in questions:  # Each is new, so its words may have to be encoded.
-        costs += best_seconds(lambda: retriever.query(question), lambda: encoder.encode_queries([question]), rounds=1)  # noqa: B023
-    yield Result(
-        "a warm question, over its own encoding",
-        costs[0] / costs[1],
-        f"{1000 * costs[0] / len(questions):.1f} ms",
-        below=3,
-    )
-
-
 def run(data: Path) -> Iterator[Result]:
     kg, dev = data / "metaqa/kb.tsv.gz", {hops: metaqa(data, hops, "dev") for hops in HOPS}
-    for part in (of_time(kg, dev), of_rankers(data, kg, dev), of_methods(kg, dev), of_peer(kg, dev)):
+    for part in (of_rankers(data, kg, dev), of_methods(kg, dev), of_peer(kg, dev)):
         yield from part

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.chain_fit import fit_chains
+from benchmarks.answers.fit import fit_answers
 from benchmarks.hybrid_fit import fit_hybrid
 from benchmarks.relevance import fit_relevance
-from kgnli.retrieval.methods.chains.features import FEATURES
+from kgnli.retrieval.answers import model
 from kgnli.retrieval.methods.hybrid.relevance import EVIDENCE
 from kgnli.retrieval.methods.hybrid.signals import WEIGHTED
 from kgnli.retrieval.methods.weights import WEIGHTS_FILE
@@ -29,10 +29,11 @@ def main(file: Path) -> None:
     weights = {
         "hybrid": by_name(WEIGHTED, hybrid),
         "relevance": by_name(EVIDENCE, fit_relevance(data, hybrid)),
-        "chains": by_name(FEATURES, fit_chains(data)),
     }
     file.write_text(json.dumps(weights, indent=1) + "\n", encoding="utf-8")
-    print(f"Wrote {file}")
+    ranker = file.with_suffix(model.WEIGHTS_FILE.suffix) if file != WEIGHTS_FILE else model.WEIGHTS_FILE
+    fit_answers(data).save(ranker)
+    print(f"Wrote {file} and {ranker}")
 
 
 if __name__ == "__main__":

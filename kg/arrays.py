@@ -1,7 +1,7 @@
 """Arrays of ids and of sorted strings, of which the store and its indexes are made."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -66,3 +66,17 @@ def converted(texts: pa.Array, usual: pa.Array, is_usual: pa.Array, convert: Cal
     is_unusual = pc.invert(is_usual)
     others = pa.array(map(convert, texts.filter(is_unusual).to_pylist()), usual.type)
     return pc.replace_with_mask(usual, is_unusual, others)
+
+
+def string_buffers(strings: pa.Array, name: str) -> dict[str, np.ndarray]:
+    """As two arrays, which `mapped_strings` joins again."""
+    _, offsets, letters = pa.concat_arrays([strings.cast(pa.large_string())]).buffers()
+    return {
+        f"{name}_offsets": np.frombuffer(offsets, np.int64)[: len(strings) + 1],
+        f"{name}_letters": np.frombuffer(letters or b"", np.uint8),
+    }
+
+
+def mapped_strings(arrays: Mapping[str, np.ndarray], name: str) -> pa.Array:
+    offsets = arrays[f"{name}_offsets"]
+    return pa.LargeStringArray.from_buffers(len(offsets) - 1, *map(pa.py_buffer, (offsets, arrays[f"{name}_letters"])))

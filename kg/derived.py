@@ -32,8 +32,7 @@ def derived(graphs: Graphs, settings: object, build: Callable[[], Arrays]) -> Ar
     """What `build` gives. It may depend on the graphs, on `settings`, and on the code of `kg` and `retrieval`."""
     if len(graphs) < _WORTH_KEEPING:
         return build()
-    key = hash_value([graphs.identity, settings, _code()])
-    folder = cache_root() / "indexes" / key[:32]
+    folder = folder_for(graphs, settings)
     try:
         verify_checksums(folder, "")
     except InputError:
@@ -47,6 +46,10 @@ def derived(graphs: Graphs, settings: object, build: Callable[[], Arrays]) -> Ar
             write_checksums(scratch)
         return arrays
     return {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in folder.glob("*.npy")}
+
+
+def folder_for(graphs: Graphs, settings: object) -> Path:
+    return cache_root() / "indexes" / hash_value([graphs.identity, settings, _code()])[:32]
 
 
 @cache

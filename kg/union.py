@@ -20,7 +20,7 @@ from kgnli.kg.values import Kind
 from kgnli.kg.word_index import WordIndex, build_word_index
 
 
-class _Nodes(NamedTuple):
+class Nodes(NamedTuple):
     concept: Ids
     kind: Ids
     numbering: list[Ids]  # For each graph, the number here of each of its nodes.
@@ -108,9 +108,8 @@ class GraphUnion:
     @cached_property
     def adjacency(self) -> Adjacency:
         def build() -> dict[str, np.ndarray]:
-            nodes = self._nodes
-            pairs = list(zip(self.graphs, nodes.numbering, strict=True))
-            head, tail = (np.concatenate([own[each.columns[end]] for each, own in pairs]) for end in ("head", "tail"))
+            nodes = self.nodes
+            head, tail = map(self.node_at, ("head", "tail"))
             triples = self.triples
             ends = head[triples], self.relation[triples], tail[triples]
             return build_adjacency(triples, *ends, nodes.concept, nodes.kind, self.nothing, len(self.relations))
@@ -123,6 +122,11 @@ class GraphUnion:
 
     def column(self, name: str) -> np.ndarray:
         return np.concatenate([graph.columns[name] for graph in self.graphs])
+
+    def node_at(self, end: str) -> Ids:
+        """The `head` or the `tail` of each fact."""
+        pairs = zip(self.graphs, self.nodes.numbering, strict=True)
+        return np.concatenate([own[graph.columns[end]] for graph, own in pairs])
 
     def find(self, name: str) -> int | None:
         """The concept of this name, if a triple joins it to another."""
@@ -139,8 +143,11 @@ class GraphUnion:
 
     def name_of(self, concept: int) -> str:
         """As the first KG that has it spells it most often."""
-        graph, node = self._origins(self.adjacency.nodes_of(concept)[0])[0]
-        return graph.name_of(node)
+        return self.name_of_node(self.adjacency.nodes_of(concept)[0])
+
+    def name_of_node(self, node: int) -> str:
+        graph, own = self._origins(node)[0]
+        return graph.name_of(own)
 
     def entities(self, node: int) -> list[Entity]:
         """What each KG says of it, if that is more than its name."""
@@ -148,7 +155,7 @@ class GraphUnion:
 
     def nodes_with_id(self, identifier: str) -> list[int]:
         found = (
-            (graph.node_with_id(identifier), own) for graph, own in zip(self.graphs, self._nodes.numbering, strict=True)
+            (graph.node_with_id(identifier), own) for graph, own in zip(self.graphs, self.nodes.numbering, strict=True)
         )
         return [int(own[node]) for node, own in found if node is not None]
 
@@ -199,8 +206,11 @@ class GraphUnion:
         return [(graph, part - start) for graph, part, start in zip(self.graphs, parts, self.starts, strict=False)]
 
     @cached_property
-    def _nodes(self) -> _Nodes:
+    def nodes(self) -> Nodes:
         """KGs share a value, and an entity whose name is no other's in either. Namesakes stay apart."""
+        if len(self.graphs) == 1:
+            (graph,) = self.graphs
+            return Nodes(graph.node_concept, graph.node_kind, [mapping_of(np.arange(len(graph.nodes)))])
         keys = []
         namesakes = len(Kind)
         for graph, own in zip(self.graphs, self.numbering, strict=True):
@@ -213,13 +223,15 @@ class GraphUnion:
         nodes = distinct(*keys)
         variant = nodes & 2**32 - 1
         kind = np.where(variant < len(Kind), variant, Kind.ENTITY).astype(np.int8)
-        return _Nodes((nodes >> 32).astype(np.int32), kind, [mapping_of(nodes.searchsorted(own)) for own in keys])
+        return Nodes((nodes >> 32).astype(np.int32), kind, [mapping_of(nodes.searchsorted(own)) for own in keys])
 
     def _origins(self, node: int) -> list[tuple[Graph, int]]:
-        name = self.names[self._nodes.concept[node]].as_py()
+        if len(self.graphs) == 1:
+            return [(self.graphs[0], node)]
+        name = self.names[self.nodes.concept[node]].as_py()
         return [
             (graph, own)
-            for graph, numbering in zip(self.graphs, self._nodes.numbering, strict=True)
+            for graph, numbering in zip(self.graphs, self.nodes.numbering, strict=True)
             if (concept := graph.concept_id(name)) is not None
             for own in graph.nodes_of(concept)
             if numbering[own] == node

@@ -37,9 +37,12 @@ _QUANTITY = re.compile(
     # A unit that touches its number is one of a few, as `3rd` and `80s` have none.
     r"(?:(?P<unit>\s?(?:[%$€£¥₹]|°[CF]?|[kcm]?m|[km]?g|ml|lbs?|ft|mph|[KMGT]B)|\s(?:[a-zµ/²³]{1,12}|[A-Za-z]{1,3})))?"
 )
+_AS_ASCII = str.maketrans(
+    "\N{MINUS SIGN}" + "".join(map(chr, range(0xFF0B, 0xFF1A))), "-+,-./0123456789"
+)  # Full width.
 _SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 _BOOLEANS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_MAY_PARSE = rf"(?i)^(true|false|yes|no|[^\pL]{{0,3}}\d.{{0,40}}|({'|'.join(_MONTHS)})[a-z.]* \d.{{0,12}})$"
+_MAY_PARSE = rf"(?i)^(true|false|yes|no|[^\pL]{{0,3}}\p{{Nd}}.{{0,40}}|({'|'.join(_MONTHS)})[a-z.]* \d.{{0,12}})$"
 # A point before three digits may group thousands.
 _PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.(\d\d?|\d{4,}))?$"
 
@@ -89,7 +92,8 @@ class ParsedColumn(NamedTuple):
 def parse(text: str) -> Parsed:
     if text.lower() in _BOOLEANS:
         return Parsed(Kind.BOOLEAN, _BOOLEANS[text.lower()], _BOOLEANS[text.lower()])
-    return _date(text) or _number(text.replace("\N{MINUS SIGN}", "-")) or Parsed()
+    text = text if text.isascii() else text.translate(_AS_ASCII)
+    return _date(text) or _number(text) or Parsed()
 
 
 def parse_column(texts: pa.Array) -> ParsedColumn:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kgnli.kg.arrays import Ids, distinct, position, ranges, sorted_strings
+from kgnli.kg.arrays import Ids, distinct, mapped_strings, position, ranges, sorted_strings, string_buffers
 
 _SPLIT_AT_ONCE = 1 << 18
 
@@ -15,8 +15,7 @@ class WordIndex:
     """A concept is listed once for each time that it holds the word."""
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        buffers = map(pa.py_buffer, (arrays["offsets"], arrays["letters"]))
-        self.words = pa.LargeStringArray.from_buffers(len(arrays["offsets"]) - 1, *buffers)
+        self.words = mapped_strings(arrays, "words")
         self.starts: Ids = arrays["starts"]
         self.concepts: Ids = arrays["concepts"]
 
@@ -50,10 +49,8 @@ def build_word_index(names: pa.Array) -> dict[str, np.ndarray]:
         holders.append((start + places).astype(np.int32))
     words, numbers = sorted_strings(pa.concat_arrays(held))
     postings = np.sort(numbers[:-1].astype(np.int64) << 32 | np.concatenate(holders))
-    _, offsets, letters = words.buffers()
     return {
-        "offsets": np.frombuffer(offsets, np.int64)[: len(words) + 1],
-        "letters": np.frombuffer(letters, np.uint8),
+        **string_buffers(words, "words"),
         "starts": np.searchsorted(postings, np.arange(len(words) + 1) << 32),
         "concepts": postings.astype(np.int32),
     }

@@ -7,7 +7,7 @@ from functools import lru_cache
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kgnli.retrieval.facts import ENDS, Fact
+from kgnli.retrieval.facts import ENDS, Answer, Fact, in_words
 
 if TYPE_CHECKING:
     from kgnli.kg.store import Graph
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # Most tokenizers cut text less finely than this: English words, names and numbers alike.
 _TOKEN = re.compile(r"[A-Za-z]{1,4}|\S")
 _LONGEST_DESCRIPTION = 500
+_ANSWERS_IN_CONTEXT = 10
 
 
 class Passage(NamedTuple):
@@ -33,6 +34,9 @@ class Passage(NamedTuple):
 class Facts(list[Fact]):
     """Best first. `note` says why there are none, or what was left out.
 
+    `answers` has every answer to a question, or is None if we cannot tell. It comes with its `confidence`, and with the
+    question as it was understood: `reading` in words, and `sparql` as a query.
+
     `descriptions` has the start of what the KG says of each entity that the text names.
     """
 
@@ -41,6 +45,10 @@ class Facts(list[Fact]):
     ) -> None:
         super().__init__(facts)
         self.note = note
+        self.answers: list[Answer] | None = None
+        self.confidence: float | None = None
+        self.reading: str | None = None
+        self.sparql: str | None = None
         self.descriptions = dict[str, str]()
         self.passages = [
             Passage(tuple(self[at] for at in places), chain["end"], chain["score"])
@@ -52,6 +60,8 @@ class Facts(list[Fact]):
     @classmethod
     def from_row(cls, row: Mapping[str, Any], graphs: Sequence["Graph"] = ()) -> "Facts":
         facts = cls(map(Fact.from_row, row["knowledge"]), row["chains"], row["retrieval_note"])
+        for name in ("answers", "confidence", "reading", "sparql"):
+            setattr(facts, name, row.get(name))
         ends = ((fact, span.role) for fact in facts for span in fact.spans if span.whole and span.role in ENDS)
         for kg, concept in dict.fromkeys((fact.kg, getattr(fact, role or "")) for fact, role in ends):
             for entity in (entity for graph in graphs if graph.name == kg for entity in graph.entities(concept)):
@@ -65,17 +75,18 @@ class Facts(list[Fact]):
         return sorted((each for each in self.passages if each.end is not None), key=lambda each: -(each.score or 0))
 
     def context(self, max_tokens: int | None = None, count_tokens: Callable[[str], int] | None = None) -> str:
-        """Each fact once, on a line with its id. It ends before the first fact or chain that does not fit.
+        """The answer, if any, and each fact once, on a line with its id. It ends before a chain that does not fit.
 
         Where room is left, an entity's description follows the first fact that names it.
         """
 
-        def fits(lines: Mapping[Fact, str]) -> bool:
+        def fits(lines: Mapping[Fact | None, str]) -> bool:
             if max_tokens is not None and count_tokens:
                 return count_tokens("\n".join(lines.values())) <= max_tokens
             return max_tokens is None or sum(map(_estimated_tokens, lines.values())) <= max_tokens
 
-        lines: dict[Fact, str] = {}
+        stated = (self._answer_line(most) for most in (_ANSWERS_IN_CONTEXT, 3, 1) if self.answers is not None)
+        lines: dict[Fact | None, str] = next(({None: line} for line in stated if fits({None: line})), {})
         for passage in self.passages:
             listed = set(lines.values())
             longer = lines | {fact: line for fact in passage.facts if (line := _line(fact)) not in listed}
@@ -83,10 +94,13 @@ class Facts(list[Fact]):
                 break
             lines = longer
         for name, description in self.descriptions.items():
-            first = next((fact for fact in lines if name in (fact.head_name, fact.tail_name)), None)
+            first = next((fact for fact in lines if fact and name in (fact.head_name, fact.tail_name)), None)
             if first and fits(longer := lines | {first: f"{lines[first]} ({name}: {description})"}):
                 lines = longer
         return "\n".join(lines.values())
+
+    def _answer_line(self, most: int) -> str:
+        return f"Answer: {in_words(self.answers or (), most)}. Read as: {' '.join((self.reading or '').split())}."
 
     def _repr_html_(self) -> str:
         ends = {id(chain.facts[-1]): chain.end for chain in reversed(self.chains)}
@@ -104,8 +118,9 @@ class Facts(list[Fact]):
         rows += (_row("td", [str(at), *cells]) for at, cells in enumerate(zip(*shown.values(), strict=True)))
         table = f"<table>{''.join(rows)}</table>" if self else "<p>No facts were found.</p>"
         note = f"<p>{html.escape(self.note)}</p>" if self.note else ""
+        answer = "" if self.answers is None else f"<p><b>{html.escape(self._answer_line(len(self.answers)))}</b></p>"
         # The classes keep a notebook from typesetting what lies between two dollar signs.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{table}{note}</div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore">{answer}{table}{note}</div>'
 
 
 def in_order(count: int, chains: Sequence[Mapping[str, Any]]) -> list[tuple[Sequence[int], Mapping[str, Any] | None]]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
@@ -22,6 +22,7 @@ from kgnli.io.replacing import replacing
 from kgnli.kg.statistics import describe
 from kgnli.kg.store import Graph
 from kgnli.results import Facts, Passage
+from kgnli.retrieval import fitted
 from kgnli.retrieval.augmented.choices import has_choices, queries_of
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.entities import Entities
@@ -33,10 +34,12 @@ from kgnli.retrieval.execution.factory import open_executor
 from kgnli.retrieval.execution.writer import BATCH_ROWS, augmented, write_augmented
 from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.inputs import checked_pair, read_pairs
-from kgnli.retrieval.methods import fitted
 from kgnli.retrieval.options import RetrievalOptions, ScaleOptions, ignored_by
 from kgnli.retrieval.pairs import Pairs
 from kgnli.shared_engine import SharedEngine
+
+if TYPE_CHECKING:
+    from kgnli.retrieval.answers.sparql.store import Rows
 
 _LONGEST_CHAIN = 3
 
@@ -133,7 +136,7 @@ class Retriever:
         return list(map(describe, self.graphs))
 
     def query(self, premise: str, hypothesis: str = "", k: int | None = None) -> Facts:
-        """A list of the facts for a question or a pair, best first. It also has their `chains`, and a `note`."""
+        """A list of the facts for a question or a pair, best first. It also has `answers`, `chains` and a `note`."""
         return Facts.from_row(self.row(premise, hypothesis, k), self.graphs)
 
     def row(self, premise: str, hypothesis: str = "", k: int | None = None) -> dict[str, Any]:
@@ -141,6 +144,18 @@ class Retriever:
         pair = checked_pair(premise, hypothesis)
         with self._shared.held() as engine:
             return engine.rows([pair], k)[0]
+
+    def sparql(self, query: str) -> "Rows":
+        """The `columns` and `rows` of a read-only query on the RDF that `export` writes."""
+        return self.engine.rdf.run(query)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Writes the KGs as Turtle."""
+        from kgnli.pipeline.outputs import check_output
+
+        check_output(Path(path), ".ttl", self.paths)
+        with atomic_file(Path(path)) as scratch:
+            self.engine.rdf.write(scratch)
 
     def columns(self, pairs: Sequence[Pair], k: int | None = None) -> pa.RecordBatch:
         """What retrieval adds to these pairs in the parquet."""
@@ -156,7 +171,7 @@ class Retriever:
         k: int | None = None,
         count_tokens: Callable[[str], int] | None = None,
     ) -> str:
-        """Text for a prompt: a line `[fact_id] sentence` for each fact, best first. No chain is cut.
+        """Text for a prompt: the answer, and a line `[fact_id] sentence` for each fact, best first. No chain is cut.
 
         Tokens are estimated, on the high side, unless `count_tokens` counts them as your model does.
         """

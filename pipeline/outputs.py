@@ -17,6 +17,7 @@ _MARKS = {
     ".png": rb"\A\x89PNG.*Matplotlib",
     ".pdf": rb"\A%PDF.*Matplotlib",
     ".svg": rb"<svg.*Matplotlib",
+    ".ttl": rb"\APREFIX e: <urn:kgnli:",
     ".graphml": rb'<graphml.*attr.name="premise"',
 }
 _OTHER_NAME = "Choose another name for it."

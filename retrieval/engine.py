@@ -1,8 +1,10 @@
 """The one retriever behind the stages, the commands and the Python API."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -12,12 +14,16 @@ from kgnli.kg.store import Graph
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.augmented.hit_table import HitTable
 from kgnli.retrieval.augmented.schema import FORMAT_VERSION
+from kgnli.retrieval.augmented.verdicts import with_typed_answers
 from kgnli.retrieval.facts import SIDES, Pair
 from kgnli.retrieval.methods.base import RetrievalMethod
 from kgnli.retrieval.methods.registry import method_class
 from kgnli.retrieval.options import RetrievalOptions
 from kgnli.retrieval.ranking import Hit, Ranking
 from kgnli.retrieval.text.analyser import Analyser
+
+if TYPE_CHECKING:
+    from kgnli.retrieval.answers.sparql.store import SparqlStore
 
 
 def make_analyser(graphs: GraphUnion, options: RetrievalOptions) -> Analyser:
@@ -60,30 +66,36 @@ class Engine:
 
             self.method.vectors = FactVectors(self.graphs, options, index, encoders, self.method.thesis_wording)
 
+    @cached_property
+    def rdf(self) -> "SparqlStore":
+        from kgnli.retrieval.answers.sparql.store import SparqlStore
+
+        return SparqlStore(self.graphs)
+
     def rankings(self, pairs: Sequence[Pair], k: int | None = None) -> list[Ranking]:
         k = self._checked(k)
         found = self._method_for(pairs, k).retrieve(pairs)
-        if self.options.abstain:
-            found = [ranking.at_least(self.options.min_relevance) for ranking in found]
-        return self._reranker.rerank(pairs, found, k) if self._reranker else found
+        kept = [ranking.at_least(self.options.min_relevance) for ranking in found] if self.options.abstain else found
+        kept = self._reranker.rerank(pairs, kept, k) if self._reranker else kept
+        return [ranking._replace(verdict=first.verdict) for ranking, first in zip(kept, found, strict=True)]
 
     def hits(self, pairs: Sequence[Pair]) -> list[Sequence[Hit]]:
         return [ranking.hits for ranking in self.rankings(pairs)]
 
     def columns(self, pairs: Sequence[Pair], k: int | None = None) -> pa.RecordBatch:
-        """`knowledge`, `chains` and `retrieval_note` for these pairs, and any columns of the method's own."""
+        """The columns of every method for these pairs, and any of this one's own."""
         if self._reranker or self.options.abstain:
             table = HitTable.of(self.rankings(pairs, k))
         else:
             table = self._method_for(pairs, self._checked(k)).hit_table(pairs)
-        results = zip(pairs, table.counts, table.notes, strict=True)
-        notes = [note if count or note else self._why_empty(pair) for pair, count, note in results]
+        results = zip_longest(pairs, table.counts, table.notes, table.verdicts)
+        notes = [note if count or note or verdict else self._why_empty(pair) for pair, count, note, verdict in results]
         return table._replace(notes=notes).columns(self.graphs)
 
     def rows(self, pairs: Sequence[Pair], k: int | None = None) -> list[dict[str, Any]]:
         """Each pair's text with its columns."""
         found = zip(pairs, self.columns(pairs, k).to_pylist(), strict=True)
-        return [dict(zip(SIDES, pair, strict=True)) | row for pair, row in found]
+        return [dict(zip(SIDES, pair, strict=True)) | with_typed_answers(row) for pair, row in found]
 
     def metadata(self) -> dict[str, Any]:
         return {

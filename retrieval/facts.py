@@ -1,6 +1,6 @@
 """A retrieved fact, as Python sees it. The fields are those of the augmented parquet."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,11 +10,21 @@ SIDES = ("premise", "hypothesis")
 ENDS = ("head", "tail")
 
 Pair = tuple[str, str]
+Answer = str | int | float | bool
 
 
 def joined(pair: Pair) -> str:
     """Both sides as one query."""
     return " ".join(pair).rstrip()
+
+
+def in_words(answers: Sequence[Answer], most: int) -> str:
+    if not answers:
+        return "none in the graph"
+    if isinstance(answers[0], bool):
+        return "yes" if answers[0] else "no"
+    shown = (f"{each:.12g}" if isinstance(each, float) else " ".join(str(each).split()) for each in answers[:most])
+    return "; ".join(shown) + f" ({most} of {len(answers):,} shown)" * (len(answers) > most)
 
 
 def is_undirected(fact: Mapping[str, Any]) -> bool:

@@ -24,7 +24,7 @@ from kgnli.io.tables.readers import is_binary_table, open_table
 from kgnli.io.tables.records import as_text
 from kgnli.io.tables.workbook import ERROR_CELLS
 from kgnli.kg.arrays import distinct
-from kgnli.retrieval.augmented.schema import GOLD, PAIR_COLUMNS, RESERVED
+from kgnli.retrieval.augmented.schema import GOLD, GOLD_ANSWERS, PAIR_COLUMNS, RESERVED, VERDICT
 from kgnli.retrieval.evaluation.gold import is_list, parse_gold
 
 GOLD_CHAINS = "gold_chains"  # A source's `chains`, as that name is the retrieved chains'.
@@ -53,7 +53,7 @@ class Pairs:
 
     def __init__(self, table: Table, limit: int | None = None) -> None:
         named = table.roles
-        table = with_settled_roles(with_choices(table))
+        table = with_settled_roles(with_choices(_without_own_answers(table)))
         self.table = table
         self._limit = limit
         self._lists = {role: table.roles[role] for role in (CHOICES, ANSWERS) if role in table.roles}
@@ -84,6 +84,7 @@ class Pairs:
         if "label" not in named and self._column["label"] != "label":
             used.remove(self._column["label"])  # Such as `is_duplicate`, which says more than `label` does.
         used |= {role for role, column in self._lists.items() if role == column}
+        used |= {GOLD_ANSWERS} & {self._lists.get(ANSWERS, "")}
         used |= {self._gold, GOLD} if self._has_gold_lists else set()
         self._carried = _free_names([name for name in columns if name not in used], self._lists)
         if isinstance(columns.get("chains"), list) and GOLD_CHAINS not in columns:
@@ -142,6 +143,14 @@ class Pairs:
             if record.get(column) in ERROR_CELLS and role != "id":
                 cause = f"'{column}' is the spreadsheet error {record[column]}"
                 raise InputError(cause, "Mend the formula, or empty the cell.", file=self.table.origin, line=line)
+
+
+def _without_own_answers(table: Table) -> Table:
+    """In a file that kgnli wrote, `answers` are its own, and are never taken for the right ones."""
+    if ANSWERS in table.given or not {column.name for column in VERDICT} <= set(table.columns):
+        return table
+    roles = {role: column for role, column in table.roles.items() if role != ANSWERS}
+    return replace(table, roles=roles | ({ANSWERS: GOLD_ANSWERS} if GOLD_ANSWERS in table.columns else {}))
 
 
 def _plain_label(cell: str | None) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from kgnli.retrieval.facts import Chain, Span
+from kgnli.retrieval.facts import Answer, Chain, Span
 
 
 class Hit(NamedTuple):
@@ -17,12 +17,23 @@ class Hit(NamedTuple):
     relevance: float | None = None
 
 
+class Verdict(NamedTuple):
+    """On a question. `answers` is None if we cannot tell, and then `note` says why."""
+
+    answers: Sequence[Answer] | None
+    confidence: float
+    reading: str | None = None
+    sparql: str | None = None
+    note: str | None = None
+
+
 class Ranking(NamedTuple):
     """Facts and chains, each best first. `note` says why there is nothing, or what was left out."""
 
     hits: Sequence[Hit] = ()
     chains: Sequence[Chain] = ()
     note: str | None = None
+    verdict: Verdict | None = None
 
     @classmethod
     def of(cls, units: Iterable["Unit"]) -> "Ranking":

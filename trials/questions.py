@@ -12,6 +12,7 @@ from kgnli.io.progress import log
 from kgnli.io.settings import one_of
 from kgnli.nli.controls import draw
 from kgnli.retrieval.augmented.choices import CHOICES, has_choices
+from kgnli.retrieval.augmented.schema import GOLD_ANSWERS
 from kgnli.trials.options import TrialOptions
 
 Task = Literal["pairs", "choices", "answers"]
@@ -46,16 +47,16 @@ def questions_in(rows: pa.Table, options: TrialOptions) -> list[Question]:
     if has_choices(rows.schema):
         task = "choices"
         choices = rows[CHOICES].to_pylist()
-        answers = rows["answers"].to_pylist()
+        answers = rows[GOLD_ANSWERS].to_pylist()
     elif 0 < len(known) <= _MOST_LABELS:
         task = "pairs" if any(hypotheses) else "choices"
         choices = [_classes({name for names in named for name in names})] * len(rows)
         answers = named
     else:
-        is_listed = "answers" in rows.schema.names and pa.types.is_list(rows["answers"].type)
+        is_listed = GOLD_ANSWERS in rows.schema.names and pa.types.is_list(rows[GOLD_ANSWERS].type)
         task = "answers"
         choices = [[]] * len(rows)
-        answers = rows["answers"].to_pylist() if is_listed else named
+        answers = rows[GOLD_ANSWERS].to_pylist() if is_listed else named
     return [
         Question(premises[row], hypotheses[row], row, ids[row], task, choices[row], answers[row] or [])
         for row in range(len(rows))

@@ -66,6 +66,7 @@ def text_column(cells: Sequence[Any] | pa.Array) -> pa.Array:
         plain = cells.to_pylist() if isinstance(cells, pa.Array) else cells
         texts = pa.array([as_text(_as_day(cell)) for cell in plain], pa.string())
     texts = pc.utf8_trim_whitespace(texts)
+    texts = pc.utf8_normalize(texts, "NFC") if pc.string_is_ascii(texts).false_count else texts
     return pc.if_else(pc.equal(texts, ""), None, texts)
 
 

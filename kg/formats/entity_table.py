@@ -19,6 +19,7 @@ from kgnli.kg.formats.columns import ENDS, NAMES, SENTENCES, TRIPLES, paired_end
 from kgnli.kg.formats.naming import is_key_name, name_columns, naming_by_contents
 from kgnli.kg.formats.relational.mapping import relational_edges
 from kgnli.kg.formats.relational.tables import DataTable
+from kgnli.kg.formats.spreadsheet import only_data
 from kgnli.kg.lexicon import look_up
 from kgnli.kg.options import GraphOptions
 from kgnli.kg.text import relation_words
@@ -84,7 +85,7 @@ def _opened(files: Sequence[Source], options: GraphOptions) -> Iterator[tuple[So
 def _read(files: Sequence[Source], reading: Reading) -> Iterator[pa.RecordBatch]:
     tables: dict[str, DataTable] = {}
     for source, name, table in _opened(files, reading.options):
-        columns = read_columns(source, table)
+        columns = only_data(read_columns(source, table), table, reading)
         unique = free_name(name, tables)
         tables[unique] = DataTable(unique, str(source), columns)
     return relational_edges(tables.values(), reading)
@@ -118,9 +119,9 @@ def _lists_facts(header: Sequence[str], rows: Rows) -> bool:
 def _has_things(name: str, header: Sequence[str], rows: Rows, is_alone: bool) -> bool:
     """Three columns may as well be triples, so their header must be plain to see."""
     values = {column: cells_of(rows, column) for column in header}
-    if not rows or any(
-        column in cells for column, cells in values.items() if len(set(cells)) > 1 and column != header[0]
-    ):
+    if not rows:
+        return is_alone and len(header) > 3 and "name" in map(fold, header)
+    if any(column in cells for column, cells in values.items() if len(set(cells)) > 1 and column != header[0]):
         return False
     named = name_columns(name, values, len(rows))
     has_key = is_key_name(header[0]) and header[0] != "column 1"

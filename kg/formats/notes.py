@@ -21,7 +21,7 @@ from kgnli.kg.formats.properties import property_edges
 from kgnli.kg.text import concept_name
 
 _LINK = re.compile(r"!?\[\[([^\[\]|#^\\]*)[^\[\]|]*(?:\|([^\[\]]*))?\]\]")
-_FRONT_MATTER = re.compile(r"(?s)---[ \t]*\r?\n(.*?)(?<=\n)(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)")
+_FRONT_MATTER = re.compile(r"(?s)---[ \t]*\n(.*?)(?<=\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _FIELD = re.compile(r"([\w -]{1,40}):: *(.+)")  # Dataview's and Logseq's.
 _ATTACHMENT = re.compile(r"(?i).*\.(png|jpe?g|gif|svg|webp|pdf|mp[34]|wav|canvas|excalidraw)")
 _MOST_ALIASES = 8
@@ -92,7 +92,7 @@ class _Notes:
 
 
 def _split(source: Source) -> tuple[dict[str, Any], str]:
-    text = "".join(source.lines())
+    text = re.sub(r"\r\n?", "\n", "".join(source.lines()))
     front = _FRONT_MATTER.match(text)
     if not front:
         return {}, text

@@ -93,7 +93,17 @@ class Chain(BaseModel):
     end: Brief
 
 
+class Rows(Answer):
+    columns: list[Brief]
+    rows: list[list[Brief | int | float | bool | None]]
+
+
 class Facts(Answer):
+    answers: list[Brief | int | float | bool] | None = Field(default=None, description="Absent if we cannot tell.")
+    answers_in_all: int | None = Field(default=None, description="Given where `answers` is cut. Run `sparql` for all.")
+    confidence: float | None = None
+    reading: Brief | None = Field(default=None, description="The question as it was understood. Check it.")
+    sparql: str | None = None
     facts: list[Fact]
     chains: list[Chain] = []
 
@@ -101,6 +111,7 @@ class Facts(Answer):
 class Neighbours(Answer):
     entity: Brief
     total: int
+    relations: Counts = Field(default={}, description="How many of those facts each has.")
     facts: list[Fact]
 
 
@@ -142,5 +153,12 @@ class Graph(BaseModel):
     licence: Brief | None = None
 
 
+class Sparql(BaseModel):
+    types: Briefs
+    predicates: Briefs
+    example: str
+
+
 class Described(Answer):
     kgs: list[Graph]
+    sparql: Sparql | None = None

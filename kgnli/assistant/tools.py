@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from inspect import cleandoc
 from itertools import islice
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
@@ -13,6 +13,7 @@ from kgnli.assistant import answers
 from kgnli.io import limits
 from kgnli.io.errors import InputError, excerpt, suggest
 from kgnli.kg.statistics import describe
+from kgnli.retrieval.augmented.verdicts import with_typed_answers
 from kgnli.retrieval.entities import LONGEST_CHAIN, Entities, Named
 from kgnli.retriever import Retriever
 
@@ -22,6 +23,8 @@ _ENTITIES = 10
 _CHAINS = 5
 _RELATIONS = 30
 _EXAMPLES = 3
+_ROWS, _COLUMNS = 200, 20
+_LONGEST_ANSWERS = 6000  # Characters, and as many for their query.
 _LONGEST_SCHEMA = 6000  # Characters.
 
 
@@ -64,7 +67,9 @@ class Tool(BaseModel, ABC):
 
 
 class SearchFacts(Tool):
-    """Find the facts of the knowledge graph that bear on a question, best first. Start with this tool.
+    """Answer a question from the knowledge graph, with the facts that bear on it, best first. Start with this tool.
+
+    It can count, compare, negate and take the most or least. `answers` is absent if it cannot tell.
 
     Where an answer lies several facts away from what the question names, `chains` says which facts lead to it.
     """
@@ -82,6 +87,7 @@ class SearchFacts(Tool):
         most = self.k or _MOST_FACTS
         facts = _facts(retriever, found.slice(0, most).to_pylist())
         chains = [chain for chain in columns["chains"][0].as_py() if max(chain["facts"]) < most][:most]
+        verdict = _verdict(with_typed_answers(columns.drop_columns("knowledge").to_pylist()[0]))
         cut = len(found) > most and f"These are the first {most} of {len(found):,} facts."
 
         def page_of(count: int) -> answers.Facts:
@@ -93,7 +99,9 @@ class SearchFacts(Tool):
                 if self.start <= max(chain["facts"]) < end
             ]
             note = _said(columns["retrieval_note"][0].as_py(), cut, _more(len(facts), end, "facts"))
-            return answers.Facts(facts=facts[self.start : end], chains=own, note=note)
+            return answers.Facts(
+                facts=facts[self.start : end], chains=own, note=note, **({} if self.start else verdict)
+            )
 
         return answers.longest_page(len(facts[self.start :]), page_of)
 
@@ -142,6 +150,7 @@ class Neighbours(Tool):
 
     entity: Name
     relation: Annotated[str, Field(max_length=500)] | None = Field(default=None, description="Only this relation.")
+    direction: Literal["out", "in", "both"] = Field(default="both", description="`out`: the entity is the head.")
     start: Start = 0
 
     def answer(self, retriever: Retriever) -> answers.Neighbours:
@@ -153,12 +162,17 @@ class Neighbours(Tool):
             known = entities.relations_of(entities.facts_of(named))
             cause = f"{excerpt(name)} has no fact of the relation {excerpt(self.relation)}"
             raise InputError(cause, f"Its relations are: {', '.join(map(excerpt, _commonest(known)))}.")
+        if self.direction != "both":
+            graphs = entities.graphs
+            ends = graphs.head if self.direction == "out" else graphs.tail
+            facts = facts[(ends[facts] == named.concept) | ~graphs.column("is_directed")[facts]]
+        totals = _commonest(entities.relations_of(facts))
         rows = entities.one_of_each_in_turn(facts)[self.start : self.start + _NEIGHBOURS]
         listed = _facts(retriever, entities.graphs.facts(rows).to_pylist())
 
         def page_of(count: int) -> answers.Neighbours:
             note = _said(namesakes, _more(len(facts), self.start + count, "facts"))
-            return answers.Neighbours(entity=name, total=len(facts), facts=listed[:count], note=note)
+            return answers.Neighbours(entity=name, total=len(facts), relations=totals, facts=listed[:count], note=note)
 
         return answers.longest_page(len(listed), page_of)
 
@@ -203,7 +217,7 @@ class Connect(Tool):
 
 
 class DescribeGraph(Tool):
-    """Say what the knowledge graph holds: its size, types, relations, best connected entities and a few facts."""
+    """Say what the knowledge graph holds: its size, types, relations, a few facts, and its terms in SPARQL."""
 
     tool_name = "describe_graph"
     gives = answers.Described
@@ -228,6 +242,12 @@ class DescribeGraph(Tool):
                     examples=_facts(retriever, graph.facts(spread).to_pylist()),
                 )
             )
+        sparql = None
+        if len(retriever.engine.graphs.triples) and not self.start:
+            rdf = retriever.engine.rdf
+            sparql = answers.Sparql(
+                types=rdf.terms.types[:200], predicates=rdf.terms.predicates[:200], example=rdf.example()
+            )
         is_cut = any(
             len(graph.relations) > min(len(kg.relations), len(kg.relation_schema))
             for graph, kg in zip(graphs, kgs, strict=True)
@@ -236,13 +256,38 @@ class DescribeGraph(Tool):
         def page_of(count: int) -> answers.Described:
             end = self.start + count
             note = _said(is_cut and "Only the commonest relations are listed.", _more(len(kgs), end, "KGs"))
-            return answers.Described(kgs=kgs[self.start : end], note=note)
+            return answers.Described(kgs=kgs[self.start : end], note=note, sparql=sparql)
 
         return answers.longest_page(len(kgs[self.start :]), page_of)
 
 
+class RunQuery(Tool):
+    """Run a read-only SPARQL query on the knowledge graph. describe_graph gives its terms and a working query.
+
+    An entity's name is its rdfs:label. The prefixes e:, r:, t:, rdfs: and xsd: are declared already.
+    """
+
+    tool_name = "run_query"
+    gives = answers.Rows
+
+    query: Text
+    start: Start = 0
+
+    def answer(self, retriever: Retriever) -> answers.Rows:
+        found = retriever.sparql(self.query)
+        if len(found.columns) > _COLUMNS:
+            raise InputError(f"the query has more than {_COLUMNS} columns", "Select fewer.")
+
+        def page_of(count: int) -> answers.Rows:
+            end = self.start + count
+            note = _said(found.note, _more(len(found.rows), end, "rows"))
+            return answers.Rows(columns=found.columns, rows=found.rows[self.start : end], note=note)
+
+        return answers.longest_page(len(found.rows[self.start : self.start + _ROWS]), page_of)
+
+
 TOOLS: dict[str, type[Tool]] = {
-    tool.tool_name: tool for tool in (SearchFacts, FindEntity, Neighbours, Connect, DescribeGraph)
+    tool.tool_name: tool for tool in (SearchFacts, FindEntity, Neighbours, Connect, DescribeGraph, RunQuery)
 }
 
 
@@ -261,6 +306,19 @@ def _one(entities: Entities, name: str) -> tuple[Named, str | None]:
         raise InputError(f"no entity is named {excerpt(name)}", remedy)
     is_shared = len(found) > 1 or len(entities.describe(found[0])["entities"]) > 1
     return found[0], f"Several entities are named {excerpt(name)}; find_entity tells them apart." if is_shared else None
+
+
+def _verdict(row: Mapping[str, Any]) -> dict[str, Any]:
+    if row["answers"] is None:
+        return {}
+    shown = row["answers"][: len(answers.first_of(dict.fromkeys(map(str, row["answers"]), 0), _LONGEST_ANSWERS))]
+    return {
+        "answers": shown,
+        "answers_in_all": len(row["answers"]) if len(shown) < len(row["answers"]) else None,
+        "confidence": row["confidence"],
+        "reading": row["reading"],
+        "sparql": row["sparql"] if len(row["sparql"]) <= _LONGEST_ANSWERS else None,
+    }
 
 
 def _facts(retriever: Retriever, rows: Iterable[Mapping[str, Any]]) -> list[answers.Fact]:

@@ -9,6 +9,7 @@ from kgnli.cli import (
     mcp,
     predict,
     process,
+    rdf,
     retrieve,
     sections,
     serve,
@@ -28,6 +29,7 @@ app.command()(workspaces.upgrade)
 app.command(hidden=True)(workspaces.stage)
 app.command()(retrieve.augment)
 app.command()(retrieve.query)
+app.command()(rdf.sparql)
 app.command()(show.show)
 app.command()(diff.diff)
 app.command(cls=evaluate.ManyMethods)(evaluate.evaluate)
@@ -38,6 +40,7 @@ app.command()(study.study)
 app.command()(serve.serve)
 app.command()(mcp.mcp)
 sections.kg.command()(describe.describe)
+sections.kg.command()(rdf.export)
 sections.kg.command()(stats.stats)
 app.add_typer(sections.kg, name="kg")
 app.add_typer(sections.data, name="data")

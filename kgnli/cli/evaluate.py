@@ -96,10 +96,12 @@ def _print_result(result: Mapping[str, Any]) -> None:
         say(f"{answers['questions']:,} questions with answers{left_out}.")
         print_faults(answers["faults"])
     say()
-    names = list(next(iter(methods.values()))["intervals"])
+    names = list(dict.fromkeys(name for each in methods.values() for name in each["intervals"]))
 
     def cell(scores: Mapping[str, Any], name: str) -> str:
-        is_brief = name.startswith("recall") and name != f"recall@{k}"
+        if name not in scores:
+            return "-"
+        is_brief = name == "unanswered" or (name.startswith("recall") and name != f"recall@{k}")
         return f"{scores[name]:.3f}" if is_brief else with_interval(scores, name)
 
     rows = [(name, *(cell(each, key) for key in names), f"{each['ms_per_pair']:.1f}") for name, each in methods.items()]
@@ -108,10 +110,24 @@ def _print_result(result: Mapping[str, Any]) -> None:
     if answers:
         say(f"Whole chain: the {k} facts hold a chain to an answer. First chain: the best one ends in an answer.")
     for name, each in methods.items():
+        if "by_kind" in each:
+            _print_kinds(name, each)
         if each.get("worst_misses"):
             say()
             say(f"== Worst misses of {name}")
             print_table(("", "", ""), [row for miss in each["worst_misses"] for row in _miss_rows(miss)])
+
+
+def _print_kinds(method: str, scores: Mapping[str, Any]) -> None:
+    from kgnli.retrieval.evaluation.answers import OUTCOMES, SURE
+
+    say()
+    say(f"== Answers of {method}. One is right only if the whole set is.")
+    kinds = scores["by_kind"] | {f"(confidence of {SURE} or more)": scores["confident"]}
+    rows = [
+        (kind, f"{each['questions']:,}", *(f"{each[name]:.3f}" for name in OUTCOMES)) for kind, each in kinds.items()
+    ]
+    print_table(("kind", "questions", *OUTCOMES), rows, right=("questions", *OUTCOMES))
 
 
 def _miss_rows(miss: Mapping[str, Any]) -> list[tuple[str, str, str]]:

@@ -42,7 +42,7 @@ def _print_part(method: str, part: Mapping[str, Any]) -> None:
     if "after" not in part:
         say("They are too few to hold any out, so there is no score.")
         return
-    names = [name for name in part["after"] if name != "intervals"]
+    names = [name for name in part["after"]["intervals"] if name in part["after"]]
     rows = [(when, *(with_interval(part[when], name) for name in names)) for when in ("before", "after")]
     say()
     print_table((f"{part['held_out']:,} held out", *(TITLES.get(name, name) for name in names)), rows)

@@ -15,13 +15,14 @@ from rich.table import Table
 from rich.text import Text
 
 from kgnli.io.errors import excerpt
-from kgnli.retrieval.facts import ENDS, SIDES, is_undirected
+from kgnli.retrieval.facts import ENDS, SIDES, in_words, is_undirected
 
 if TYPE_CHECKING:
     from kgnli.kg.store import Graph
 
 _EDGES_SHOWN = 20
 _PATHS_SHOWN = 8
+_ANSWERS_SHOWN = 200
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -87,22 +88,39 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], right: 
 
 def print_example(example: Mapping[str, Any]) -> None:
     """A pair with its facts. Each word that a fact answers to is followed by that fact's number."""
+    from kgnli.retrieval.augmented.verdicts import with_typed_answers
+
     is_graph = "premise_linked" in example
     facts = example["knowledge"][: _EDGES_SHOWN if is_graph else None]
     rows: list[tuple[object, object]] = [(side, _marked(example[side], side, facts)) for side in SIDES if example[side]]
     rows += [(name, example[name]) for name in ("label", "prediction") if example.get(name)]
     print_table(("", ""), ((Text(str(name), "bold"), text) for name, text in rows))
     say()
+    note = example.get("retrieval_note")
+    is_question = example.get("confidence") is not None
+    if is_question:
+        _print_answer(with_typed_answers(example))
     if is_graph:
         _print_graph(example)
     _print_chains(facts, example.get("chains", ()))
     print_facts(facts)
-    note = example.get("retrieval_note")
-    if note:
+    if note and not is_question:
         say(note)
     more = len(example["knowledge"]) - len(facts)
     if more:
         say(f"And {more:,} more edges, which --json lists.")
+
+
+def _print_answer(example: Mapping[str, Any]) -> None:
+    if example["answers"] is not None:
+        answer = Text(printable(in_words(example["answers"], _ANSWERS_SHOWN)), "bold")
+        rows = [("answer", answer), ("read as", example["reading"]), ("confidence", f"{example['confidence']:.2f}")]
+        print_table(("", ""), ((Text(name, "bold"), cell) for name, cell in rows))
+    if example["retrieval_note"]:
+        say(example["retrieval_note"])
+    if len(example["answers"] or ()) > _ANSWERS_SHOWN:
+        say("--json lists them all.")
+    say()
 
 
 def _print_chains(facts: Sequence[Mapping[str, Any]], chains: Sequence[Mapping[str, Any]]) -> None:

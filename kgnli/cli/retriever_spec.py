@@ -63,7 +63,7 @@ class RetrieverSpec:
 def _options_of(workspace: "Workspace", name: str) -> "RetrievalOptions":
     """What params.yaml sets for a retrieval, with the revision of the encoder that it was built with."""
     from kgnli.retrieval.augmented.reader import open_augmented
-    from kgnli.retrieval.methods.fitted import FIT
+    from kgnli.retrieval.fitted import FIT
     from kgnli.retrieval.options import RetrievalOptions
 
     retrieval = workspace.params.entry("retrievals", name)

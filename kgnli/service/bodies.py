@@ -114,6 +114,13 @@ class Knowledge(BaseModel):
 
 class Chained(Knowledge):
     chains: Chains  # type: ignore[valid-type]
+    answers: list[str | int | float | bool] | None = Field(
+        description="Every answer, or null if we cannot tell or it is no question."
+    )
+    answer_type: str | None
+    confidence: float | None
+    reading: str | None = Field(description="The question as it was understood.")
+    sparql: str | None
 
 
 class Prediction(Knowledge):

@@ -9,6 +9,7 @@ from pydantic_core import to_json
 
 from kgnli.io import limits
 from kgnli.io.interrupts import interruption_point
+from kgnli.retrieval.augmented.verdicts import with_typed_answers
 from kgnli.retrieval.facts import SIDES
 
 Row = dict[str, Any]
@@ -49,8 +50,11 @@ def _with_facts(row: Row, facts: Iterable[Row], total: int, share: int) -> Row:
             limit = limits.ANSWER
             break
         kept.append(fact)
-    row = row | {"knowledge": kept}
+    row = with_typed_answers(row) | {"knowledge": kept}
     left_out = {"knowledge": total - len(kept)}
+    if len(row.get("answers") or ()) > limits.SERVED_ANSWERS.value:
+        said = f"The {len(row['answers']):,} answers are left out: {limits.SERVED_ANSWERS.exceeded()}"
+        row |= {"answers": None, "retrieval_note": said}
     for side in SIDES:
         name = f"{side}_concepts"
         concepts = row.get(name)

@@ -17,7 +17,7 @@ from kgnli.pipeline.links import link_inputs
 from kgnli.pipeline.params import Params, RetrievalParams
 from kgnli.pipeline.upgrade import can_upgrade
 from kgnli.pipeline.workspace import Workspace
-from kgnli.retrieval.methods.fitted import FIT, read_fitted
+from kgnli.retrieval.fitted import FIT, read_fitted
 from kgnli.retrieval.options import RetrievalOptions, ignored_by
 from kgnli.retrieval.pairs import Pairs, open_pairs
 

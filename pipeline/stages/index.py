@@ -10,7 +10,7 @@ from kgnli.io.progress import log
 from kgnli.pipeline.stages import inputs
 from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.augmented.choices import queries_of
-from kgnli.retrieval.methods.fitted import FIT
+from kgnli.retrieval.fitted import FIT
 from kgnli.retrieval.options import RetrievalOptions
 
 

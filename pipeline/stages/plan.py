@@ -12,7 +12,7 @@ from kgnli.pipeline.fingerprints import fingerprint
 from kgnli.pipeline.grid import all_cells
 from kgnli.pipeline.params import EmbedParams, RetrievalParams
 from kgnli.pipeline.workspace import Workspace
-from kgnli.retrieval.methods.fitted import FIT
+from kgnli.retrieval.fitted import FIT
 from kgnli.retrieval.options import RetrievalOptions
 
 IDLE: dict[str, Any] = {}

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from kgnli.io.atomic import atomic_folder, write_json
 from kgnli.io.errors import InputError
@@ -14,6 +13,7 @@ from kgnli.kg.union import GraphUnion
 from kgnli.pipeline.stages import inputs
 from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.augmented.reader import open_augmented
+from kgnli.retrieval.augmented.schema import GOLD_ANSWERS
 from kgnli.trials.options import TrialRunOptions
 from kgnli.trials.plan import Examples, Plan
 from kgnli.trials.result import RECORD, ROWS, Trial
@@ -61,5 +61,6 @@ def _check_finished(result: Trial, options: TrialRunOptions) -> None:
 
 
 def _has_answers(path: Path) -> bool:
-    table: pa.Table = pq.read_table(path, columns=sorted({"label", "answers"} & set(pq.read_schema(path).names)))
+    file = open_augmented(path)[0]
+    table: pa.Table = file.read(sorted({"label", GOLD_ANSWERS} & set(file.schema_arrow.names)))
     return any(column.null_count < len(column) for column in table.columns)

@@ -1,7 +1,7 @@
 """A batch's rankings as columns, the form in which they reach the parquet."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,9 @@ import pyarrow as pa
 from kgnli.kg.arrays import Ids
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.augmented.schema import CHAINS, FACT, NOTE, RETRIEVED, SPAN
+from kgnli.retrieval.augmented.verdicts import verdict_columns
 from kgnli.retrieval.facts import Chain, Span
-from kgnli.retrieval.ranking import Hit, Ranking
+from kgnli.retrieval.ranking import Hit, Ranking, Verdict
 
 _OF_A_HIT = Hit._fields[1:]
 
@@ -23,6 +24,7 @@ class HitTable(NamedTuple):
     chains: Sequence[Sequence[Chain]]
     notes: Sequence[str | None]
     more: dict[str, pa.Array]  # For each pair, the method's own columns.
+    verdicts: Sequence[Verdict | None] = ()
 
     @classmethod
     def of(cls, found: Sequence[Ranking]) -> "HitTable":
@@ -33,7 +35,15 @@ class HitTable(NamedTuple):
         fields["spans"] = as_lists([len(hit.spans) for hit in hits], spans)
         counts = [len(ranking.hits) for ranking in found]
         facts = np.array([hit.fact for hit in hits], np.int64)
-        return cls(counts, facts, fields, [each.chains for each in found], [each.note for each in found], {})
+        return cls(
+            counts,
+            facts,
+            fields,
+            [each.chains for each in found],
+            [each.note for each in found],
+            {},
+            [each.verdict for each in found],
+        )
 
     def rankings(self) -> list[Ranking]:
         columns = {name: self.fields[name].to_pylist() for name in _OF_A_HIT}
@@ -48,7 +58,10 @@ class HitTable(NamedTuple):
         knowledge = as_lists(self.counts, pa.StructArray.from_arrays(fields, fields=FACT))
         chains = pa.array([[chain._asdict() for chain in own] for own in self.chains], CHAINS.type)
         schema = pa.schema([*RETRIEVED, *((name, column.type) for name, column in self.more.items())])
-        return pa.record_batch([knowledge, chains, pa.array(self.notes, NOTE.type), *self.more.values()], schema=schema)
+        said = zip_longest((verdict and verdict.note for verdict in self.verdicts), self.notes)
+        notes = pa.array([" ".join(filter(None, own)) or None for own in said], NOTE.type)
+        verdicts = verdict_columns(self.verdicts, len(self.counts))
+        return pa.record_batch([knowledge, chains, notes, *verdicts, *self.more.values()], schema=schema)
 
 
 def as_lists(lengths: Sequence[int] | Ids, values: pa.Array) -> pa.ListArray:

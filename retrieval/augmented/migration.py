@@ -1,8 +1,9 @@
-"""Format 1 as it is read. It kept no span's role and no chains, so they are inferred, here and nowhere else."""
+"""Earlier formats as they are read. 2 has no answers. 1 also has no chains and no spans' roles, which are inferred."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -10,7 +11,16 @@ import pyarrow.parquet as pq
 
 from kgnli.kg.fact_ids import fact_id
 from kgnli.kg.text import concept_name, relation_key, words
-from kgnli.retrieval.augmented.schema import CHAINS, KNOWLEDGE, NOTE, PAIR_COLUMNS, RETRIEVED, Output
+from kgnli.retrieval.augmented.schema import (
+    CHAINS,
+    GOLD_ANSWERS,
+    KNOWLEDGE,
+    NOTE,
+    PAIR_COLUMNS,
+    RETRIEVED,
+    VERDICT,
+    Output,
+)
 from kgnli.retrieval.facts import SIDES
 
 Row = Mapping[str, Any]
@@ -18,12 +28,16 @@ _LINKING_METHODS = ("joins ", "a path through", "nothing joins", "leads from", "
 _LEAST_ALIKE = 0.6
 
 
-def is_format_1(file: pq.ParquetFile) -> bool:
+def format_of(file: pq.ParquetFile) -> int:
     """By its columns, as another tool may have saved the file without the metadata."""
-    return not any(column.path.startswith("knowledge.") and column.name == "role" for column in file.schema)
+    if not any(column.path.startswith("knowledge.") and column.name == "role" for column in file.schema):
+        return 1
+    return 3 if {column.name for column in VERDICT} <= set(file.schema_arrow.names) else 2
 
 
 def migrated_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
+    if "output" in metadata:
+        return metadata
     graphs, per_side = (metadata.get("method") == name for name in ("subgraph", "heuristic"))
     added = graphs and metadata["params"]["hops"] != "concepts"
     return {"output": Output(not (graphs or per_side), per_side, graphs, added)._asdict()} | metadata
@@ -37,38 +51,60 @@ def migrated_row(row: Row) -> Row:
     return {**row, KNOWLEDGE.name: facts, CHAINS.name: list(_chains(facts)), NOTE.name: None}
 
 
-class Format1File(pq.ParquetFile):  # type: ignore[misc]
+class EarlierFile(pq.ParquetFile):  # type: ignore[misc]
     """Its rows are migrated only for a reader that asks for what they lack."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._is_format_1 = format_of(self) == 1
+
+    @property
+    def schema_arrow(self) -> pa.Schema:
+        return self._migrated(super().schema_arrow.empty_table(), None).schema
 
     def read_row_group(self, i: int, columns: list[str] | None = None, use_threads: bool = True) -> pa.Table:
         if self._has(columns):
             return super().read_row_group(i, columns, use_threads)
-        return _migrated(super().read_row_group(i, use_threads=use_threads), columns)
+        return self._migrated(super().read_row_group(i, use_threads=use_threads), columns)
 
     def read(self, columns: list[str] | None = None) -> pa.Table:
-        return super().read(columns) if self._has(columns) else _migrated(super().read(), columns)
+        return super().read(columns) if self._has(columns) else self._migrated(super().read(), columns)
 
     def iter_batches(self, batch_size: int = 65_536, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
         if self._has(columns):
             yield from super().iter_batches(batch_size, columns=columns)
         else:
             for batch in super().iter_batches(batch_size):
-                yield from _migrated(pa.table(batch), columns).to_batches()
+                yield from self._migrated(pa.table(batch), columns).to_batches()
 
     def _has(self, columns: list[str] | None) -> bool:
-        unchanged = {column.path for column in self.schema} - {column.name for column in RETRIEVED}
+        changed = RETRIEVED if self._is_format_1 else VERDICT
+        unchanged = {*super().schema_arrow.names, *(column.path for column in self.schema)}
+        unchanged -= {GOLD_ANSWERS, *(column.name for column in changed)}
         return columns is not None and unchanged.issuperset(columns)
 
-
-def _migrated(table: pa.Table, columns: list[str] | None) -> pa.Table:
-    rows = [migrated_row(row) for row in table.select([*SIDES, KNOWLEDGE.name]).to_pylist()]
-    table = table.drop_columns(KNOWLEDGE.name)
-    # A source's own column may have a name that is reserved now.
-    taken = [column.name for column in RETRIEVED]
-    table = table.rename_columns([f"source_{name}" if name in taken else name for name in table.column_names])
-    for at, column in enumerate(RETRIEVED, len(PAIR_COLUMNS)):
-        table = table.add_column(at, column, pa.array([row[column.name] for row in rows], column.type))
-    return table if columns is None else table.select(list(dict.fromkeys(name.partition(".")[0] for name in columns)))
+    def _migrated(self, table: pa.Table, columns: list[str] | None) -> pa.Table:
+        added = {column: pa.nulls(len(table), column.type) for column in VERDICT}
+        if self._is_format_1:
+            rows = [migrated_row(row) for row in table.select([*SIDES, KNOWLEDGE.name]).to_pylist()]
+            table = table.drop_columns(KNOWLEDGE.name)
+            added = {
+                column: pa.array([row[column.name] for row in rows], column.type)
+                for column in (KNOWLEDGE, CHAINS, NOTE)
+            } | added
+        # A source's own column may have a name that is reserved now.
+        renamed = {name: f"source_{name}" for name in (GOLD_ANSWERS, *(column.name for column in added))}
+        if "answers" in table.column_names and pa.types.is_list(table["answers"].type):
+            renamed["answers"] = GOLD_ANSWERS
+        metadata = table.schema.metadata
+        table = table.rename_columns([renamed.get(name, name) for name in table.column_names])
+        first = len(PAIR_COLUMNS) + len(RETRIEVED) - len(added)
+        for at, (column, values) in enumerate(added.items(), min(first, table.num_columns)):
+            table = table.add_column(at, column, values)
+        table = table.replace_schema_metadata(metadata)
+        return (
+            table if columns is None else table.select(list(dict.fromkeys(name.partition(".")[0] for name in columns)))
+        )
 
 
 def _migrated_fact(row: Row, fact: Row) -> Row:

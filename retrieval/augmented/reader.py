@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kgnli.io.errors import InputError
-from kgnli.retrieval.augmented.migration import Format1File, is_format_1, migrated_metadata
+from kgnli.retrieval.augmented.migration import EarlierFile, format_of, migrated_metadata
 from kgnli.retrieval.augmented.schema import FORMAT_VERSION, KNOWLEDGE, METADATA_KEY, PAIR_COLUMNS
 
 
@@ -27,8 +27,8 @@ def open_augmented(path: Path) -> tuple[pq.ParquetFile, dict[str, Any]]:
     if metadata.get("format_version", 0) > FORMAT_VERSION:
         cause = f"this file has format {metadata['format_version']}, and this kgnli reads up to {FORMAT_VERSION}"
         raise InputError(cause, "Upgrade kgnli.", file=path)
-    if is_format_1(file):
-        return Format1File(path), metadata and migrated_metadata(metadata)
+    if format_of(file) < FORMAT_VERSION:
+        return EarlierFile(path), metadata and migrated_metadata(metadata)
     return file, metadata
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 METADATA_KEY = b"kgnli"
 
 SPAN = pa.struct(
@@ -36,12 +36,21 @@ KNOWLEDGE = pa.field("knowledge", pa.list_(FACT), nullable=False)
 CHAIN = pa.struct([("facts", pa.list_(pa.int32())), ("end", pa.string()), ("score", pa.float32())])
 CHAINS = pa.field("chains", pa.list_(CHAIN), nullable=False)
 NOTE = pa.field("retrieval_note", pa.string())
-RETRIEVED = (KNOWLEDGE, CHAINS, NOTE)  # The columns of every method.
+VERDICT = (
+    pa.field("answers", pa.list_(pa.string())),
+    pa.field("answer_type", pa.string()),
+    pa.field("confidence", pa.float64()),
+    pa.field("reading", pa.string()),
+    pa.field("sparql", pa.string()),
+)
+RETRIEVED = (KNOWLEDGE, CHAINS, NOTE, *VERDICT)  # The columns of every method.
 PAIR_COLUMNS = ("id", "premise", "hypothesis", "label")
 GOLD = "gold"  # A carried column; where the source has lists in it, they are kept as JSON text.
+GOLD_ANSWERS = "gold_answers"  # The source's own `answers`.
 # A source's columns never take these names, whichever method or command wrote the file.
 RESERVED = (
     *PAIR_COLUMNS,
+    GOLD_ANSWERS,
     *(column.name for column in RETRIEVED),
     *("premise_concepts", "hypothesis_concepts", "premise_linked", "hypothesis_linked"),
     *("prediction", "probabilities", "effects", "truncated", "choice_facts"),

@@ -9,6 +9,8 @@ import pyarrow as pa
 from kgnli.io.errors import InputError, excerpt
 from kgnli.io.tables.records import parse_json
 from kgnli.kg.text import concept_name
+from kgnli.kg.values import Kind, parse
+from kgnli.retrieval.answers.comparison import comparable
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.evaluation import measures
 from kgnli.retrieval.evaluation.gold import Key, keys_of, parse_gold
@@ -17,6 +19,8 @@ from kgnli.retrieval.ranking import Ranking
 
 ANSWERS = "answers"
 CHAINS = "gold_chains"
+OUTCOMES = ("right", "wrong", "unanswered")
+SURE = 0.9
 _SHOWN = 5
 
 
@@ -25,6 +29,7 @@ class Asked(NamedTuple):
     pair: Pair
     answers: list[str]
     chains: list[set[Key]]
+    kind: str | None = None
 
 
 def has_answers(schema: pa.Schema) -> bool:
@@ -42,7 +47,9 @@ def asked_in(batches: Iterable[pa.RecordBatch], file: object) -> list[Asked]:
             raise InputError(f"the chains of '{row['id']}' are {excerpt(listed)}", remedy, file=file)
         chains = [list(parse_gold(chain, file)) for chain in listed]
         answers = row.get(ANSWERS) or [_end_of(chain, row["premise"]) for chain in chains]
-        found.append(Asked(row["id"], (row["premise"], row["hypothesis"]), answers, list(map(set, chains))))
+        found.append(
+            Asked(row["id"], (row["premise"], row["hypothesis"]), answers, list(map(set, chains)), row.get("kind"))
+        )
     return found
 
 
@@ -58,17 +65,22 @@ class AnswerScorer:
             raise InputError("no question has an answer", "Fill in the `answers` column.", file=file)
         self.concepts = [{at for answer in each.answers for at in self._linker.named(answer)} for each in self.asked]
 
-    def faults(self) -> dict[str, list[Asked]]:
-        unnamed = [
-            each
-            for each in self.asked
-            if not any(any(self._linker.candidates(text)) or self._linker.plurals(text) for text in each.pair)
-        ]
-        lacking = [each for each, known in zip(self.asked, self.concepts, strict=True) if not known]
+    def faults(self, is_sound: Iterable[bool]) -> dict[str, list[Asked]]:
+        """Why the others may have failed. A number, a yes or a no need not be in the KG."""
+        lacking = []
+        unnamed = []
+        for each, known, sound in zip(self.asked, self.concepts, is_sound, strict=True):
+            if sound or comparable(each.answers) <= {"yes", "no"} or parse(each.answers[0]).kind == Kind.NUMBER:
+                continue
+            if not known:
+                lacking.append(each)
+            if not any(any(self._linker.candidates(text)) or self._linker.plurals(text) for text in each.pair):
+                unnamed.append(each)
         return {"no answer is in the KG": lacking, "it names no entity of the KG": unnamed}
 
-    def describe(self) -> dict[str, Any]:
-        return {"questions": len(self.asked), "without_answers": self._left_out, "faults": counted(self.faults())}
+    def describe(self, rankings: Sequence[Ranking]) -> dict[str, Any]:
+        faults = self.faults(outcome == "right" for outcome in self._outcomes(rankings))
+        return {"questions": len(self.asked), "without_answers": self._left_out, "faults": counted(faults)}
 
     def score(self, rankings: Sequence[Ranking]) -> dict[str, Any]:
         names = self._linker.graphs.names
@@ -80,8 +92,30 @@ class AnswerScorer:
             found = {key for _ in ranking.hits for key in next(facts)}
             rows.append((any(chain <= found for chain in asked.chains) if asked.chains else any(ends), any(ends[:1])))
         values = dict(zip(("whole_chain", "first_chain"), np.array(rows, float).T, strict=True))
-        means = {name: round(float(each.mean()), 4) for name, each in values.items()}
-        return means | {"intervals": {name: measures.interval(each) for name, each in values.items()}}
+        outcomes = np.array(self._outcomes(rankings))
+        is_answering = any(each.verdict for each in rankings)
+        values |= {name: (outcomes == name).astype(float) for name in OUTCOMES if is_answering}
+        means: dict[str, Any] = {name: round(float(each.mean()), 4) for name, each in values.items()}
+        means["intervals"] = {name: measures.interval(each) for name, each in values.items()}
+        if is_answering:
+            kinds = np.array([each.kind or _kind_of(each.answers) for each in self.asked])
+            means["by_kind"] = {kind: _shares(outcomes[kinds == kind]) for kind in sorted(set(kinds.tolist()))}
+            is_sure = [bool(each.verdict and each.verdict.confidence >= SURE) for each in rankings]
+            means["confident"] = _shares(outcomes[np.array(is_sure) & (outcomes != "unanswered")])
+        return means
+
+    def _outcomes(self, rankings: Sequence[Ranking]) -> list[str]:
+        """An answer is right only if the whole set is. A gold name may be an alias."""
+        found = []
+        for asked, concepts, ranking in zip(self.asked, self.concepts, rankings, strict=True):
+            given = ranking.verdict and ranking.verdict.answers
+            if given is None:
+                found.append("unanswered")
+                continue
+            is_named = len(concepts) >= len(asked.answers) == len(given)
+            names = comparable(map(self._graphs.name_of, concepts)) if is_named else None
+            found.append("right" if comparable(given) in (comparable(asked.answers), names) else "wrong")
+        return found
 
     def _ends(self, pair: Pair, ranking: Ranking) -> list[str]:
         """Of its chains, and then of its lone facts: one that starts at a name in the text is a chain of one step."""
@@ -94,6 +128,19 @@ class AnswerScorer:
             if end is None and tail != graphs.nothing and not named.isdisjoint((head, tail)):
                 ends.append(graphs.names[tail if head in named else head].as_py())
         return ends
+
+
+def _kind_of(answers: Sequence[str]) -> str:
+    if comparable(answers) <= {"yes", "no"}:
+        return "yes or no"
+    return (
+        "several answers" if len(answers) > 1 else "a number" if parse(answers[0]).kind == Kind.NUMBER else "one answer"
+    )
+
+
+def _shares(outcomes: np.ndarray) -> dict[str, float]:
+    shares = {name: round(float((outcomes == name).sum() / max(len(outcomes), 1)), 4) for name in OUTCOMES}
+    return {"questions": len(outcomes), **shares}
 
 
 def counted(faults: dict[str, list[Asked]]) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def against_gold(engine: Engine, batches: Sequence[pa.RecordBatch], file: object
 def against_answers(engine: Engine, batches: Sequence[pa.RecordBatch], file: object) -> dict[str, Any]:
     scorer = AnswerScorer(engine, asked_in(batches, file), file)
     rankings, milliseconds = timed(engine, [each.pair for each in scorer.asked])
-    return {"answers": scorer.describe(), "ms_per_pair": milliseconds, **scorer.score(rankings)}
+    return {"answers": scorer.describe(rankings), "ms_per_pair": milliseconds, **scorer.score(rankings)}
 
 
 def timed(engine: Engine, pairs: Sequence[Pair]) -> tuple[list[Ranking], float]:

@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from kgnli.io.progress import progress
+from kgnli.io.tables.questions import ANSWERS
 from kgnli.retrieval.augmented.choices import has_choices, queries_of, with_choice_facts
-from kgnli.retrieval.augmented.schema import KNOWLEDGE, METADATA_KEY, NOTE, PAIR_COLUMNS
+from kgnli.retrieval.augmented.schema import GOLD_ANSWERS, KNOWLEDGE, METADATA_KEY, NOTE, PAIR_COLUMNS
 from kgnli.retrieval.execution.executor import Executor
 from kgnli.retrieval.facts import SIDES, Pair
 
@@ -35,7 +36,8 @@ class RetrievalMetrics:
         knowledge = batch[KNOWLEDGE.name]
         self.pairs += len(knowledge)
         self.pairs_with_facts += pc.sum(pc.greater(knowledge.value_lengths(), 0)).as_py() or 0
-        for note, count in zip(batch[NOTE.name].to_pylist(), knowledge.value_lengths().to_pylist(), strict=True):
+        notes = pc.if_else(batch["confidence"].is_null(), batch[NOTE.name], None)  # A question's note is on its answer.
+        for note, count in zip(notes.to_pylist(), knowledge.value_lengths().to_pylist(), strict=True):
             self.pairs_cut += bool(note and count)
         counted = knowledge.flatten().field("relation").fill_null("(sentence)").value_counts()
         self.relations.update({each["values"]: each["counts"] for each in counted.to_pylist()})
@@ -101,6 +103,7 @@ def augmented(executor: Executor, batches: Iterable[pa.RecordBatch], total: int)
         for columns in executor.columns(shards()):
             batch = sent.popleft()
             found = with_choice_facts(columns, batch)
+            batch = batch.rename_columns([GOLD_ANSWERS if name == ANSWERS else name for name in batch.schema.names])
             for at, (name, column) in enumerate(zip(found.schema, found.columns, strict=True), len(PAIR_COLUMNS)):
                 batch = batch.add_column(at, name, column)
             yield batch.replace_schema_metadata(metadata)

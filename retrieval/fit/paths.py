@@ -1,117 +1,101 @@
-"""A ranker of paths from questions and their answers. Which path a question meant is not known, and is inferred."""
+"""A ranker from questions and their answers. Which query a question meant is not known, and is inferred."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 
-from kgnli.retrieval.facts import Pair
-from kgnli.retrieval.methods.chains.features import Paths
-from kgnli.retrieval.methods.chains.ranker import Ranker, columns_of, general_weights, width_for
-from kgnli.retrieval.methods.chains.search import ChainSearch
+from kgnli.kg.arrays import NO_ID, Ids
+from kgnli.retrieval.answers.answerer import Answerer
+from kgnli.retrieval.answers.comparison import comparable
+from kgnli.retrieval.answers.execution import answers_of
+from kgnli.retrieval.answers.ranker import Ranker, arcs_in, columns_of, grams_of, renumbered, width_for
+from kgnli.retrieval.answers.search import Beam
 
-_NEARLY_BEST = 0.9  # Of the best path's F1: a path that comes this near explains the answers as well.
+_BEAM = Beam(sets=40, queries=200)  # Wider than in retrieval, since the right query may rank low before the fit.
+_NEARLY_BEST = 0.95  # Of the best query's F1: one that comes this near explains the answers as well.
+_LEAST_F1 = 0.5
 _MOST_WEIGHTS = 4_000_000
-_OF_TABLE, _OF_WEIGHTS = 0.03, 0.3  # Penalties on squares. Against a sum over examples, so more examples weigh more.
+_PENALTY = 0.02  # On squares. Against a sum over examples, so more examples weigh more.
 
 
 class Candidates(NamedTuple):
-    """One question's paths."""
+    """One question's queries. The last stands for giving no answer."""
 
-    paths: list[Paths]
-    features: np.ndarray
-    f1: np.ndarray  # Of each path's ends against the answers.
-    grams: list[list[str]]  # For each name that a path may start at.
+    scores: np.ndarray  # Without any ranker.
+    f1: np.ndarray  # (2, queries): of each one's answers, and of those without the name that it starts at.
+    cells: Ids  # In rows: a query, a place in `grams`, and a column of a table that has every arc.
+    grams: list[list[str]]  # For each name that a query may start at, and last for none.
 
     @property
     def is_right(self) -> np.ndarray:
-        return np.asarray((self.f1 > 0) & (self.f1 >= _NEARLY_BEST * self.f1.max(initial=0)))
+        return np.asarray(self.f1.max(axis=0) >= max(_LEAST_F1, _NEARLY_BEST * self.f1.max()))
 
 
-def candidates_for(search: ChainSearch, pair: Pair, answers: Collection[int]) -> Candidates:
-    """`answers` are concepts."""
-    found = search.search(pair)
-    right = np.array([node for concept in answers for node in search.adjacency.nodes_of(concept)], int)
-    scores = []
-    for level in found.levels:
-        keys = np.unique(level.walks.path.astype(np.int64) << 32 | found.answers(level, level.walks))
-        path = keys >> 32
-        count = len(level.scores)
-        ends = np.bincount(path, minlength=count)
-        hits = np.bincount(path, np.isin(keys & 0xFFFFFFFF, right), count)
-        scores.append(2 * hits / (ends + len(answers)))
-    features = np.vstack([level.features for level in found.levels] or [np.zeros((0, len(search.ranker.weights)))])
-    grams = list(map(found.question.grams, found.names))
-    return Candidates([level.paths for level in found.levels], features, np.concatenate([[], *scores]), grams)
+def candidates_for(answerer: Answerer, text: str, answers: Sequence[str]) -> Candidates:
+    graph = answerer.graph
+    prepared, _, none, candidates = answerer.parse(text, _BEAM)
+    gold = comparable(answers)
+    every = 1 + np.arange(2 * len(graph.predicates))
+    columns = cache(lambda hops: columns_of(prepared.moves, hops, graph, every).tolist())
+    topics = [*range(len(prepared.question.mentions)), NO_ID]
+    f1 = np.zeros((2, len(candidates) + 1))
+    cells = []
+    for at, each in enumerate(candidates):
+        cells += [
+            (at, topics.index(topic), column)
+            for topic, hops, move in each.taken
+            for column in columns(hops)[move]
+            if column != NO_ID
+        ]
+        if each.result is not None and np.size(each.result) <= 3 * len(gold) + 1:
+            found = comparable(answers_of(each.result, graph))
+            nodes = prepared.question.mentions[each.topic].nodes[:1].tolist() if each.topic != NO_ID else []
+            others = found - comparable(map(graph.name_of, nodes))
+            f1[:, at] = [2 * len(own & gold) / (len(own) + len(gold)) for own in (found, others)]
+    grams = [grams_of(prepared.question, topic, answerer.parser.analyser) for topic in topics]
+    scores = np.array([*(each.score - each.bonus for each in candidates), none])
+    return Candidates(scores, f1, np.array(cells, np.int64).reshape(-1, 3), grams)
 
 
-class Choices:
-    """Each question chooses one of its paths, or none. The loss is that of a softmax, summed over the right choices."""
-
-    def __init__(self, questions: Sequence[Candidates], weights: Sequence[float] | None = None) -> None:
-        """A question with no right path should choose none."""
-        self.features = np.vstack([each.features for each in questions]).astype(float)
-        self._is_right = np.concatenate([each.is_right for each in questions])
-        self._sizes = [len(each.f1) for each in questions]
-        self._starts = np.cumsum(self._sizes) - self._sizes
-        self._wants_none = ~np.logical_or.reduceat(self._is_right, self._starts)
-        self._weights = np.ones(len(questions)) if weights is None else np.array(weights)
-
-    def loss(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
-        """And its gradient by the scores."""
-        top = np.maximum(np.maximum.reduceat(scores, self._starts), 0)
-        odds = np.exp(scores - top.repeat(self._sizes)) + 1e-200
-        none = np.exp(-top) + 1e-200
-        total = np.add.reduceat(odds, self._starts) + none
-        wanted = np.add.reduceat(odds * self._is_right, self._starts) + none * self._wants_none
-        slope = odds * (
-            (self._weights / total).repeat(self._sizes) - self._is_right * (self._weights / wanted).repeat(self._sizes)
-        )
-        return float(self._weights @ np.log(total / wanted)), slope
-
-
-def fit_ranker(questions: Sequence[Candidates], steps: int) -> Ranker:
-    """Every question has a right path. The general weights stay in force for what no example asks."""
-    known, grams = _vocabulary(questions, steps)
+def fit_ranker(questions: Sequence[Candidates], arcs: int) -> Ranker:
+    """Every question has a right query. The loss is that of a softmax, summed over the right ones."""
+    known, grams = _vocabulary(questions, arcs)
     shape = (len(grams), width_for(int(known.max())))
-    choices = Choices(questions)
     held, summed = _design(questions, grams, known, shape[1])
-    general = general_weights()
-    spread = choices.features.std(axis=0) + 0.1
-    base = choices.features @ general
-    scaled = (choices.features - choices.features.mean(axis=0)) / spread
-    penalty = np.append(np.full(len(general), _OF_WEIGHTS), np.full(np.prod(shape), _OF_TABLE))
+    base = np.concatenate([each.scores for each in questions])
+    is_right = np.concatenate([each.is_right for each in questions])
+    sizes = [len(each.scores) for each in questions]
+    starts = np.cumsum(sizes) - sizes
 
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
-        change = values[: len(general)]
-        table = values[len(general) :].reshape(shape)
-        value, slope = choices.loss(base + scaled @ change + summed @ (held @ table).ravel())
-        to_table = held.T @ (slope @ summed).reshape(-1, shape[1])
-        return value + penalty @ values**2, np.append(slope @ scaled, to_table) + 2 * penalty * values
+        scores = base + summed @ (held @ values.reshape(shape)).ravel()
+        odds = np.exp(scores - np.maximum.reduceat(scores, starts).repeat(sizes)) + 1e-200
+        total = np.add.reduceat(odds, starts)
+        wanted = np.add.reduceat(odds * is_right, starts)
+        slope = odds * (1 / total.repeat(sizes) - is_right / wanted.repeat(sizes))
+        gradient = held.T @ (slope @ summed).reshape(-1, shape[1])
+        return float(
+            np.log(total / wanted).sum() + _PENALTY * values @ values
+        ), gradient.ravel() + 2 * _PENALTY * values
 
-    fitted = minimize(loss, np.zeros(len(penalty)), jac=True, method="L-BFGS-B", options={"maxiter": 60}).x
-    change = fitted[: len(general)] / spread
-    table = fitted[len(general) :].reshape(shape).astype(np.float32)
-    # The features were centred. Every text has the gram `^`, and every path one of the first six columns.
-    table[grams["^"], :6] -= choices.features.mean(axis=0) @ change
-    return Ranker((general + change).astype(np.float32), grams, table, known)
+    fitted = minimize(loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B", options={"maxiter": 60}).x
+    with_topic, without = np.sum([each.f1.max(axis=1) for each in questions], axis=0)
+    return Ranker(grams, fitted.reshape(shape).astype(np.float32), known, bool(without > with_topic))
 
 
-def _vocabulary(questions: Sequence[Candidates], steps: int) -> tuple[np.ndarray, dict[str, int]]:
-    """The steps of right paths, numbered from 1, and the commonest grams around the names that those start at."""
-    used = np.zeros(steps, bool)
+def _vocabulary(questions: Sequence[Candidates], arcs: int) -> tuple[Ids, dict[str, int]]:
+    """The arcs of right queries, numbered from 1, and the commonest grams around the names that those start at."""
+    used = np.zeros(arcs, bool)
     counts = Counter[str]()
     for each in questions:
-        starts = set()
-        for paths, is_right in zip(
-            each.paths, np.split(each.is_right, np.cumsum([len(p.start) for p in each.paths])), strict=False
-        ):
-            used[paths.steps[is_right]] = True
-            starts.update(paths.start[is_right].tolist())
-        counts.update({gram for start in starts for gram in each.grams[start]})
+        _, topics, columns = each.cells[each.is_right[each.cells[:, 0]]].T
+        used[arcs_in(columns)] = True
+        counts.update({gram for topic in set(topics.tolist()) for gram in each.grams[topic]})
     least = 1 + (len(questions) > 50)
     room = _MOST_WEIGHTS // width_for(int(used.sum()))
     common = sorted((gram for gram in counts if counts[gram] >= least), key=lambda gram: (-counts[gram], gram))[:room]
@@ -119,19 +103,13 @@ def _vocabulary(questions: Sequence[Candidates], steps: int) -> tuple[np.ndarray
 
 
 def _design(
-    questions: Sequence[Candidates], grams: dict[str, int], known: np.ndarray, width: int
+    questions: Sequence[Candidates], grams: dict[str, int], known: Ids, width: int
 ) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """The grams of each name of each question; and for each path, the cells of (names, columns) that it sums."""
+    """The grams of each name of each question; and for each query, the cells of (names, columns) that it sums."""
     rows = [sorted({grams[gram] for gram in own if gram in grams}) for each in questions for own in each.grams]
-    cells = []
-    first = 0
-    for each in questions:
-        cells += [(first + paths.start[:, None]) * width + columns_of(paths, known) for paths in each.paths]
-        first += len(each.grams)
-    lengths = np.concatenate([np.full(len(each), each.shape[1]) for each in cells])
-
-    def ones(columns: np.ndarray, lengths: Sequence[int] | np.ndarray, width: int) -> sparse.csr_array:
-        return sparse.csr_array((np.ones(len(columns)), columns, np.cumsum([0, *lengths])), (len(lengths), width))
-
-    held = ones(np.array([at for row in rows for at in row]), list(map(len, rows)), len(grams))
-    return held, ones(np.concatenate([each.ravel() for each in cells]), lengths, first * width)
+    listed = np.array([at for row in rows for at in row], np.int64)
+    held = sparse.csr_array((np.ones(len(listed)), listed, np.cumsum([0, *map(len, rows)])), (len(rows), len(grams)))
+    firsts = np.cumsum([(0, 0, 0), *((len(each.scores), len(each.grams), 0) for each in questions)], axis=0)
+    query, name, column = np.concatenate([each.cells + first for each, first in zip(questions, firsts, strict=False)]).T
+    places = query, name * width + renumbered(column, known)
+    return held, sparse.csr_array((np.ones(len(query)), places), (firsts[-1, 0], len(rows) * width))

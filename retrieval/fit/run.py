@@ -11,22 +11,20 @@ import pyarrow as pa
 from kgnli.io.errors import InputError
 from kgnli.io.progress import progress
 from kgnli.kg.store import Graph
+from kgnli.retrieval.answers.ranker import write_ranker
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.evaluation.answers import AnswerScorer, asked_in, counted, has_answers
 from kgnli.retrieval.evaluation.scorer import Scorer, has_gold, questions_of
 from kgnli.retrieval.facts import Pair
 from kgnli.retrieval.fit.paths import candidates_for, fit_ranker
 from kgnli.retrieval.fit.signals import fit_weights, shortlists
-from kgnli.retrieval.methods.chains.ranker import Ranker, write_ranker
-from kgnli.retrieval.methods.chains.search import ChainSearch
-from kgnli.retrieval.methods.fitted import write_fitted
+from kgnli.retrieval.fitted import write_fitted
 from kgnli.retrieval.methods.hybrid.signals import as_matrix
 from kgnli.retrieval.methods.weights import default_weights
 from kgnli.retrieval.options import RetrievalOptions
 
 _HELD_OUT = 0.15
 _MOST_HELD_OUT = 300
-_BEAM = 40  # Wider than in retrieval, since the right path may rank low before the fit.
 
 
 def fit(
@@ -60,18 +58,18 @@ def _fit_chains(
         )
     asked = asked_in(batches, file)
     scorer = AnswerScorer(engine, asked, file)
-    wide = ChainSearch(method.analyser, method.vectors.encoder, Ranker(), _BEAM)
+    answerer = method.answerer
     found = []
-    with progress("Finding paths", len(scorer.asked), "questions") as bar:
-        for each, answers in zip(scorer.asked, scorer.concepts, strict=True):
-            found.append(candidates_for(wide, each.pair, answers))
+    with progress("Finding queries", len(scorer.asked), "questions") as bar:
+        for each in scorer.asked:
+            found.append(candidates_for(answerer, each.pair[0], each.answers))
             bar.update()
     usable = np.array([each.is_right.any() for each in found])
-    faults = scorer.faults()
+    faults = scorer.faults(usable)
     explained = {id(each) for own in faults.values() for each in own}
     pathless = [each for each, ok in zip(scorer.asked, usable, strict=True) if not ok and id(each) not in explained]
     faults |= {
-        "no path of up to three steps was found to an answer": pathless,
+        "no query was found that gives its answers": pathless,
         "it has no answer": [each for each in asked if not each.answers],
     }
     if not usable.any():
@@ -80,14 +78,14 @@ def _fit_chains(
             f"no example can be used; for '{first.pair[0]}', {cause}", "Check that the KG is theirs.", file=file
         )
     held = _held_out([each.pair for each in scorer.asked])
-    steps = wide.steps.names
+    arcs = 2 * len(answerer.graph.predicates)
     report = {"examples": len(asked), "used": int(usable.sum()), "faults": counted(faults), "held_out": int(held.sum())}
     if held.any() and (usable & ~held).any():
         tested = AnswerScorer(engine, [scorer.asked[at] for at in np.flatnonzero(held)], file)
-        trained = fit_ranker([found[at] for at in np.flatnonzero(usable & ~held)], len(steps))
-        for when, method.search.ranker in (("before", Ranker()), ("after", trained)):
+        trained = fit_ranker([found[at] for at in np.flatnonzero(usable & ~held)], arcs)
+        for when, answerer.ranker in (("before", None), ("after", trained)):
             report[when] = tested.score(engine.rankings([each.pair for each in tested.asked]))
-    return write_ranker(fit_ranker([found[at] for at in np.flatnonzero(usable)], len(steps)), folder, steps), report
+    return write_ranker(fit_ranker([found[at] for at in np.flatnonzero(usable)], arcs), folder, answerer.graph), report
 
 
 def _fit_hybrid(

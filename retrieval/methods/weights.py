@@ -10,6 +10,6 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 @cache
 def default_weights(model: str) -> dict[str, Any]:
-    """Those of `hybrid`, `relevance` or `chains`, by feature. The first two have a triple's and a sentence's."""
+    """Those of `hybrid` or `relevance`, by feature. Each has a triple's and a sentence's."""
     weights: dict[str, Any] = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))[model]
     return weights

@@ -52,7 +52,7 @@ class Linker:
         """`forms` gives a word and, if lemmas count, its lemma."""
         self.graphs = graphs
         self.index = NameIndex(graphs, stop_words)
-        self._stop_words = stop_words
+        self.stop_words = stop_words
         self._forms = forms
         self._resolved = lru_cache(maxsize=200_000)(self._resolve)
         self._found = lru_cache(maxsize=4096)(self._find)
@@ -68,7 +68,7 @@ class Linker:
     def all_mentions(self, text: str) -> Iterator[Mention]:
         """Overlapping ones too, and a word's lemma beside the word. Only a proper name starts with a stop word."""
         for mention in self.candidates(text):
-            if mention.is_proper or folded(TOKEN.findall(text, mention.start, mention.end)[0]) not in self._stop_words:
+            if mention.is_proper or folded(TOKEN.findall(text, mention.start, mention.end)[0]) not in self.stop_words:
                 yield mention
 
     def candidates(self, text: str) -> Iterator[Mention]:
@@ -148,7 +148,7 @@ class Linker:
                 break
             _, end, word = tokens[last]
             key = f"{key} {word}"
-            is_stop = is_stop and word in self._stop_words
+            is_stop = is_stop and word in self.stop_words
             found += self._named_by(text, start, end, key, is_stop)
         return found
 

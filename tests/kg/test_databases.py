@@ -291,3 +291,25 @@ def test_a_refusal_does_not_show_the_password(postgres, cli, fault):
     assert PASSWORD not in "".join(
         [*traceback.format_exception(refusal.value), added.err, Path("params.yaml").read_text()]
     )
+
+
+LIGHTS = "Name,Height,Built\nCape Wren,31,1868\nGannet Rock,28,1855\nSkerry Point,40,1901\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LIGHTS + "Total,99,\n",
+        LIGHTS.replace(",", ";").replace(";18", ";1.8").replace(";19", ";1.9"),
+    ],
+    ids=["a row of totals", "points between thousands"],
+)
+def test_what_is_added_for_the_eye_is_no_data(text):
+    clean, dressed = (read_graph(write(f"{at}/lights.csv", each)) for at, each in enumerate((LIGHTS, text)))
+    assert rows_of(dressed, "head", "relation", "tail") == rows_of(clean, "head", "relation", "tail")
+
+
+def test_a_firm_called_total_stays_and_a_row_of_units_is_refused():
+    assert ("total",) in rows_of(read_graph(write("lights.csv", LIGHTS + "Total,35,1924\n")), "head")
+    with pytest.raises(InputError, match="row of units"):
+        read_graph(write("units.csv", LIGHTS.replace("Built\n", "Built\n,m,year\n")))

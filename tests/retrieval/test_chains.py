@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -67,7 +68,7 @@ def test_no_fact_is_listed_twice_and_no_chain_is_cut():
         assert len({fact["fact_id"] for fact in row["knowledge"]}) == len(row["knowledge"]) <= k
         assert {at for chain in row["chains"] for at in chain["facts"]} == set(range(len(row["knowledge"])))
     assert "more facts than k" in retriever.query(question, k=2).note
-    assert retriever.query("Who is Nobody?").note == "The text names no entity of the KG."
+    assert retriever.query("Nobody is here.").note == "The text names no entity of the KG."
 
 
 def test_a_chain_keeps_to_one_of_two_entities_of_a_name():
@@ -82,9 +83,12 @@ def test_a_chain_keeps_to_one_of_two_entities_of_a_name():
 
 def test_a_hub_costs_a_bounded_number_of_walks():
     hub = pd.DataFrame({"head": [f"Hull {n}" for n in range(15_000)], "relation": "home_port", "tail": "Bergen"})
-    search = Retriever(pd.concat([KG, hub]), "chains").engine.method.search
-    levels = search.search(("Who is the captain of a ship with the same home port as Grey Petrel?", "")).levels
-    assert 0 < max(len(level.walks.path) for level in levels) < 7000
+    retriever = Retriever(pd.concat([KG, hub]), "chains")
+    question = "Which ships have the same home port as Grey Petrel?"
+    results = [each.result for each in retriever.engine.method.answerer.parse(question).candidates]
+    assert any(each is None for each in results)
+    assert max(np.size(each) for each in results) < 7000
+    assert len(retriever.query(question).answers) == 15_002
 
 
 def test_abstaining_leaves_nothing_for_a_foreign_question():

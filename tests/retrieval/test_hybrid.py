@@ -14,7 +14,6 @@ from kgnli.embeddings.text.encoder import Encoder
 from kgnli.embeddings.text.hub import DEFAULT_ENCODER, Pinned, pin
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.engine import Engine
-from kgnli.retrieval.methods.chains.features import FEATURES
 from kgnli.retrieval.methods.hybrid import lexicon as lexicon_module
 from kgnli.retrieval.methods.hybrid.calibration import calibrate
 from kgnli.retrieval.methods.hybrid.lexical_signals import LexicalSignals
@@ -191,5 +190,5 @@ def test_a_large_job_shortlists_each_pair_once(tiny_encoder, monkeypatch):
 
 
 def test_the_shipped_weights_are_those_of_todays_features():
-    for model, features in {"hybrid": WEIGHTED, "relevance": EVIDENCE, "chains": FEATURES}.items():
+    for model, features in {"hybrid": WEIGHTED, "relevance": EVIDENCE}.items():
         assert list(default_weights(model)) == list(features)

@@ -1,4 +1,4 @@
-"""From the paths that a search found to chains of facts, best first."""
+"""From the queries that a search found to chains of facts, best first."""
 
 import heapq
 from collections.abc import Iterator, Sequence
@@ -6,104 +6,177 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgnli.kg.arrays import NO_ID
-from kgnli.kg.union import GraphUnion
+from kgnli.kg.arrays import NO_ID, Ids, distinct
+from kgnli.retrieval.answers import algebra as q
+from kgnli.retrieval.answers.answerer import Parsed
+from kgnli.retrieval.answers.evidence import Link, Walk, walks_for
+from kgnli.retrieval.answers.execution import Execution, TooLargeError, contains
+from kgnli.retrieval.answers.graph import QueryGraph
+from kgnli.retrieval.answers.search import Candidate
 from kgnli.retrieval.facts import Pair, Span
-from kgnli.retrieval.methods.chains.features import FEATURES
-from kgnli.retrieval.methods.chains.search import Found, Level
 from kgnli.retrieval.ranking import Hit, Unit
+from kgnli.retrieval.text.linker import Linker
 from kgnli.retrieval.text.reasons import side_of, text_at
 
-# A path's later chains give way to the first chains of less likely paths, as the likeliest may be the wrong one.
-_OF_PATH = 0.5
+# A query's later chains give way to the first chains of less likely ones, as the likeliest may be wrong.
+_OF_QUERY = 0.5
 _OF_PLACE = 1.3
-_JOINS = FEATURES.index("reaches_hypothesis")
 _FOR_JOINING = 8.0  # In log odds: whoever gives two texts wants them joined.
+_MOST_EDGES = 200_000
+_EXPLAINED = 0.5
 
 
-class RankedPath(NamedTuple):
-    found: Found
-    level: Level
-    row: int
-    share: float  # Its probability, if the text asks for any of the paths.
+class Ranked(NamedTuple):
+    parsed: Parsed
+    offset: int  # Of its window in the premise.
+    candidate: Candidate
+    share: float  # Its probability, if the text asks for any of the queries.
 
 
 class Chains:
-    def __init__(self, searches: Sequence[Found], graphs: GraphUnion) -> None:
-        """A long text has a search for each of its windows."""
-        self._graphs = graphs
-        levels = [(found, level) for found in searches for level in found.levels]
-        scores, joins = (
-            np.concatenate([[], *columns])
-            for columns in ([level.scores for _, level in levels], [level.features[:, _JOINS] for _, level in levels])
-        )
-        # The alternative to every path, that the KG does not answer the text, has log odds of 0.
-        self.confidence = float(np.exp(-np.logaddexp(-np.logaddexp.reduce(scores), 0)))
+    def __init__(
+        self,
+        pair: Pair,
+        windows: Sequence[tuple[int, Parsed]],
+        graph: QueryGraph,
+        linker: Linker,
+        answered: Candidate | None,
+    ) -> None:
+        """A long text has several windows. `answered` is the query that gave the answers."""
+        self._pair = pair
+        self._graph = graph
+        self._answered = answered
+        self._execution = Execution(graph, np.inf if answered else _MOST_EDGES)
+        nodes_of = graph.graphs.adjacency.nodes_of
+        self._goals = {
+            node: Span("hypothesis", each.start, each.end)
+            for each in linker.mentions(pair[1])
+            for node in graph.canonical[list(nodes_of(each.concept))].tolist()
+        }
+        self._goal_nodes: Ids = distinct(np.array(list(self._goals), np.int32))
+        found = [
+            (parsed, offset, each)
+            for offset, parsed in windows
+            for each in parsed.candidates
+            if each is answered or _has_facts(each)
+        ]
+        scores = np.array([each.score for *_, each in found])
+        none = min((parsed.none for _, parsed in windows), default=0)
+        # That the text asks for any of them.
+        self.confidence = float(np.exp(-np.logaddexp(none - np.logaddexp.reduce(scores), 0)))
+        joins = np.array([self._joins(each) for *_, each in found], bool)
+        self.joins = bool(joins.any())
         scores += _FOR_JOINING * joins
+        scores[[each is answered for *_, each in found]] = scores.max(initial=-np.inf) + 1e-3
         shares = np.exp(scores - np.logaddexp.reduce(scores)).tolist()
-        places = [(found, level, row) for found, level in levels for row in range(len(level.scores))]
-        self.paths = [RankedPath(*place, share) for place, share in zip(places, shares, strict=True)]
-        self.paths.sort(key=lambda path: -path.share)
+        self.ranked = sorted(
+            (Ranked(*each, share) for each, share in zip(found, shares, strict=True)), key=lambda each: -each.share
+        )
 
     def units(self, least_share: float) -> Iterator[Unit]:
         """No two pass through the same entities, as they would where a KG states a fact in both directions."""
         waiting = [
-            (-(path.share**_OF_PATH), at, 0)
-            for at, path in enumerate(self.paths)
-            if path.share >= least_share or not at
+            (-(each.share**_OF_QUERY), at, 0)
+            for at, each in enumerate(self.ranked)
+            if each.share >= least_share or not at
         ]
-        walks: dict[int, Iterator[tuple[list[int], list[int], int]]] = {}
+        walks = [self._walks(self.ranked[at]) for _, at, _ in waiting]
         seen: set[tuple[int, ...]] = set()
         while waiting:
             score, at, place = heapq.heappop(waiting)
-            path = self.paths[at]
-            own = walks.get(at) or walks.setdefault(at, self._walks(path))
-            walk = next((each for each in own if self._key(*each[:2]) not in seen), None)
-            if walk:
-                seen.add(self._key(*walk[:2]))
-                yield self._unit(path, *walk, -score)
-                heapq.heappush(waiting, (-(path.share**_OF_PATH) / (place + 2) ** _OF_PLACE, at, place + 1))
+            found = next((each for each in walks[at] if self._key(each[0]) not in seen), None)
+            if found:
+                seen.add(self._key(found[0]))
+                yield self._unit(self.ranked[at], *found, -score)
+                heapq.heappush(
+                    waiting, (-(self.ranked[at].share ** _OF_QUERY) / (place + 2) ** _OF_PLACE, at, place + 1)
+                )
 
-    def _key(self, nodes: list[int], facts: list[int]) -> tuple[int, ...]:
+    def _joins(self, candidate: Candidate) -> bool:
+        result = candidate.result
+        return (
+            candidate.topic != NO_ID
+            and isinstance(result, np.ndarray)
+            and bool(contains(result, self._goal_nodes).any())
+        )
+
+    def _key(self, walk: Walk) -> tuple[int, ...]:
         """A mirror image has the same relation; another relation or qualifier makes another chain."""
-        return (*nodes, *self._graphs.relation[facts].tolist(), *self._graphs.qualifiers[facts].tolist())
+        graphs = self._graph.graphs
+        facts = [link.fact for link in walk]
+        nodes = sorted({node for link in walk for node in link[2:]})
+        return (*nodes, *sorted(graphs.relation[facts].tolist()), *sorted(graphs.qualifiers[facts].tolist()))
 
-    def _walks(self, path: RankedPath) -> Iterator[tuple[list[int], list[int], int]]:
-        """One walk for each answer before a second for any. Those that meet no entity twice, and heavy ones, lead."""
-        level = path.level
-        walks = level.walks.take(np.arange(*level.walks.path.searchsorted((path.row, path.row + 1))))
-        answers = path.found.answers(level, walks)
-        revisits = (np.diff(np.sort(walks.nodes, axis=1), axis=1) == 0).sum(axis=1)
-        order = np.lexsort((-self._graphs.weight[walks.facts].min(axis=1), revisits))
-        is_repeat = np.ones(len(order), bool)
-        is_repeat[np.unique(answers[order], return_index=True)[1]] = False
-        for at in order[np.argsort(is_repeat, kind="stable")].tolist():
-            yield walks.nodes[at].tolist(), walks.facts[at].tolist(), int(answers[at])
+    def _walks(self, ranked: Ranked) -> Iterator[tuple[Walk, int]]:
+        try:
+            for walk, node in walks_for(ranked.candidate.query, self._execution, self._goal_nodes):
+                links = list({link.fact: link for link in walk if link.fact != NO_ID}.values())
+                if links:
+                    yield links, node
+        except TooLargeError:
+            return
 
-    def _unit(self, path: RankedPath, nodes: list[int], facts: list[int], answer: int, score: float) -> Unit:
-        question, names, _ = path.found
-        level = path.level
-        start, stop, steps = (column[path.row] for column in level.paths)
-        origin = names[start].span
+    def _unit(self, ranked: Ranked, walk: Walk, end: int, score: float) -> Unit:
+        graphs = self._graph.graphs
+        question = ranked.parsed.prepared.question
+        named = [each for each in q.parts_of(ranked.candidate.query) if isinstance(each, q.Named)]
+        mentions = [question.mentions[each.mention] for each in named]
+        names = {
+            node: Span("premise", ranked.offset + each.start, ranked.offset + each.end)
+            for each in mentions
+            for node in each.nodes[:64].tolist()
+        }
+        origin = next((names[node] for link in walk for node in link[2:] if node in names), None)
         hits = []
-        for at, (fact, step, word) in enumerate(
-            zip(facts, steps.tolist(), level.words[path.row].tolist(), strict=True)
-        ):
-            near, far = ("tail", "head") if step % 2 else ("head", "tail")
-            spans = [origin.naming(near)] if at == 0 else []
-            reason = f"step {at + 1} from {_quoted(question.pair, origin)}"
-            if word < len(question.words):
-                spans.append(Span("premise", *question.tokens[question.words[word]][:2]))
-                reason += f', for "{text_at(question.pair, spans[-1])}"'
-            if stop != NO_ID and at == len(facts) - 1:
-                goal = names[stop].span.naming(far)
-                spans.append(goal)
-                reason += f", to {_quoted(question.pair, goal)}"
-            side = side_of(spans) if spans else origin.side
-            hits.append(Hit(fact, side, score, reason, spans, self.confidence * path.share**_OF_PATH))
-        arrival = len(facts) - (1 if answer == nodes[-1] else 2)
-        return Unit(hits, score, self._graphs.name_in(facts[arrival], int(self._graphs.adjacency.concept[answer])))
+        for at, link in enumerate(walk):
+            ends = self._ends(link)
+            spans = [names.pop(node).naming(role) for node, role in ends if node in names]
+            reason = f"step {at + 1}" + (f" from {self._quoted(origin)}" if origin else "")
+            goals = [span for span in spans if origin and span.start != origin.start]
+            goals += [self._goals[node].naming(role) for node, role in ends if node == end and node in self._goals]
+            word = self._word_for(ranked, link.step)
+            if word:
+                spans.append(word)
+                reason += f', for "{text_at(self._pair, word)}"'
+            if goals:
+                spans += [span for span in goals if span not in spans]
+                reason += f", to {self._quoted(goals[0])}"
+            relevance = self.confidence * ranked.share**_OF_QUERY
+            hits.append(Hit(link.fact, side_of(spans) if spans else "premise", score, reason, spans, relevance))
+        arrival = next((link for link in reversed(walk) if end in link[2:]), None)
+        is_stated = arrival is not None and end < self._graph.first_added
+        concept = int(graphs.adjacency.concept[end]) if is_stated else NO_ID
+        if arrival and concept in (graphs.head[arrival.fact], graphs.tail[arrival.fact]):
+            return Unit(hits, score, graphs.name_in(arrival.fact, concept))
+        return Unit(hits, score, self._graph.name_of(end))
+
+    def _ends(self, link: Link) -> list[tuple[int, str]]:
+        """The link's nodes that are its fact's head or tail."""
+        graph = self._graph
+        origin = graph.predicate(link.step).origin
+        head, tail = (link.target, link.source) if graph.arc[link.step] % 2 else (link.source, link.target)
+        if origin != "relation":
+            return [(tail, origin)] if origin in ("head", "tail") else []
+        is_mirrored = graph.graphs.adjacency.concept[head] != graph.graphs.head[link.fact]
+        return [(tail, "head"), (head, "tail")] if is_mirrored else [(head, "head"), (tail, "tail")]
+
+    def _word_for(self, ranked: Ranked, step: int) -> Span | None:
+        question, features, chosen, moves = ranked.parsed.prepared
+        own = [move for move in ranked.candidate.moves if moves.step[move] == step]
+        if not own:
+            return None
+        fits = ranked.parsed.scores.explained[own[0]] > _EXPLAINED
+        for anchor in moves.parts[own[0], :, 2][moves.parts[own[0], :, 2] != NO_ID]:
+            fits[slice(*features.anchors[anchor])] = False
+        nearness = features.nearness(1 + int(chosen.steps.searchsorted(step))) * fits
+        token = question.tokens[int(nearness.argmax())]
+        return Span("premise", ranked.offset + token.start, ranked.offset + token.end) if nearness.max() > 0 else None
+
+    def _quoted(self, span: Span) -> str:
+        return f'"{text_at(self._pair, span)}"' + f" in the {span.side}" * bool(self._pair[1])
 
 
-def _quoted(pair: Pair, span: Span) -> str:
-    return f'"{text_at(pair, span)}"' + f" in the {span.side}" * bool(pair[1])
+def _has_facts(candidate: Candidate) -> bool:
+    """One that starts from no name or number would only list some facts of a relation."""
+    is_anchored = any(isinstance(each, q.Named | q.Within) for each in q.parts_of(candidate.query))
+    return is_anchored and not (isinstance(candidate.result, np.ndarray) and not len(candidate.result))

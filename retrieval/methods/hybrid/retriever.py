@@ -13,11 +13,12 @@ from pydantic import Field
 from kgnli.io.interrupts import interruption_point
 from kgnli.kg.arrays import Ids, distinct
 from kgnli.kg.union import GraphUnion
+from kgnli.retrieval.answers.english import is_question
 from kgnli.retrieval.augmented.schema import Output
 from kgnli.retrieval.facts import Pair, joined
+from kgnli.retrieval.fitted import read_fitted
 from kgnli.retrieval.methods.base import RetrievalMethod, best_of
 from kgnli.retrieval.methods.chains.retriever import ChainRetriever
-from kgnli.retrieval.methods.fitted import read_fitted
 from kgnli.retrieval.methods.hybrid.lexical_signals import LexicalSignals
 from kgnli.retrieval.methods.hybrid.lexicon import Floats, Lexicon
 from kgnli.retrieval.methods.hybrid.reasons import Reasons
@@ -31,12 +32,13 @@ from kgnli.retrieval.text.analyser import Analyser
 from kgnli.retrieval.text.reasons import side_of
 
 if TYPE_CHECKING:
+    from kgnli.retrieval.methods.chains.units import Chains
     from kgnli.retrieval.methods.hybrid.calibration import Calibration
     from kgnli.retrieval.methods.hybrid.dense_signals import DenseSignals
 
 _LEAST_COSINE = 0.25  # For a fact that shares no word with the pair,
 _LEAST_COSINE_ALONE = 0.3  # and where no fact does.
-_LEAST_CONFIDENCE, _LEAST_SHARE = 0.5, 0.01  # That the text asks for a chain, and for one of a given path.
+_LEAST_CONFIDENCE, _LEAST_SHARE = 0.1, 0.002  # That the text asks for a query, and for a given one.
 _JOINED_WORDS = 64
 # For each better fact between the same two concepts. Set by judgement, as the gold sets hardly have such facts.
 _REPEAT = -1.0
@@ -177,10 +179,16 @@ class HybridRetriever(RetrievalMethod):
         ]
 
     def _merged(self, pair: Pair, hits: list[Hit], swaps: Swaps) -> Ranking:
+        is_asked = not pair[1].strip() or is_question(pair[0])
+        may_ask = self.options.chains and is_asked and len(self.graphs.triples) and any(map(self.analyser.words, pair))
+        found, verdict = self._chains.chains(pair) if may_ask else (None, None)
+        return self._ranking(pair, hits, swaps, found)._replace(verdict=verdict)
+
+    def _ranking(self, pair: Pair, hits: list[Hit], swaps: Swaps, found: "Chains | None") -> Ranking:
         """The facts between swapped words, then the chains that a question asks for, then the rest."""
         above = 1 + max([0, *(hit.score or 0 for hit in hits)])
         swapped = swaps.units(pair, above + 1)
-        chains = self._chain_units(pair, above)
+        chains = self._chain_units(found, above) if found else iter(())
         rest = (Unit([hit], hit.score or 0) for hit in hits)
         first = next(chains, None)
         if first is not None and len(first.hits) <= self.options.k:
@@ -200,16 +208,12 @@ class HybridRetriever(RetrievalMethod):
                 yield unit
             mirrors.update(triple[::-1] for triple in triples)
 
-    def _chain_units(self, pair: Pair, above: float) -> Iterator[Unit]:
-        from kgnli.retrieval.methods.chains.question import is_question
-
-        if self.options.chains and self.relations and (not pair[1].strip() or is_question(pair[0])):
-            found = self._chains.chains(pair)
-            for hits, score, end in found.units(_LEAST_SHARE) if found.confidence >= _LEAST_CONFIDENCE else ():
-                # Where a source words its edges itself, as GraphRAG does, their relations may say nothing.
-                answers_a_word = any(span.role is None for hit in hits for span in hit.spans)
-                if answers_a_word or not self.lexicon.is_sentence(np.array([hit.fact for hit in hits])).all():
-                    yield Unit([hit._replace(score=above + score) for hit in hits], above + score, end)
+    def _chain_units(self, found: "Chains", above: float) -> Iterator[Unit]:
+        for hits, score, end in found.units(_LEAST_SHARE) if found.confidence >= _LEAST_CONFIDENCE else ():
+            # Where a source words its edges itself, as GraphRAG does, their relations may say nothing.
+            answers_a_word = any(span.role is None for hit in hits for span in hit.spans)
+            if answers_a_word or not self.lexicon.is_sentence(np.array([hit.fact for hit in hits])).all():
+                yield Unit([hit._replace(score=above + score) for hit in hits], above + score, end)
 
     def _may_match(self, pair: Pair) -> bool:
         return any(map(self.analyser.words, pair)) if self._is_small else self.lexicon.holds(self._terms(pair))

@@ -1,8 +1,14 @@
 """Who does what to whom. "Who manages Bo?" is not answered by one whom Bo manages, however well the rest fits."""
 
 import re
-from collections.abc import Container, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Container, Iterator, Sequence
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from kgnli.retrieval.answers.graph import QueryGraph
+from kgnli.retrieval.answers.question import Question
+from kgnli.retrieval.text.analyser import Analyser
 
 Role = Literal["subject", "object"]
 
@@ -19,6 +25,30 @@ _BE = ("is", "are", "was", "were")
 class Verb(NamedTuple):
     text: str
     role: Role  # Of a relation's head, or of a name in a question.
+
+
+class VerbRule:
+    def __init__(self, graph: QueryGraph, templates: Sequence[str], analyser: Analyser) -> None:
+        self._analyser = analyser
+        # By a verb's stem and the role of the name that a step starts at, the steps that start at the other end.
+        self._reversed: dict[tuple[str, Role], list[int]] = {}
+        for at, verb in enumerate(map(verb_of, templates)):
+            if verb is None:
+                continue
+            (stem,) = analyser.stems([verb.text])
+            for role in get_args(Role):
+                steps = np.flatnonzero(graph.arc == 2 * at + (role == verb.role)).tolist()
+                self._reversed.setdefault((stem, role), []).extend(steps)
+
+    def against(self, question: Question) -> Iterator[tuple[int, list[int]]]:
+        """Each mention, with the steps that would give it the other role than the question's verbs do."""
+        words = ["" if token.text in "?." else token.text for token in question.tokens]
+        for at, mention in enumerate(question.mentions if self._reversed else ()):
+            verbs = verbs_beside(words, mention.tokens, self._analyser.stop_words)
+            keys = zip(self._analyser.stems([verb.text for verb in verbs]), (verb.role for verb in verbs), strict=True)
+            steps = [step for key in keys for step in self._reversed.get(key, ())]
+            if steps:
+                yield at, steps
 
 
 def verb_of(template: str) -> Verb | None:

@@ -8,7 +8,7 @@ from kgnli.io.atomic import write_json
 from kgnli.io.checksums import verify_checksums, write_checksums
 from kgnli.io.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "ranker.json"
 TABLE = "steps.npy"
 FIT = "fit"  # In params.yaml, in place of a folder: the ranker is fitted on the data set's training split.

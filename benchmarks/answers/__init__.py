@@ -1,0 +1,1 @@
+"""The questions that the ranker of queries is trained and measured on."""

@@ -1,0 +1,1 @@
+"""Answering a question with a query of a small algebra. `docs/answers.md` explains how."""

@@ -1,0 +1,168 @@
+"""Which moves a set allows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kgnli.kg.arrays import NO_ID, Ids
+from kgnli.kg.values import Kind
+from kgnli.retrieval.answers import algebra as q
+from kgnli.retrieval.answers.features import Elements
+from kgnli.retrieval.answers.graph import QueryGraph
+from kgnli.retrieval.answers.moves import Moves
+from kgnli.retrieval.answers.question import Question
+from kgnli.retrieval.answers.roles import Role
+
+MOST_HOPS = 3
+BY_COUNT = (Role.MOST, Role.FEWEST, Role.COUNTED)
+OF_VALUES: dict[int, q.Ending] = {
+    Role.SUM: "sum",
+    Role.AVERAGE: "average",
+    Role.MAXIMUM: "greatest",
+    Role.MINIMUM: "least",
+}
+
+Taken = tuple[tuple[int, int, int], ...]  # Moves, each after the topic and the hops of the set that it was made on.
+
+
+@dataclass(slots=True)
+class State:
+    tree: q.Set
+    sort: int  # NO_ID for a name with no type.
+    moves: tuple[int, ...]
+    score: float
+    explained: np.ndarray
+    tokens: int = 0  # A bit for each one that an anchor has taken.
+    topic: int = NO_ID  # The mention that it starts from.
+    step: int = NO_ID  # The last.
+    hops: int = 0
+    nodes: Ids | None = None
+    taken: Taken = ()
+    extreme: int = NO_ID  # The step by whose value it took the greatest or the least.
+
+
+class Grammar:
+    def __init__(self, question: Question, graph: QueryGraph, chosen: Elements, moves: Moves) -> None:
+        self._question = question
+        self._graph = graph
+        self._chosen = chosen
+        self._moves = moves
+        self.rows = {role: np.flatnonzero(moves.role == role) for role in Role}
+        self.bits = [*((1 << each.stop) - (1 << each.start) for each in question.anchors), 0]  # Of each one's tokens.
+        self._allowed: dict[tuple[object, ...], Ids] = {}
+
+    def whole(self, sort: int) -> q.OfType | q.Targets:
+        return (
+            q.OfType(sort)
+            if sort < len(self._graph.types)
+            else q.Targets(int(np.flatnonzero(self._graph.sort == sort)[0]))
+        )
+
+    def _leaving(self, state: State, roles: Sequence[Role]) -> Ids:
+        """The moves of these roles whose step can be taken from it."""
+        rows = np.concatenate([self.rows[role] for role in roles])
+        steps = self._moves.step[rows]
+        if state.sort != NO_ID:
+            return np.compress(self._graph.exits[state.sort, steps], rows)
+        return np.compress(np.isin(steps, self._question.mentions[state.topic].steps), rows)
+
+    def _following(self, state: State, of_name: Role, onward: Role, back: Role) -> Ids:
+        if isinstance(state.tree, q.Named):
+            return np.compress(self._moves.parts[self.rows[of_name], 0, 2] == state.tree.mention, self.rows[of_name])
+        rows = self._leaving(state, (onward, back))
+        arcs = self._graph.arc
+        is_back = (arcs[self._moves.step[rows]] == arcs[state.step] ^ 1) & (state.step != NO_ID)
+        # After `the most common country`, its things are another set.
+        is_of_value = self._graph.from_kind[self._moves.step[rows]] != Kind.ENTITY
+        is_allowed = (is_back | is_of_value) == (self._moves.role[rows] == back)
+        # A round trip that leads nowhere new would only serve to account for a word twice.
+        tree = state.tree
+        if isinstance(tree, q.Follow | q.Targets) and not isinstance(getattr(tree, "of", None), q.Named | q.Extreme):
+            is_allowed &= ~is_of_value & ~(is_back & (not state.tokens))
+        if isinstance(tree, q.Follow) or (isinstance(tree, q.Within) and back == Role.BACK):
+            is_allowed &= ~(is_back & (self._graph.to_kind[self._moves.step[rows]] != Kind.ENTITY))
+        return np.compress(is_allowed & (self._moves.step[rows] != state.extreme), rows)
+
+    def _of_sort(self, state: State, role: Role) -> Ids:
+        """The move of this role whose element is the set's own type, or else its step."""
+        rows = self.rows[role]
+        chosen = self._chosen
+        if 0 <= state.sort < len(self._graph.types):
+            fitting = self._moves.parts[rows, 0, 1] == chosen.first_type + chosen.types.searchsorted(state.sort)
+            fitting &= state.sort in chosen.types
+        else:
+            fitting = (self._graph.sort[self._moves.step[rows]] == state.sort) & (self._moves.step[rows] != NO_ID)
+        return rows[fitting] if fitting.any() else rows[:1]
+
+    def _cached(self, state: State, kind: str, find: Callable[[State], list[Ids]]) -> Ids:
+        shape = type(state.tree), type(getattr(state.tree, "of", None))
+        key = kind, state.sort, shape, state.topic, state.step, state.hops, state.tokens, state.extreme
+        if key not in self._allowed:
+            self._allowed[key] = np.concatenate(find(state))
+        return self._allowed[key]
+
+    def onward(self, state: State) -> Ids:
+        return self._cached(state, "onward", self._find_onward)
+
+    def endings(self, state: State) -> Ids:
+        return self._cached(state, "endings", self._find_endings)
+
+    def _find_onward(self, state: State) -> list[Ids]:
+        found: list[Ids] = [np.empty(0, np.int64)]
+        if self._is_test(state):
+            return found
+        if state.hops <= MOST_HOPS:
+            found.append(self._following(state, Role.FROM_NAME, Role.ONWARD, Role.BACK))
+        if isinstance(state.tree, q.Named):
+            return found if state.sort == NO_ID else [*found, self._of_sort(state, Role.NOT)]
+        if not isinstance(state.tree, q.Extreme):
+            counted = self._leaving(state, BY_COUNT)
+            anchors = self._moves.parts[counted, :, 2]
+            is_taken = np.array([bool(bits & state.tokens) for bits in self.bits])
+            found += [counted[~is_taken[anchors].any(axis=1)], self._leaving(state, (Role.GREATEST, Role.LEAST))]
+        # Without types, nothing tells which things might have had a relation and lack it.
+        has_whole = state.sort != NO_ID and (state.tokens or state.sort < len(self._graph.types))
+        if not isinstance(state.tree, q.OfType | q.Except) and has_whole:
+            found.append(self._of_sort(state, Role.NOT))
+        return found
+
+    def _find_endings(self, state: State) -> list[Ids]:
+        if self._is_test(state):
+            return [self.rows[Role.WHETHER]]
+        found = [self._following(state, Role.ASK_OF_NAME, Role.ASK, Role.ASK_BACK)]
+        if isinstance(state.tree, q.Named):
+            return [*found, self._leaving(state, [Role.COUNT_OF])]
+        found += [self._leaving(state, [Role.COUNT_OF, *map(Role, OF_VALUES)]), self.rows[Role.WHETHER]]
+        is_of_values = state.step != NO_ID and self._graph.to_kind[state.step] != Kind.ENTITY
+        if not isinstance(state.tree, q.Follow):
+            found.append(self._of_sort(state, Role.LIST))
+        if not (isinstance(state.tree, q.Follow) and is_of_values):
+            found.append(self._of_sort(state, Role.COUNT))
+        return found
+
+    def _is_bare(self, tree: q.Set) -> bool:
+        """Whether it is only all that some steps lead to, in a graph with no types."""
+        return isinstance(tree, q.Targets) or (isinstance(tree, q.Follow) and self._is_bare(tree.of))
+
+    def _is_test(self, state: State) -> bool:
+        """As in `is Ann a director`. It is no set to go on from."""
+        return isinstance(state.tree, q.Both) and isinstance(state.tree.other, q.Named) and self._is_bare(state.tree.of)
+
+    def joining(self, one: State, other: State) -> list[Role]:
+        names = [each for each in (one, other) if isinstance(each.tree, q.Named)]
+        if self._is_test(one) or self._is_test(other):
+            return []
+        if len(names) == 2:
+            return [Role.OR] if one.sort == other.sort != NO_ID else []
+        if names:
+            rest = other if names[0] is one else one
+            mention = self._question.mentions[names[0].topic]
+            is_value = self._graph.kind[mention.nodes[0]] != Kind.ENTITY
+            fits = rest.sort != NO_ID and (mention.type != NO_ID or self._graph.exits[rest.sort, mention.steps].any())
+            return [Role.IS] if fits and not (is_value and not isinstance(rest.tree, q.Follow)) else []
+        if not (one.tokens and other.tokens):
+            plain = [each for each in (one, other) if isinstance(each.tree, q.OfType | q.Targets)]
+            is_idle = (one.tokens or other.tokens) and (self._is_bare(one.tree) or self._is_bare(other.tree))
+            return [] if is_idle or (plain and one.sort == other.sort) else [Role.AND]
+        return [Role.AND_ALIKE if one.step == other.step != NO_ID else Role.AND, Role.OR]

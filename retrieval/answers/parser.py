@@ -1,0 +1,82 @@
+"""From a question to its candidate queries, for one graph."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import torch
+
+from kgnli.kg.arrays import NO_ID, Ids
+from kgnli.retrieval.answers.features import Elements, Features, Featuriser
+from kgnli.retrieval.answers.graph import QueryGraph
+from kgnli.retrieval.answers.model import Model
+from kgnli.retrieval.answers.moves import Moves, moves_for
+from kgnli.retrieval.answers.question import Question, tokens_of
+from kgnli.retrieval.answers.roles import Role
+from kgnli.retrieval.answers.search import Beam, Candidate, Scores, Search
+from kgnli.retrieval.answers.verbs import VerbRule
+from kgnli.retrieval.answers.vocabulary import Vocabulary
+from kgnli.retrieval.text.analyser import Analyser
+
+if TYPE_CHECKING:
+    from kgnli.embeddings.text.encoder import Encoder
+
+_FORBIDDEN = -100
+
+
+class Prepared(NamedTuple):
+    question: Question
+    features: Features
+    chosen: Elements
+    moves: Moves
+
+
+class Parser:
+    def __init__(self, analyser: Analyser, encoder: "Encoder") -> None:
+        self.analyser = analyser
+        self.graph = QueryGraph(analyser.linker.graphs)
+        self.vocabulary = Vocabulary(self.graph, analyser, encoder)
+        self._featuriser = Featuriser(self.graph, self.vocabulary, analyser.stop_words)
+        self._verbs = VerbRule(self.graph, self.vocabulary.templates, analyser)
+
+    def learn_words(self, texts: Sequence[str]) -> None:
+        """It is quicker to encode many texts' words at once."""
+        self.vocabulary.likeness([token.text for text in texts for token in tokens_of(text)])
+
+    def prepare(self, text: str) -> Prepared:
+        question = Question(text, self.analyser.linker, self.graph)
+        features, chosen = self._featuriser.of(question)
+        return Prepared(question, features, chosen, moves_for(question, self.graph, chosen))
+
+    def scores(self, prepared: Prepared, model: Model) -> tuple[Scores, float]:
+        """Of each move, and of giving no answer."""
+        moves = prepared.moves
+        parts, places = distinct_parts(moves.parts.reshape(-1, 3))
+        anchors = np.vstack((prepared.features.anchors, [(0, 0)]))[parts[:, 2]]
+        role, element, anchor = (
+            torch.from_numpy(each.astype(np.int64)) for each in (parts[:, 0], parts[:, 1], anchors)
+        )
+        with torch.inference_mode():
+            encoded = model.encode([prepared.features])
+            own, explained = (
+                each.numpy() for each in model.score(encoded, torch.zeros_like(role), role, element, anchor)
+            )
+        first, second = places.reshape(-1, 2).T
+        total = own[first] + own[second]
+        for at, steps in self._verbs.against(prepared.question):
+            is_of_name = np.isin(moves.role, (Role.FROM_NAME, Role.ASK_OF_NAME)) & (moves.parts[:, 0, 2] == at)
+            total[is_of_name & np.isin(moves.step, steps)] = _FORBIDDEN
+        return Scores(total, np.maximum(explained[first], explained[second]), encoded.need[0].numpy()), float(
+            encoded.none[0]
+        )
+
+    def search(self, prepared: Prepared, scores: Scores, beam: Beam) -> list[Candidate]:
+        found = Search(prepared.question, self.graph, prepared.chosen, prepared.moves, scores, beam).candidates()
+        return [each for each in found if min(scores.own[list(each.moves)]) > _FORBIDDEN]
+
+
+def distinct_parts(parts: Ids) -> tuple[Ids, Ids]:
+    """Each once, and the places of these among them."""
+    keys = parts[:, 0].astype(np.int64) << 40 | parts[:, 1].astype(np.int64) << 20 | parts[:, 2] - NO_ID
+    _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+    return parts[first], places

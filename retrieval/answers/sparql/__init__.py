@@ -1,0 +1,1 @@
+"""The graph as RDF, and SPARQL on it."""
