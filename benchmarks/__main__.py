@@ -19,6 +19,7 @@ BENCHMARKS = (
     "full_size",
     "hole_speed",
     "link_prediction",
+    "positive_control",
     "training_speed",
     "training_memory",
     "precision",

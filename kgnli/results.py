@@ -7,7 +7,7 @@ from functools import lru_cache
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kgnli.retrieval.facts import ENDS, Answer, Fact, in_words
+from kgnli.retrieval.facts import ENDS, Answer, Fact, in_words, is_relevant
 
 if TYPE_CHECKING:
     from kgnli.kg.store import Graph
@@ -50,6 +50,7 @@ class Facts(list[Fact]):
         self.reading: str | None = None
         self.sparql: str | None = None
         self.descriptions = dict[str, str]()
+        self.min_relevance = 0.0
         self.passages = [
             Passage(tuple(self[at] for at in places), chain["end"], chain["score"])
             if chain
@@ -58,8 +59,9 @@ class Facts(list[Fact]):
         ]
 
     @classmethod
-    def from_row(cls, row: Mapping[str, Any], graphs: Sequence["Graph"] = ()) -> "Facts":
+    def from_row(cls, row: Mapping[str, Any], graphs: Sequence["Graph"] = (), min_relevance: float = 0) -> "Facts":
         facts = cls(map(Fact.from_row, row["knowledge"]), row["chains"], row["retrieval_note"])
+        facts.min_relevance = min_relevance
         for name in ("answers", "confidence", "reading", "sparql"):
             setattr(facts, name, row.get(name))
         ends = ((fact, span.role) for fact in facts for span in fact.spans if span.whole and span.role in ENDS)
@@ -74,8 +76,13 @@ class Facts(list[Fact]):
         """Best first."""
         return sorted((each for each in self.passages if each.end is not None), key=lambda each: -(each.score or 0))
 
+    @property
+    def relevant(self) -> list[Passage]:
+        """The passages that may reach a prompt. A fact that does not bear on the question misleads a model."""
+        return [each for each in self.passages if all(is_relevant(fact.relevance, self.min_relevance) for fact in each.facts)]
+
     def context(self, max_tokens: int | None = None, count_tokens: Callable[[str], int] | None = None) -> str:
-        """The answer, if any, and each fact once, on a line with its id. It ends before a chain that does not fit.
+        """The answer, if any, and each relevant fact once, on a line with its id. No chain is cut.
 
         Where room is left, an entity's description follows the first fact that names it.
         """
@@ -87,7 +94,7 @@ class Facts(list[Fact]):
 
         stated = (self._answer_line(most) for most in (_ANSWERS_IN_CONTEXT, 3, 1) if self.answers is not None)
         lines: dict[Fact | None, str] = next(({None: line} for line in stated if fits({None: line})), {})
-        for passage in self.passages:
+        for passage in self.relevant:
             listed = set(lines.values())
             longer = lines | {fact: line for fact in passage.facts if (line := _line(fact)) not in listed}
             if not fits(longer):

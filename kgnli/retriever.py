@@ -137,7 +137,7 @@ class Retriever:
 
     def query(self, premise: str, hypothesis: str = "", k: int | None = None) -> Facts:
         """A list of the facts for a question or a pair, best first. It also has `answers`, `chains` and a `note`."""
-        return Facts.from_row(self.row(premise, hypothesis, k), self.graphs)
+        return Facts.from_row(self.row(premise, hypothesis, k), self.graphs, self.options.min_relevance)
 
     def row(self, premise: str, hypothesis: str = "", k: int | None = None) -> dict[str, Any]:
         """One pair as the augmented parquet would hold it, in plain lists and dicts."""
@@ -171,9 +171,9 @@ class Retriever:
         k: int | None = None,
         count_tokens: Callable[[str], int] | None = None,
     ) -> str:
-        """Text for a prompt: the answer, and a line `[fact_id] sentence` for each fact, best first. No chain is cut.
+        """Text for a prompt: the answer, and a line `[fact_id] sentence` for each relevant fact. It may be empty.
 
-        Tokens are estimated, on the high side, unless `count_tokens` counts them as your model does.
+        No chain is cut. Tokens are estimated, on the high side, unless `count_tokens` counts them as your model does.
         """
         return self.query(question, hypothesis, k).context(max_tokens, count_tokens)
 
@@ -264,11 +264,11 @@ class Retriever:
 
     def _passages(self, question: str, count: int | None) -> list[Passage]:
         if count is None:
-            return self.query(question).passages
+            return self.query(question).relevant
         if not isinstance(count, int) or count < 1:
             raise InputError(f"k is {excerpt(count)}", "Give a whole number, of 1 or more.")
         most = self.options.rerank_depth if self.options.reranker else limits.K.value
-        return self.query(question, k=max(count, min(count * _LONGEST_CHAIN, most))).passages[:count]
+        return self.query(question, k=max(count, min(count * _LONGEST_CHAIN, most))).relevant[:count]
 
     @contextmanager
     def _executor(self) -> Iterator[Executor]:

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise, repeat, starmap
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kgnli.nli.links import FIELDS as LINK_FIELDS
 from kgnli.nli.links import Link, links_of
@@ -24,6 +26,11 @@ class FactView(NamedTuple):
     tail: str | None
     sentence: str
     side: str
+    mentions: int = 0  # Bits, from the lowest: the premise names its head, or its tail; the hypothesis does.
+
+
+MENTIONS = 16
+_STORED = FactView._fields[:-1]
 
 
 class Example(NamedTuple):
@@ -40,7 +47,7 @@ def columns_for(condition: Condition) -> list[str]:
         return TEXTS
     if condition.form == "concepts":
         return TEXTS + _CONCEPTS
-    fields, chains = (LINK_FIELDS, ["chains"]) if condition.form == "links" else (FactView._fields, [])
+    fields, chains = (LINK_FIELDS, ["chains"]) if condition.form == "links" else ((*_STORED, "spans"), [])
     return [*TEXTS, *(f"knowledge.list.element.{field}" for field in fields), *chains]
 
 
@@ -54,7 +61,7 @@ def examples_of(rows: Rows, condition: Condition, per_side: bool = False) -> lis
         sides = ([tuple(map(sys.intern, names)) for names in rows[column].to_pylist()] for column in _CONCEPTS)
         return list(map(Example, *texts, repeat(()), zip(*sides, strict=True)))
     knowledge = _knowledge(rows).flatten()
-    facts = list(map(FactView, *(knowledge.field(name).to_pylist() for name in FactView._fields)))
+    facts = list(map(FactView, *(knowledge.field(name).to_pylist() for name in _STORED), _mentions(knowledge)))
     kept = ([facts[at] for at in own] for own in _places_kept(rows, condition.k, per_side))
     links = links_in(rows, condition.k, per_side) if condition.form == "links" else repeat(())
     return list(map(Example, *texts, kept, repeat(((), ())), links))
@@ -73,6 +80,19 @@ def facts_kept(rows: Rows, k: int | None, per_side: bool) -> list[list[dict[str,
     """Each row's first k facts, with all their fields."""
     facts = _knowledge(rows).flatten().to_pylist()
     return [[facts[at] for at in own] for own in _places_kept(rows, k, per_side)]
+
+
+def _mentions(facts: pa.StructArray) -> list[int]:
+    """A sentence has no ends, and counts as a head."""
+    spans = facts.field("spans").flatten()
+    owners = facts.field("spans").value_parent_indices().to_numpy()
+    is_sentence = facts.field("relation").is_null().take(owners)
+    is_head = pc.or_(pc.is_in(spans.field("role"), pa.array(["head", "both"])), is_sentence)
+    is_tail = pc.is_in(spans.field("role"), pa.array(["tail", "both"]))
+    shifts = 2 * np.asarray(pc.equal(spans.field("side"), SIDES[1]))
+    found = np.zeros(len(facts), int)
+    np.bitwise_or.at(found, owners, (np.asarray(is_head) + 2 * np.asarray(is_tail)) << shifts)
+    return list(found.tolist())
 
 
 def _knowledge(rows: Rows) -> pa.ListArray:

@@ -13,6 +13,7 @@ from kgnli.kg.arrays import Ids
 HELPS = "helps"
 HURTS = "hurts"
 CANNOT_TELL = "cannot tell"
+CONTROLS = {"none": "no facts", "shuffled": "shuffled facts"}
 _RESAMPLES = 1000
 
 

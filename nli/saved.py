@@ -7,10 +7,10 @@ from typing import Any
 from kgnli.io.atomic import write_json
 from kgnli.io.checksums import CHECKSUMS, verify_checksums
 from kgnli.io.errors import InputError
-from kgnli.nli.models.registry import model_class, run_options
+from kgnli.nli.models.registry import MODELS, model_class, run_options
 from kgnli.nli.predictions import PairClassifier
 
-FORMAT_VERSION = 2  # 1 has no checksums, and its predictions have no `truncated`.
+FORMAT_VERSION = 3  # 2 has no `architecture`. 1 has no checksums either, and its predictions have no `truncated`.
 MODEL = "model.json"
 RECORD = "run.json"
 RETRAIN = "Restore it with `dvc checkout`, or delete the run's folder and train it again with `dvc repro`."
@@ -28,11 +28,18 @@ def load_model(folder: Path, device: str = "cpu") -> PairClassifier:
     if saved["format_version"] > 1:
         verify_checksums(folder, RETRAIN)
     try:
-        options = run_options(**saved["options"])
+        options = run_options(**stored_options(saved))
         model: PairClassifier = model_class(options.model).load(options, saved, folder, device)
     except (LookupError, TypeError):
         raise InputError("this file is damaged", RETRAIN, file=folder / MODEL) from None
     return model
+
+
+def stored_options(saved: dict[str, Any]) -> dict[str, Any]:
+    """From either of the folder's descriptions."""
+    options: dict[str, Any] = saved["options"]
+    has_choice = "architecture" in MODELS[options["model"]].options.model_fields
+    return {"architecture": "original"} | options if has_choice else options
 
 
 def read_json(path: Path) -> dict[str, Any]:

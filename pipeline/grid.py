@@ -22,7 +22,8 @@ _MOST_CELLS = 10_000
 _NO_PARAMS = ("tests", "baseline")
 BASELINE = "rule"
 # A cell is named by the params that differ from its model's defaults, and by these wherever they differ from this.
-_NAMING = dict.fromkeys(("epochs", "lr", "weight_decay", "dropout_rate")) | {"batch_size": 32, "text_model": "cam"}
+_NAMING: dict[str, Any] = dict.fromkeys(("epochs", "lr", "weight_decay", "dropout_rate"))
+_NAMING |= {"batch_size": 32, "text_model": "cam", "architecture": "original"}
 
 
 @dataclass(frozen=True)

@@ -82,3 +82,8 @@ class Chain(NamedTuple):
     facts: tuple[int, ...]  # Positions among the pair's facts.
     end: str
     score: float
+
+
+def is_relevant(relevance: float | None, least: float) -> bool:
+    """Where a method gives no relevance, all its facts count."""
+    return relevance is None or relevance >= least

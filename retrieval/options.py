@@ -64,7 +64,7 @@ class RetrievalOptions(EncoderOptions):
         idle = set() if self.needs_encoder else set(EncoderOptions.model_fields) - {"device"}
         idle |= {"k"} if self.output.graphs else set()
         idle |= set() if self.reranker else {"reranker_revision", "rerank_depth"}
-        idle |= set() if self.abstain else {"min_relevance"}
+        idle |= set() if self.output.relevance else {"min_relevance"}
         changed = self.model_dump(include=idle, exclude_defaults=True)
         return sorted({*changed, *self._extras} - (set(type(self.own).model_fields) - idle))
 

@@ -24,7 +24,7 @@ from kgnli.io.tables.readers import is_binary_table, open_table
 from kgnli.io.tables.records import as_text
 from kgnli.io.tables.workbook import ERROR_CELLS
 from kgnli.kg.arrays import distinct
-from kgnli.retrieval.augmented.schema import GOLD, GOLD_ANSWERS, PAIR_COLUMNS, RESERVED, VERDICT
+from kgnli.retrieval.augmented.schema import GOLD, GOLD_ANSWERS, KNOWLEDGE, PAIR_COLUMNS, RESERVED, VERDICT
 from kgnli.retrieval.evaluation.gold import is_list, parse_gold
 
 GOLD_CHAINS = "gold_chains"  # A source's `chains`, as that name is the retrieved chains'.
@@ -86,8 +86,9 @@ class Pairs:
         used |= {role for role, column in self._lists.items() if role == column}
         used |= {GOLD_ANSWERS} & {self._lists.get(ANSWERS, "")}
         used |= {self._gold, GOLD} if self._has_gold_lists else set()
+        used |= {"chains"} if KNOWLEDGE.name in columns else set()  # Those of an earlier retrieval are no gold ones.
         self._carried = _free_names([name for name in columns if name not in used], self._lists)
-        if isinstance(columns.get("chains"), list) and GOLD_CHAINS not in columns:
+        if isinstance(columns.get("chains"), list) and GOLD_CHAINS not in columns and "chains" not in used:
             self._carried["chains"] = GOLD_CHAINS
         if self._has_gold_lists:
             self._carried[self._gold] = GOLD

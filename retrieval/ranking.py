@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from kgnli.retrieval.facts import Answer, Chain, Span
+from kgnli.retrieval.facts import Answer, Chain, Span, is_relevant
 
 
 class Hit(NamedTuple):
@@ -71,7 +71,7 @@ class Ranking(NamedTuple):
 
     def at_least(self, relevance: float) -> "Ranking":
         """Without the facts and chains that are less relevant. A chain is as relevant as its least relevant fact."""
-        kept = [unit for unit in self.units() if min(hit.relevance or 0 for hit in unit.hits) >= relevance]
+        kept = [unit for unit in self.units() if all(is_relevant(hit.relevance, relevance) for hit in unit.hits)]
         if kept or not self.hits:
             return Ranking.of_distinct(kept, len(self.hits))._replace(note=self.note)
         best = max(hit.relevance or 0 for hit in self.hits)

@@ -11,7 +11,7 @@ from kgnli.io.tables.layout import TableOptions
 from kgnli.retrieval.augmented.choices import queries_of
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.execution.executor import Executor
-from kgnli.retrieval.execution.writer import BATCH_ROWS, augmented
+from kgnli.retrieval.execution.writer import BATCH_ROWS, augmented, augmented_names
 from kgnli.retrieval.inputs import read_pairs
 from kgnli.trials.models.function import Function
 from kgnli.trials.options import TrialOptions
@@ -57,7 +57,8 @@ def retrieving(pairs: Any, retriever: Retrieves) -> Examples:
         executor.prepare(map(queries_of, batches), len(numbers))
         return augmented(executor, batches, len(numbers))
 
-    return Examples(rows, pairs.table.origin, retrieve, executor.engine.graphs, executor.metadata())
+    named = rows.rename_columns(augmented_names(rows.schema))
+    return Examples(named, pairs.table.origin, retrieve, executor.engine.graphs, executor.metadata())
 
 
 def _name_of(function: object) -> str:

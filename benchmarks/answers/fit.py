@@ -21,7 +21,7 @@ from benchmarks.answers.works import WORKS, Works
 from benchmarks.chain_questions import MADE_UP, Composer, triples_of
 from kgnli import Retriever
 from kgnli.retrieval.answers.comparison import comparable
-from kgnli.retrieval.answers.confidence import evidence_for
+from kgnli.retrieval.answers.confidence import confidence_of, evidence_for
 from kgnli.retrieval.answers.execution import answers_of
 from kgnli.retrieval.answers.model import Model
 from kgnli.retrieval.answers.parser import Parser, Prepared
@@ -41,6 +41,7 @@ _HELD_OUT = 9  # One graph in this many calibrates the confidence, and is not tr
 _AS_GOOD = 0.5
 _MOST_MISSED = 3.5
 _MOST_WRONG = 70
+_PENALTY = 0.3
 
 
 class Case(NamedTuple):
@@ -172,7 +173,10 @@ def common_words(cases: Sequence[Case]) -> list[str]:
     for case in (case for case in cases if case.example.kind not in ("wrong graph", "missing relation")):
         features = case.prepared.features
         best = np.max([features.nearness(element) for element in range(case.prepared.chosen.first_mention)], axis=0)
-        for word, near in zip(features.words, best, strict=True):
+        names = {at for each in case.prepared.question.mentions if each.is_proper for at in each.tokens}
+        for at, (word, near) in enumerate(zip(features.words, best, strict=True)):
+            if at in names or (case.example.answers is None and "/" in case.graph):
+                continue
             graphs[word].add(case.graph.partition("/")[0])
             nearness[word].append(near > 0.75)
     least = {word: _GRAPHS_OF_A_WORD * (4 if np.mean(own) > 0.35 else 1) for word, own in nearness.items()}
@@ -199,20 +203,21 @@ def fit_ranker(cases: Sequence[Case]) -> Iterator[Model]:
 
 
 def calibration_for(model: Model, cases: Sequence[Case]) -> list[float]:
-    """A logistic regression of whether the best answer is right."""
+    """By the likelihood of whether each best answer is right."""
     rows = []
     labels = []
     for case in cases:
-        scores, none = case.parser.scores(case.prepared, model)
-        candidates = case.parser.search(case.prepared, scores, Beam())
-        if candidates:
-            best, evidence = evidence_for(candidates, scores, none)
+        parsed = case.parser.parsed(case.prepared, model, Beam(), lambda scores: scores)
+        if parsed.candidates:
+            best, evidence = evidence_for(parsed)
             rows.append(evidence)
             labels.append(is_right(case, best))
-    signed = np.array(rows) * (2 * np.array(labels)[:, None] - 1)
-    fitted = minimize(
-        lambda weights: np.logaddexp(0, -signed @ weights).sum() + weights @ weights, np.zeros(signed.shape[1])
-    )
+
+    def loss(weights: np.ndarray) -> float:
+        chances = confidence_of(np.array(rows), weights).clip(1e-9, 1 - 1e-9)
+        return float(-np.log(np.where(labels, chances, 1 - chances)).sum() + _PENALTY * weights @ weights)
+
+    fitted = minimize(loss, np.zeros(len(rows[0])))
     return [round(each, 3) for each in fitted.x.tolist()]
 
 

@@ -61,6 +61,12 @@ _BY_ATTRIBUTE = (
     "{things} with the {noun} {x}|{things} whose {noun} is {x}|{x} {things}|{things} that have {x} as {noun}"
 )
 _FOR_ATTRIBUTED = "which {things} are about {x}|what {things} deal with {x}|which {things} have to do with {x}"
+_UNSTATED = (
+    "weight|price|colour|address|height|salary|capacity|revenue|width|temperature|nickname|religion|speed|motto|cost|"
+    "diet|insurer|landlord|barcode|deadline|profit|postcode|mascot|voltage"
+)
+_UNDONE = "insured|stole|married|banned|delivered|cleaned|sued|rented|hid|audited"
+_FOR_UNSTATED = "who {did} {x}|what was the {noun} of {x}|what {noun} does {x} have"
 _BY_YEAR = {
     Role.MORE: "after {}|later than {}",
     Role.LESS: "before {}|earlier than {}",
@@ -154,6 +160,8 @@ class Works:
             self._by_year,
             self._narrowed,
             self._attributed,
+            self._unstated,
+            self._unstated,
         ]
         found: list[Example] = []
         while len(found) < count:
@@ -260,6 +268,15 @@ class Works:
             return _listed(self._by_end(_FOR_ATTRIBUTED, relation))
         phrase = self._by_end(_BY_ATTRIBUTE, relation)
         return _listed(phrase._replace(text=self._rng.choice(("list the ", "what are the ", "")) + phrase.text))
+
+    def _unstated(self) -> Example:
+        """About a relation that none of these graphs has."""
+        text, _, hints = self._phrase()
+        name = self._rng.choice((text, self._end(self._relation())))
+        noun = self._rng.choice(_UNSTATED.split("|"))
+        wording = self._rng.choice(_FOR_ATTRIBUTES.split("|") + _FOR_UNSTATED.split("|"))
+        question = wording.format(x=name, noun=noun, nouns=_plural(noun), did=self._rng.choice(_UNDONE.split("|")))
+        return Example(question, None, hints)
 
     def _partners(self) -> Example:
         relation = self._relation()

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from kgnli.io.errors import InputError
-from kgnli.nli.examples import Example, FactView
+from kgnli.nli.examples import MENTIONS, Example, FactView
 from kgnli.nli.models.base import Batch, Blueprint, Materials
 from kgnli.nli.models.decomposable import Decomposable
 from kgnli.nli.models.esim import ESIM
@@ -48,7 +48,11 @@ class BiCAM(CompositeModel):
         self.fusion = (Bilinear if options.fusion == "bilinear" else Dense)(
             blueprint, self.text.side_size, options.filters
         )
-        self.classifier = classifier(blueprint, 2 * (self.text.side_size + self.fusion.size), options.hidden, layers=2)
+        size = self.text.side_size + self.fusion.size
+        if options.is_revised:
+            self.mentions = nn.Embedding(MENTIONS, tables["concept_dim"])
+            size += options.filters
+        self.classifier = classifier(blueprint, 2 * size, options.hidden, layers=2)
 
     @classmethod
     def tables(cls, options: FusionOptions, materials: Materials) -> dict[str, Any]:
@@ -66,20 +70,27 @@ class BiCAM(CompositeModel):
     def collate(self, examples: Sequence[Example]) -> Batch:
         batch = self.text.collate(examples)
         for side in SIDES:
-            triples = [[self._ids(fact) for fact in each.facts if fact.side in (side, "both")] for each in examples]
+            facts = [[fact for fact in each.facts if fact.side in (side, "both")] for each in examples]
+            triples = [list(map(self._ids, own)) for own in facts]
             batch[f"{side}_facts"], batch[f"{side}_facts_mask"] = padded(triples, (0, 0, 0))
+            batch[f"{side}_mentions"] = padded([[fact.mentions for fact in own] for own in facts], 0)[0]
         return batch
 
     def forward(self, batch: Batch) -> Tensor:
         joined = []
         for side, text in zip(SIDES, self.text.side_vectors(batch), strict=True):
-            joined += [text, self.fusion(text, self.fact_vector(batch[f"{side}_facts"], batch[f"{side}_facts_mask"]))]
+            facts = self.fact_vector(*(batch[f"{side}_{name}"] for name in ("facts", "facts_mask", "mentions")))
+            joined += [text, self.fusion(text, facts)]
+            if self.options.is_revised:
+                joined.append(facts)
         logits: Tensor = self.classifier(torch.cat(joined, dim=-1))
         return logits
 
-    def fact_vector(self, triples: Tensor, mask: Tensor) -> Tensor:
+    def fact_vector(self, triples: Tensor, mask: Tensor, mentions: Tensor) -> Tensor:
         """(batch, facts, 3) ids to (batch, filters); zeros for a side with no facts."""
         vectors = self.concepts(triples)
+        if self.options.is_revised:
+            vectors = vectors + self.mentions(mentions)[:, :, None]
         if self.options.fact_encoder == "cnn":
             features = self.fact_encoder(vectors)
         else:

@@ -2,7 +2,8 @@
 
 from torch import Tensor, nn
 
-from kgnli.nli.models.layers import BiLSTM, align, masked_mean, masked_softmax, mean_and_max
+from kgnli.nli.models.layers import BiLSTM, align, compared, masked_mean, masked_softmax, mean_and_max
+from kgnli.nli.models.options import CAMOptions
 from kgnli.nli.models.words import WordModel
 
 
@@ -21,6 +22,7 @@ class IntraAttention(nn.Module):
 
 
 class CAM(WordModel):
+    options: CAMOptions
     intra = inter = True
 
     def build(self, word_dim: int, hidden: int) -> None:
@@ -28,23 +30,28 @@ class CAM(WordModel):
         self.encoder, self.recurrent_dropout = BiLSTM(word_dim, hidden), dropout("recurrent")
         if self.intra:
             self.attention, self.intra_dropout = IntraAttention(2 * hidden), dropout("intra_attention")
-        self.projection = nn.Sequential(nn.Linear(2 * hidden, hidden), nn.ReLU(), dropout("projection"))
+        self._compares = self.inter and self.options.is_revised
+        inputs = 8 * hidden if self._compares else 2 * hidden
+        self.projection = nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), dropout("projection"))
         self.inter_dropout = dropout("inter_attention")
         self.side_size = 2 * hidden
 
     def compare(self, sides: list[Tensor], masks: list[Tensor]) -> list[Tensor]:
         states = list(map(self._encode_side, sides, masks))
+        if self._compares:
+            aligned = map(self.inter_dropout, align(states, states, masks))
+            return list(map(mean_and_max, map(self.projection, map(compared, states, aligned)), masks))
+        states = list(map(self.projection, states))
         if self.inter:
-            aligned = align(states, states, masks)
-            states = [own * self.inter_dropout(other) for own, other in zip(states, aligned, strict=True)]
+            aligned = map(self.inter_dropout, align(states, states, masks))
+            states = [own * other for own, other in zip(states, aligned, strict=True)]
         return list(map(mean_and_max, states, masks))
 
     def _encode_side(self, side: Tensor, mask: Tensor) -> Tensor:
-        states = self.recurrent_dropout(self.encoder(side, mask))
+        states: Tensor = self.recurrent_dropout(self.encoder(side, mask))
         if self.intra:
             states = self.intra_dropout(self.attention(states, mask))
-        projected: Tensor = self.projection(states)
-        return projected
+        return states
 
 
 class IntraOnly(CAM):

@@ -7,20 +7,42 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from kgnli.nli.examples import Example
+from kgnli.nli.examples import MENTIONS, Example
 from kgnli.nli.models.base import Batch
 from kgnli.nli.models.bert import Bert
-from kgnli.nli.models.layers import classifier, masked_mean, mean_and_max, padded
+from kgnli.nli.models.layers import classifier, masked_max, masked_mean, mean_and_max, padded
+from kgnli.nli.models.options import ExBERTOptions
 
 _FACTS_PER_GROUP = 64  # A batch's facts are encoded in groups of like length, to spare padding.
 
 
+class MentionedFacts(nn.Module):
+    """A fact's vector, read beside which of its ends each side names. It starts from nothing, so it learns faster."""
+
+    learning_rate = 2e-3
+
+    def __init__(self, size: int, labels: int) -> None:
+        super().__init__()
+        self.of_fact = nn.Linear(size, size)
+        self.mentions = nn.Embedding(MENTIONS, size)
+        self.logits = nn.Linear(size, labels)
+        nn.init.normal_(self.mentions.weight, std=0.2)
+
+    def forward(self, facts: Tensor, mentions: Tensor, mask: Tensor) -> Tensor:
+        logits: Tensor = self.logits(masked_max((self.of_fact(facts) + self.mentions(mentions)).relu(), mask))
+        return logits
+
+
 class ExBERT(Bert):
+    options: ExBERTOptions
+
     def build(self, size: int) -> None:
         heads = self.encoder.config.num_attention_heads
         self.to_facts, self.to_pair = (nn.MultiheadAttention(size, heads, batch_first=True) for _ in range(2))
         self.gate = nn.Linear(2 * size, 1)
         self.classifier = classifier(self.blueprint, 4 * size, size, layers=2)
+        if self.options.is_revised:
+            self.mentioned = MentionedFacts(size, len(self.labels))
 
     @property
     def limit(self) -> str:
@@ -47,6 +69,7 @@ class ExBERT(Bert):
             batch[f"fact_ids_{group}"], batch[f"fact_mask_{group}"] = padded(rows, self.tokenizer.pad_token_id)
         row_of = {sentences[at]: row for row, at in enumerate(order, 1)}  # Row 0 is padding.
         batch["facts"], batch["facts_mask"] = padded([[row_of[s] for s in _sentences(each)] for each in examples], 0)
+        batch["mentions"] = padded([list(_sentences(each).values()) for each in examples], 0)[0]
         return batch
 
     def forward(self, batch: Batch) -> Tensor:
@@ -59,7 +82,7 @@ class ExBERT(Bert):
             _, weights, gate = self._run(batch)
         return {
             "tokens": self.tokenizer.convert_ids_to_tokens(batch["ids"][0].tolist()),
-            "facts": _sentences(example),
+            "facts": list(_sentences(example)),
             "weights": weights[0].T.cpu().double().round(decimals=3).tolist(),
             "gate": gate[0, :, 0].cpu().double().round(decimals=3).tolist(),
         }
@@ -75,11 +98,10 @@ class ExBERT(Bert):
         from_pair = self.to_pair(pair[:, :1], pair, pair, key_padding_mask=~mask)[0].expand_as(from_facts)
         gate = self.gate(torch.cat((from_facts, from_pair), dim=-1)).sigmoid() * has_facts[..., None]
         informed = pair + gate * from_facts + (1 - gate) * from_pair
-        return (
-            self.classifier(torch.cat((mean_and_max(pair, mask), mean_and_max(informed, mask)), dim=-1)),
-            weights,
-            gate,
-        )
+        logits = self.classifier(torch.cat((mean_and_max(pair, mask), mean_and_max(informed, mask)), dim=-1))
+        if self.options.is_revised:
+            logits = logits + self.mentioned(facts, batch["mentions"], batch["facts_mask"])
+        return logits, weights, gate
 
     def _encode(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The pair's tokens (batch, tokens, size) and its facts (batch, facts, size)."""
@@ -101,6 +123,9 @@ class ExBERT(Bert):
         return pair, nn.functional.embedding(batch["facts"], torch.cat(rows))
 
 
-def _sentences(example: Example) -> list[str]:
-    """A method that ranks each side on its own may list a fact twice."""
-    return list(dict.fromkeys(fact.sentence for fact in example.facts))
+def _sentences(example: Example) -> dict[str, int]:
+    """With their mentions. A method that ranks each side on its own may list a fact twice."""
+    found: dict[str, int] = {}
+    for fact in example.facts:
+        found[fact.sentence] = found.get(fact.sentence, 0) | fact.mentions
+    return found

@@ -17,6 +17,7 @@ from kgnli.nli.options import (
     Positive,
     RankedListOptions,
     Rate,
+    RunOptions,
     TrainingOptions,
     not_applicable,
 )
@@ -24,6 +25,16 @@ from kgnli.retrieval.augmented.schema import Output
 
 _WORD_SITES = ("embedding", "recurrent", "projection", "matching", "mlp")
 _FUSION_SITES = ("fact_pooling", "fusion")
+
+
+class ArchitectureOptions(RunOptions):
+    """For the papers' models that learn better with the changes that `docs/methods.md` lists."""
+
+    architecture: Literal["revised", "original"] = "revised"
+
+    @property
+    def is_revised(self) -> bool:
+        return self.architecture == "revised"
 
 
 class VectorOptions(TrainingOptions):
@@ -45,7 +56,11 @@ class WordOptions(VectorOptions):
     word_dim: Count = 100
 
 
-class CAMOptions(WordOptions):
+class AttentionOptions(ArchitectureOptions, WordOptions):
+    pass
+
+
+class CAMOptions(AttentionOptions):
     sites: ClassVar[tuple[str, ...]] = (*_WORD_SITES, "intra_attention", "inter_attention")
 
 
@@ -56,13 +71,13 @@ class IntraOnlyOptions(WordOptions):
 TEXT_MODELS: dict[str, type[WordOptions]] = {
     "cam": CAMOptions,
     "cam_intra": IntraOnlyOptions,
-    "cam_inter": WordOptions,
+    "cam_inter": AttentionOptions,
     "esim": WordOptions,
-    "decomposable": WordOptions,
+    "decomposable": AttentionOptions,
 }
 
 
-class FusionOptions(RankedListOptions, WordOptions):
+class FusionOptions(RankedListOptions, AttentionOptions):
     sites: ClassVar[tuple[str, ...]] = WordOptions.sites + _FUSION_SITES
     needs_vectors = needs_relation_vectors = True
 
@@ -107,7 +122,7 @@ class BertOptions(TrainingOptions):
     max_fact_tokens: int = Field(default=32, ge=3, le=512)
 
 
-class ExBERTOptions(RankedListOptions, BertOptions):
+class ExBERTOptions(RankedListOptions, ArchitectureOptions, BertOptions):
     pass
 
 
@@ -161,7 +176,7 @@ class GmatchLSTMOptions(ConceptOptions, MatcherOptions):
         _check_text_order(output)
 
 
-class ConSeqNetOptions(ConceptOptions, MatchLSTMOptions):
+class ConSeqNetOptions(ConceptOptions, ArchitectureOptions, MatchLSTMOptions):
     text_model: Literal["match_lstm", "decomposable"] = "match_lstm"
     graph_model: Literal["gmatch_lstm", "gdecomp"] = "gmatch_lstm"
 

@@ -18,9 +18,9 @@ class Entry(NamedTuple):
 MODELS = {
     "cam": Entry("cam:CAM", own.CAMOptions),
     "cam_intra": Entry("cam:IntraOnly", own.IntraOnlyOptions),
-    "cam_inter": Entry("cam:InterOnly", own.WordOptions),
+    "cam_inter": Entry("cam:InterOnly", own.AttentionOptions),
     "esim": Entry("esim:ESIM", own.WordOptions),
-    "decomposable": Entry("decomposable:Decomposable", own.WordOptions),
+    "decomposable": Entry("decomposable:Decomposable", own.AttentionOptions),
     "bicam": Entry("bicam:BiCAM", own.BiCAMOptions),
     "biecam": Entry("bicam:BiECAM", own.FusionOptions),
     "bidcam": Entry("bicam:BiDCAM", own.FusionOptions),

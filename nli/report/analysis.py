@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from kgnli.kg.text import words
-from kgnli.nli.gain import Gain, by_sentence, compare
+from kgnli.nli.gain import CONTROLS, HELPS, Gain, by_sentence, compare, overall
+from kgnli.nli.remedies import what_to_try
 from kgnli.retrieval.augmented.migration import migrated_metadata
 
 LENGTH_STEP = {"premise": 5, "hypothesis": 3}
@@ -101,6 +102,28 @@ def gains(runs: Sequence[Run]) -> Iterator[Comparison]:
             for control in (each for each in group if each.knowledge != "retrieved"):
                 gain = compare(run.right[None], control.right[None], groupings)
                 yield Comparison(run.name, control.name, control.knowledge, gain)
+
+
+class Verdict(NamedTuple):
+    run: Run
+    direction: str
+    detail: str
+
+
+def verdicts(runs: Sequence[Run], compared: Sequence[Comparison]) -> Iterator[Verdict]:
+    """One for each run that reads retrieved facts."""
+    for run in (each for each in runs if each.knowledge == "retrieved"):
+        own = {each.kind: each.gain for each in compared if each.run == run.name}
+        direction = overall([gain.direction for gain in own.values()])
+        said = [f"It gains {100 * gain.gain:+.1f} points over {CONTROLS[kind]}." for kind, gain in own.items()]
+        missing = [f"knowledge: {kind}" for kind in CONTROLS if kind not in own]
+        if missing:
+            said.append(f"Add a copy of the run with {' and one with '.join(missing)}.")
+        elif direction != HELPS:
+            retrieval = run.record["retrieval"]
+            kgs = [kg["name"] for kg in retrieval["kgs"]]
+            said.append(what_to_try(run.options["model"], retrieval["method"], kgs, run.record["training_pairs"]))
+        yield Verdict(run, direction, " ".join(said))
 
 
 def k_sweeps(runs: Sequence[Run]) -> dict[str, dict[float, float]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from kgnli.nli.report.analysis import LENGTH_STEP, SMALLEST_BIN, Run, gains, k_sweeps
+from kgnli.nli.report.analysis import LENGTH_STEP, SMALLEST_BIN, Run, gains, k_sweeps, verdicts
 from kgnli.nli.report.charts import line_chart
 
 
@@ -34,13 +34,15 @@ def _section(dataset: str, runs: list[Run]) -> dict[str, Any]:
         return line_chart({run.name: run.by_length(side) for run in scored}, names, f"words in the {side}", accuracy)
 
     sweeps = k_sweeps(scored)
+    compared = list(gains(scored))
     return {
         "dataset": dataset,
         "runs": runs,
         "scored": scored,
         "split": runs[0].split,
         "labels": sorted({label for run in runs for label in run.record["labels"]}),
-        "gains": list(gains(scored)),
+        "gains": compared,
+        "verdicts": list(verdicts(scored, compared)),
         "curves": {
             "Training loss": curve("loss", "training loss"),
             "Dev accuracy": curve("dev_accuracy", "dev accuracy"),

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
-from kgnli.nli.gain import CANNOT_TELL, HELPS, HURTS, margin_over_seeds, overall
+from kgnli.nli.gain import CANNOT_TELL, CONTROLS, HELPS, HURTS, margin_over_seeds, overall
+from kgnli.nli.remedies import what_to_try
 from kgnli.nli.study.outcomes import ALL
 
 CONDITIONS = ("retrieved", "none", "shuffled")
 SETTING = ["model", "retrieval", "variant"]  # With a test set, what one comparison is about.
 
-_CONTROLS = {"none": "no facts", "shuffled": "shuffled facts"}
+_SHARE = r"train_share=([^,]*)"
 _VERDICTS = {HELPS: "**the facts help**", HURTS: "**the facts hurt**", CANNOT_TELL: "**cannot tell**"}
 _HOW_TO_READ = """\
 Scores are percentages: means over seeds, ± half their 95% interval. Gains are in points, with 95% intervals that count
@@ -29,21 +30,51 @@ def render(name: str, results: pd.DataFrame, gains: pd.DataFrame, runs: int) -> 
         "",
         f"`kgnli study` draws this page from results.csv and gains.csv. It has {done} of the study's {runs} runs.",
     ]
-    lines += ["", _HOW_TO_READ]
+    lines += ["", *map(_bullet, verdicts(results, gains)), "", _HOW_TO_READ]
     for dataset, rows in results.groupby("dataset", sort=False):
         own = gains[gains["dataset"] == dataset]
         first = rows.iloc[0]
         about = f"{first['pairs']:,} {first['split']} pairs. The majority class scores {_points(first['majority'])}."
         lines += ["", f"## {dataset}", "", about, "", *map(_bullet, sentences(own))]
-        lines += ["", f"![Accuracy on {dataset}]({plot_name(dataset)})", "", *_scores(rows), *_parts(own)]
+        lines += ["", f"![Accuracy on {dataset}]({plot_name(dataset)})"]
+        if curves_in(rows):
+            lines += ["", f"![Accuracy on {dataset} against training size]({plot_name(dataset, 'curves')})"]
+        lines += ["", *_scores(rows), *_parts(own)]
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)) + "\n"
+
+
+def verdicts(results: pd.DataFrame, gains: pd.DataFrame) -> Iterator[str]:
+    """One for each model, over all its comparisons."""
+    for model, own in gains[gains["slice"] == ALL].groupby("model", sort=False):
+        comparisons = own.groupby(["dataset", *SETTING], sort=False)["verdict"].agg(lambda each: overall(list(each)))
+        found = comparisons.reset_index()
+        said = [
+            f"{_VERDICTS[verdict]} in {len(rows)} of {len(found)} comparisons, on {', '.join(rows['dataset'].unique())}"
+            for verdict in (HELPS, HURTS)
+            if len(rows := found[found["verdict"] == verdict])
+        ]
+        text = f"{model}: {'; '.join(said) or _VERDICTS[CANNOT_TELL]}."
+        run = results[results["model"] == model].sort_values("train_size").iloc[0]
+        if own["seeds"].max() < 2:
+            text += " Give it more seeds."
+        elif HELPS not in set(found["verdict"]):
+            text += f" {what_to_try(str(model), run['method'], run['kg'].split('+'), run['train_size'])}"
+        yield text
+
+
+def curves_in(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """By title, the settings that were trained on several sizes. A smaller size may get more epochs."""
+    rest = results["variant"].str.replace(r"\b(train_share|epochs)=[^,]*(, )?", "", regex=True).str.rstrip(", ")
+    groups = (rows for _, rows in results.assign(variant=rest).groupby(SETTING, sort=False))
+    sized = (rows for rows in groups if results.loc[rows.index, "variant"].str.extract(_SHARE)[0].nunique() > 1)
+    return {title(rows.iloc[0]): rows.assign(size=results.loc[rows.index, "variant"]) for rows in sized}
 
 
 def sentences(gains: pd.DataFrame) -> Iterator[str]:
     """One for each comparison."""
     for _, rows in gains[gains["slice"] == ALL].groupby(["dataset", *SETTING], sort=False):
         first = rows.iloc[0]
-        against = " and ".join(f"{_gain(row)} over {_CONTROLS[row.control]}" for row in rows.itertuples())
+        against = " and ".join(f"{_gain(row)} over {CONTROLS[row.control]}" for row in rows.itertuples())
         why = " with one seed" if rows["seeds"].min() < 2 else " with one control" if len(rows) < 2 else ""
         verdict = _VERDICTS[overall(rows["verdict"].tolist())]
         yield f"{title(first)}, on {first['dataset']}: {verdict}{why}. It gains {against}."
@@ -53,8 +84,8 @@ def title(row: pd.Series) -> str:
     return f"{row['model']} with {row['retrieval']}" + (f" ({row['variant']})" if row["variant"] else "")
 
 
-def plot_name(dataset: str) -> str:
-    return f"study-{dataset}.svg"
+def plot_name(dataset: str, kind: str = "study") -> str:
+    return f"{kind}-{dataset}.svg"
 
 
 def _scores(results: pd.DataFrame) -> Iterator[str]:
@@ -80,7 +111,7 @@ def _parts(gains: pd.DataFrame) -> Iterator[str]:
             [name, f"{own['pairs'].iloc[0]:,}", *map(_gain, own.itertuples()), overall(own["verdict"].tolist())]
             for name, own in rows.groupby("slice", sort=False)
         ]
-        controls = (f"Over {_CONTROLS[control]}" for control in rows["control"].unique())
+        controls = (f"Over {CONTROLS[control]}" for control in rows["control"].unique())
         yield from ("", f"### Where {_escaped(title(rows.iloc[0]))} gains", "")
         yield from _table(["Pairs", "Count", *controls, "Verdict"], table[:_PARTS_SHOWN])
 

@@ -158,6 +158,10 @@ class Record:
         for dataset, rows in results.groupby("dataset"):
             with atomic_file(self.folder / page.plot_name(dataset)) as scratch:
                 plot.draw(rows, scratch)
+            curves = page.curves_in(rows)
+            if curves:
+                with atomic_file(self.folder / page.plot_name(dataset, "curves")) as scratch:
+                    plot.draw_curves(curves, scratch)
         with atomic_file(self.folder / "study.md") as scratch:
             scratch.write_text(page.render(self._study, results, gains, len(self._cells)), encoding="utf-8")
 

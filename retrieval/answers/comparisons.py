@@ -14,8 +14,8 @@ _RULES = [
     (rf"(^| )(at most|or before|up to|< =|{_OR_EQUAL.format(_DOWN, _UP)}){_BETWEEN}", Role.AT_MOST),
     (rf"# ([^ ]+ )?or ({_UP})\b(?! than|.* @)", Role.AT_LEAST),
     (rf"# ([^ ]+ )?or ({_DOWN})\b(?! than|.* @)", Role.AT_MOST),
-    (rf"(^| )({_UP})( (?!{_DOWN})[^ ]+){{0,2}}( than( [^ ]+){{0,2}})? #", Role.MORE),
-    (rf"(^| )({_DOWN})( [^ ]+){{0,2}}( than( [^ ]+){{0,2}})? #", Role.LESS),
+    (rf"(^| )({_UP})( (?!{_DOWN})[^ ]+){{0,2}}( than( [^ ]+){{0,2}}| of)? #", Role.MORE),
+    (rf"(^| )({_DOWN})( [^ ]+){{0,2}}( than( [^ ]+){{0,2}}| of)? #", Role.LESS),
 ]
 _OF_A_RANGE = re.compile(
     r"\b(between|from|range)( [^ ]+){0,3} #( [^ ]+)? (and|to|until|through)( [^ ]+){0,2} @|# (to|through) @"
@@ -35,6 +35,9 @@ def comparisons_for(question: Question, quantity: Quantity) -> tuple[Role, ...]:
     text = " ".join([*words[start : quantity.tokens.start], "#", *after])
     if _OF_A_RANGE.search(text) and second_of_range(question, quantity):
         return (Role.BETWEEN,)
+    age = re.search(r"\b(older|younger) than( [^ ]+){0,2} #", text)
+    if age and quantity.period is None:
+        return (Role.MORE if age[1] == "older" else Role.LESS,)
     return next(((role,) for pattern, role in _RULES if re.search(pattern, text)), _ANY)
 
 

@@ -31,9 +31,18 @@ class Features(NamedTuple):
     elements: np.ndarray  # (elements, OF_ELEMENTS)
     anchors: Ids  # The first token and the stop of each mention, and then of each quantity.
 
+    @property
+    def is_in_schema(self) -> np.ndarray:
+        """Whether each token has the stem of a word in a relation's or a type's name."""
+        return np.asarray(self.pairs[:, :, [0, 5]].max(axis=(0, 2)) > 0)
+
     def nearness(self, element: int) -> np.ndarray:
         """Of each token to the element's name, or to its type's."""
         return np.asarray(self.pairs[element, :, 3].clip(min=self.pairs[element, :, 8]))
+
+    def aboutness(self, element: int | slice) -> np.ndarray:
+        """Its nearness to those, or to the things at either end of a step."""
+        return np.asarray(self.pairs[element][..., [3, 8, 13, 15, 16]].max(axis=-1))
 
 
 class Elements(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 from kgnli.kg.arrays import NO_ID, Ids
 from kgnli.kg.values import Kind
 from kgnli.retrieval.answers import algebra as q
+from kgnli.retrieval.answers.cues import first_negation
 from kgnli.retrieval.answers.features import Elements
 from kgnli.retrieval.answers.graph import QueryGraph
 from kgnli.retrieval.answers.moves import Moves
@@ -50,6 +51,8 @@ class Grammar:
         self._moves = moves
         self.rows = {role: np.flatnonzero(moves.role == role) for role in Role}
         self.bits = [*((1 << each.stop) - (1 << each.start) for each in question.anchors), 0]  # Of each one's tokens.
+        # A negation bears only on the names and numbers that follow it.
+        self._affirmed = (1 << first_negation(question)) - 1
         self._allowed: dict[tuple[object, ...], Ids] = {}
 
     def whole(self, sort: int) -> q.OfType | q.Targets:
@@ -114,16 +117,17 @@ class Grammar:
             return found
         if state.hops <= MOST_HOPS:
             found.append(self._following(state, Role.FROM_NAME, Role.ONWARD, Role.BACK))
+        may_be_denied = state.sort != NO_ID and not state.tokens & self._affirmed
         if isinstance(state.tree, q.Named):
-            return found if state.sort == NO_ID else [*found, self._of_sort(state, Role.NOT)]
+            return [*found, self._of_sort(state, Role.NOT)] if may_be_denied else found
         if not isinstance(state.tree, q.Extreme):
             counted = self._leaving(state, BY_COUNT)
             anchors = self._moves.parts[counted, :, 2]
             is_taken = np.array([bool(bits & state.tokens) for bits in self.bits])
             found += [counted[~is_taken[anchors].any(axis=1)], self._leaving(state, (Role.GREATEST, Role.LEAST))]
         # Without types, nothing tells which things might have had a relation and lack it.
-        has_whole = state.sort != NO_ID and (state.tokens or state.sort < len(self._graph.types))
-        if not isinstance(state.tree, q.OfType | q.Except) and has_whole:
+        has_whole = state.tokens or state.sort < len(self._graph.types)
+        if not isinstance(state.tree, q.OfType | q.Except) and has_whole and may_be_denied:
             found.append(self._of_sort(state, Role.NOT))
         return found
 
@@ -135,7 +139,8 @@ class Grammar:
             return [*found, self._leaving(state, [Role.COUNT_OF])]
         found += [self._leaving(state, [Role.COUNT_OF, *map(Role, OF_VALUES)]), self.rows[Role.WHETHER]]
         is_of_values = state.step != NO_ID and self._graph.to_kind[state.step] != Kind.ENTITY
-        if not isinstance(state.tree, q.Follow):
+        only_repeats_a_name = isinstance(state.tree, q.Both) and isinstance(state.tree.other, q.Named)
+        if not isinstance(state.tree, q.Follow) and not only_repeats_a_name:
             found.append(self._of_sort(state, Role.LIST))
         if not (isinstance(state.tree, q.Follow) and is_of_values):
             found.append(self._of_sort(state, Role.COUNT))

@@ -37,7 +37,7 @@ class Encoded(NamedTuple):
 class Model(nn.Module):
     """A query's score is the sum of its parts' log probabilities, less the need of each token that none explains."""
 
-    def __init__(self, words: Sequence[str], calibration: Sequence[float] = (1, 1, 0, 0, 0, 0, 0)) -> None:
+    def __init__(self, words: Sequence[str], calibration: Sequence[float] = ()) -> None:
         super().__init__()
         self.words = {word: at for at, word in enumerate(words, 1)}
         self.calibration = list(calibration)

@@ -1,12 +1,13 @@
 """From a question to its candidate queries, for one graph."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
 
 from kgnli.kg.arrays import NO_ID, Ids
+from kgnli.retrieval.answers.cues import cues_in, misread_names
 from kgnli.retrieval.answers.features import Elements, Features, Featuriser
 from kgnli.retrieval.answers.graph import QueryGraph
 from kgnli.retrieval.answers.model import Model
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from kgnli.embeddings.text.encoder import Encoder
 
 _FORBIDDEN = -100
+_NEED_OF_A_CUE = 8
+_ABOUT = 0.4
+_OF_THE_UNLIKE = 0.3
 
 
 class Prepared(NamedTuple):
@@ -29,6 +33,14 @@ class Prepared(NamedTuple):
     features: Features
     chosen: Elements
     moves: Moves
+
+
+class Parsed(NamedTuple):
+    prepared: Prepared
+    scores: Scores
+    none: float  # The score of giving no answer.
+    candidates: list[Candidate]
+    is_content: np.ndarray  # Of each token: whether only the graph can give it a meaning.
 
 
 class Parser:
@@ -66,9 +78,28 @@ class Parser:
         for at, steps in self._verbs.against(prepared.question):
             is_of_name = np.isin(moves.role, (Role.FROM_NAME, Role.ASK_OF_NAME)) & (moves.parts[:, 0, 2] == at)
             total[is_of_name & np.isin(moves.step, steps)] = _FORBIDDEN
-        return Scores(total, np.maximum(explained[first], explained[second]), encoded.need[0].numpy()), float(
-            encoded.none[0]
-        )
+        total[np.isin(moves.parts[:, 0, 2], misread_names(prepared.question))] = _FORBIDDEN
+        explained = np.maximum(explained[first], explained[second])
+        need = encoded.need[0].numpy().copy()
+        is_content = self._is_content(prepared, model)
+        for token in np.flatnonzero(is_content & prepared.features.is_in_schema).tolist():
+            # A word that the schema has is about no relation that is unlike it.
+            is_about = prepared.features.aboutness(slice(None))[:, token] > _ABOUT
+            explained[~is_about[moves.parts[:, :, 1]].any(axis=1) & (explained[:, token] < 1), token] *= _OF_THE_UNLIKE
+        for token, explains in cues_in(prepared.question, moves, prepared.features.is_in_schema):
+            explained[:, token] = explains
+            need[token] = max(need[token], _NEED_OF_A_CUE)
+        return Scores(total, explained, need), float(encoded.none[0])
+
+    def parsed(self, prepared: Prepared, model: Model, beam: Beam, adapted: Callable[[Scores], Scores]) -> Parsed:
+        """`adapted` adds what a fit has learnt."""
+        scores, none = self.scores(prepared, model)
+        scores = adapted(scores)
+        return Parsed(prepared, scores, none, self.search(prepared, scores, beam), self._is_content(prepared, model))
+
+    def _is_content(self, prepared: Prepared, model: Model) -> np.ndarray:
+        words = prepared.features.words
+        return np.array([each.isalpha() and not (each in model.words or each in self.analyser.stop_words) for each in words])
 
     def search(self, prepared: Prepared, scores: Scores, beam: Beam) -> list[Candidate]:
         found = Search(prepared.question, self.graph, prepared.chosen, prepared.moves, scores, beam).candidates()

@@ -1,6 +1,8 @@
 """A beam search that builds queries from the bottom up, and runs each set that it keeps."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +21,7 @@ from kgnli.retrieval.answers.roles import Role
 
 _ROUNDS = 5
 _FEW = 5
+_OF_THE_SAME_NAMES = 2
 _STARTS = (Role.TYPE, Role.TARGETS, Role.NAMED, Role.COMPARED, Role.ABOVE_AVERAGE, Role.BELOW_AVERAGE)
 _FOLLOWING = (Role.FROM_NAME, Role.ONWARD, Role.BACK, Role.ASK, Role.ASK_OF_NAME, Role.ASK_BACK, Role.COUNT_OF)
 
@@ -74,7 +77,8 @@ class Search:
             latest = self._kept(self._extensions(latest, states), self._beam.sets)
             states += latest
         found = []
-        for _, state, move in self._ranked(states, self._grammar.endings, 2 * self._beam.queries):
+        endings = self._ranked(states, self._grammar.endings, 2 * self._beam.queries)
+        for _, state, move in sorted(endings, key=lambda each: -each[0])[: 2 * self._beam.queries]:
             found.append(self._ended(state, move))
         return sorted(found, key=lambda each: -each.score)[: self._beam.queries]
 
@@ -97,13 +101,24 @@ class Search:
         options += [
             (score, state, None, move) for score, state, move in self._ranked(latest, self._grammar.onward, count)
         ]
-        for _, state, other, move in sorted(options, key=lambda each: -each[0])[:count]:
+        options.sort(key=lambda each: -each[0])
+        # A set that has only one of the question's names scores low, and yet a later join needs it.
+        taken = Counter[int]()
+        leading = []
+        rest = []
+        for option in options:
+            _, state, other, _ = option
+            tokens = state.tokens | (other.tokens if other else 0)
+            taken[tokens] += 1
+            is_leading = taken[tokens] <= _OF_THE_SAME_NAMES and len(leading) < self._beam.sets // 2
+            (leading if is_leading else rest).append(option)
+        for _, state, other, move in (leading + rest)[:count]:
             yield self._extended(state, move) if other is None else self._joined(state, other, move)
 
     def _ranked(
         self, states: Sequence[State], allowed: Callable[[State], Ids], count: int
     ) -> list[tuple[float, State, int]]:
-        """The best moves that these states allow."""
+        """The best moves that these states allow, and each state's own best."""
         scores = self._scores
         rows = list(map(allowed, states))
         if not any(map(len, rows)):
@@ -117,7 +132,9 @@ class Search:
                 [scores.bonus(each.topic, each.hops)[own] for each, own in zip(states, rows, strict=True)]
             )
         best = np.argpartition(-totals, count)[:count] if count < len(totals) else np.arange(len(totals))
-        return [(float(totals[at]), states[owner[at]], int(moves[at])) for at in np.sort(best).tolist()]
+        stops = np.cumsum(list(map(len, rows))).tolist()
+        own_best = [start + totals[start:stop].argmax() for start, stop in pairwise([0, *stops]) if start < stop]
+        return [(float(totals[at]), states[owner[at]], int(moves[at])) for at in np.union1d(best, own_best).tolist()]
 
     def _kept(self, states: Iterator[State], count: int) -> list[State]:
         """Of those that use the same words to reach the same nodes, the first."""

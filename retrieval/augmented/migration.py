@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
-from functools import lru_cache
-from pathlib import Path
+from functools import cached_property, lru_cache
 from typing import Any
 
 import pyarrow as pa
@@ -30,9 +29,13 @@ _LEAST_ALIKE = 0.6
 
 def format_of(file: pq.ParquetFile) -> int:
     """By its columns, as another tool may have saved the file without the metadata."""
-    if not any(column.path.startswith("knowledge.") and column.name == "role" for column in file.schema):
+    if _lacks_roles(file):
         return 1
     return 3 if {column.name for column in VERDICT} <= set(file.schema_arrow.names) else 2
+
+
+def _lacks_roles(file: pq.ParquetFile) -> bool:
+    return not any(column.path.startswith("knowledge.") and column.name == "role" for column in file.schema)
 
 
 def migrated_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
@@ -54,9 +57,9 @@ def migrated_row(row: Row) -> Row:
 class EarlierFile(pq.ParquetFile):  # type: ignore[misc]
     """Its rows are migrated only for a reader that asks for what they lack."""
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self._is_format_1 = format_of(self) == 1
+    @cached_property
+    def _is_format_1(self) -> bool:
+        return _lacks_roles(self)
 
     @property
     def schema_arrow(self) -> pa.Schema:

@@ -85,6 +85,11 @@ def summary(metrics: dict[str, Any]) -> str:
     return text
 
 
+def augmented_names(schema: pa.Schema) -> list[str]:
+    """Of a source's columns, as `answers` is for our own."""
+    return [GOLD_ANSWERS if name == ANSWERS else name for name in schema.names]
+
+
 def augmented(executor: Executor, batches: Iterable[pa.RecordBatch], total: int) -> Iterator[pa.RecordBatch]:
     """The executor has prepared for these pairs, or has a saved index."""
     executor.share_vectors()
@@ -103,7 +108,7 @@ def augmented(executor: Executor, batches: Iterable[pa.RecordBatch], total: int)
         for columns in executor.columns(shards()):
             batch = sent.popleft()
             found = with_choice_facts(columns, batch)
-            batch = batch.rename_columns([GOLD_ANSWERS if name == ANSWERS else name for name in batch.schema.names])
+            batch = batch.rename_columns(augmented_names(batch.schema))
             for at, (name, column) in enumerate(zip(found.schema, found.columns, strict=True), len(PAIR_COLUMNS)):
                 batch = batch.add_column(at, name, column)
             yield batch.replace_schema_metadata(metadata)

@@ -38,7 +38,7 @@ class Candidates(NamedTuple):
 
 def candidates_for(answerer: Answerer, text: str, answers: Sequence[str]) -> Candidates:
     graph = answerer.graph
-    prepared, _, none, candidates = answerer.parse(text, _BEAM)
+    prepared, _, none, candidates, _ = answerer.parse(text, _BEAM)
     gold = comparable(answers)
     every = 1 + np.arange(2 * len(graph.predicates))
     columns = cache(lambda hops: columns_of(prepared.moves, hops, graph, every).tolist())

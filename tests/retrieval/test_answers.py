@@ -212,6 +212,7 @@ def test_sparql_has_limits(fleet, monkeypatch):
     monkeypatch.setenv("KGNLI_MAX_SPARQL_MEMORY", "150")
     with pytest.raises(InputError, match="more than 150 MB"):
         fleet.sparql(f"SELECT * {joins} ORDER BY ?a")
+    monkeypatch.delenv("KGNLI_MAX_SPARQL_MEMORY")
     monkeypatch.setenv("KGNLI_MAX_SPARQL_SECONDS", "1")
     with pytest.raises(InputError, match="after 1 seconds"):
         fleet.sparql(f"SELECT (COUNT(*) AS ?count) {joins}")

@@ -63,7 +63,8 @@ class ChainRetriever(RetrievalMethod):
             verdict, answered = (
                 (too_long, None) if is_long else self.answerer.verdict(windows[0][1], self.options.min_confidence)
             )
-        return Chains(pair, windows, self.answerer.graph, self.analyser.linker, answered), verdict
+        confidence = verdict.confidence if verdict else 0
+        return Chains(pair, windows, self.answerer.graph, self.analyser.linker, answered, confidence), verdict
 
     def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
         return [self._for_pair(pair) if len(self.graphs.triples) else Ranking() for pair in pairs]

@@ -8,10 +8,10 @@ import numpy as np
 
 from kgnli.kg.arrays import NO_ID, Ids, distinct
 from kgnli.retrieval.answers import algebra as q
-from kgnli.retrieval.answers.answerer import Parsed
 from kgnli.retrieval.answers.evidence import Link, Walk, walks_for
 from kgnli.retrieval.answers.execution import Execution, TooLargeError, contains
 from kgnli.retrieval.answers.graph import QueryGraph
+from kgnli.retrieval.answers.parser import Parsed
 from kgnli.retrieval.answers.search import Candidate
 from kgnli.retrieval.facts import Pair, Span
 from kgnli.retrieval.ranking import Hit, Unit
@@ -41,11 +41,13 @@ class Chains:
         graph: QueryGraph,
         linker: Linker,
         answered: Candidate | None,
+        confidence: float,
     ) -> None:
-        """A long text has several windows. `answered` is the query that gave the answers."""
+        """A long text has several windows. `answered` is the query that gave the answers, with this confidence."""
         self._pair = pair
         self._graph = graph
         self._answered = answered
+        self._of_answers = confidence
         self._execution = Execution(graph, np.inf if answered else _MOST_EDGES)
         nodes_of = graph.graphs.adjacency.nodes_of
         self._goals = {
@@ -127,6 +129,9 @@ class Chains:
             for node in each.nodes[:64].tolist()
         }
         origin = next((names[node] for link in walk for node in link[2:] if node in names), None)
+        relevance = self.confidence * ranked.share**_OF_QUERY
+        if ranked.candidate is self._answered:
+            relevance = max(relevance, self._of_answers)
         hits = []
         for at, link in enumerate(walk):
             ends = self._ends(link)
@@ -141,7 +146,6 @@ class Chains:
             if goals:
                 spans += [span for span in goals if span not in spans]
                 reason += f", to {self._quoted(goals[0])}"
-            relevance = self.confidence * ranked.share**_OF_QUERY
             hits.append(Hit(link.fact, side_of(spans) if spans else "premise", score, reason, spans, relevance))
         arrival = next((link for link in reversed(walk) if end in link[2:]), None)
         is_stated = arrival is not None and end < self._graph.first_added
