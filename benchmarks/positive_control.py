@@ -1,4 +1,4 @@
-"""Pairs whose label follows only from a fact, about made-up names. A model that stays at chance cannot use its facts."""
+"""Pairs whose label follows only from a fact about made-up names. A model at chance here cannot use its facts."""
 
 import json
 import random
@@ -25,7 +25,7 @@ MODELS: dict[str, dict[str, Any]] = {
 }
 _RETRIEVALS = {
     "triples": {"dataset": "made_up", "kgs": ["made_up"], "method": "bm25", "k": 10},
-    "graphs": {"dataset": "made_up", "kgs": ["made_up"], "method": "subgraph"},
+    "graphs": {"dataset": "made_up", "kgs": ["made_up"], "method": "subgraph", "embed": {"model": "ppmi"}},
 }
 _FRAMES = ("A child saw a {}.", "There is a {} here.", "They paid for a {}.", "We drew a {} today.")
 _THINGS_OF_A_KIND = 4

@@ -20,6 +20,7 @@ from kgnli.trials.conditions import RETRIEVED, with_controls
 from kgnli.trials.models.choosing import open_model
 from kgnli.trials.options import TrialOptions
 from kgnli.trials.questions import chosen, questions_in
+from kgnli.trials.selection import Shown
 
 DATA = Path(os.environ.get("KGNLI_TEST_DATA", "data"))
 _AFTER = "Question: {question}\n{choices}\n\nFacts:\n{facts}\n\nAnswer with the letter only."
@@ -52,7 +53,11 @@ def wording(name: str, count: str) -> None:
     options = TrialOptions(model=name, sample=int(count))
     examples = retrieving(read_pairs(with_gold("train")), Retriever(DATA / "gold/openbookqa/facts.txt"))
     asked = chosen(questions_in(examples.rows, options), options, "train")
-    cases = [case for case in with_controls(asked, asked, examples.retrieve, 10, 0) if case.condition == RETRIEVED]
+    cases = [
+        case
+        for case in with_controls(asked, asked, examples.retrieve, Shown(10, None), 0)
+        if case.condition == RETRIEVED
+    ]
     right = np.array([each.choices.index(each.answers[0]) for each in asked])
     for title, (k, best_last, own) in WORDINGS.items():
         model = open_model(options.model_copy(update=own), asked[0])

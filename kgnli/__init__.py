@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kgnli.io.sources import Source
     from kgnli.kg.edges import Edge, Entity
     from kgnli.kg.formats.base import Format, Reading
+    from kgnli.reader import Reader
     from kgnli.results import Facts
     from kgnli.retrieval.augmented.schema import Output
     from kgnli.retrieval.facts import Chain, Fact, Span
@@ -39,6 +40,7 @@ __all__ = [
     "MethodOptions",
     "Output",
     "Ranking",
+    "Reader",
     "Reading",
     "RetrievalMethod",
     "Retriever",
@@ -54,6 +56,7 @@ _HOMES = {
     "KG": "kgnli.graphs",
     "Retriever": "kgnli.retriever",
     "Classifier": "kgnli.classifier",
+    "Reader": "kgnli.reader",
     "trial": "kgnli.trials.api",
     "Trial": "kgnli.trials.result",
     "Chain": "kgnli.retrieval.facts",

@@ -79,7 +79,11 @@ class Facts(list[Fact]):
     @property
     def relevant(self) -> list[Passage]:
         """The passages that may reach a prompt. A fact that does not bear on the question misleads a model."""
-        return [each for each in self.passages if all(is_relevant(fact.relevance, self.min_relevance) for fact in each.facts)]
+        return [
+            each
+            for each in self.passages
+            if all(is_relevant(fact.relevance, self.min_relevance) for fact in each.facts)
+        ]
 
     def context(self, max_tokens: int | None = None, count_tokens: Callable[[str], int] | None = None) -> str:
         """The answer, if any, and each relevant fact once, on a line with its id. No chain is cut.

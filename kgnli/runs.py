@@ -30,7 +30,7 @@ class OpenRun(NamedTuple):
 
 def find_run(run: str | os.PathLike[str]) -> Path:
     """From a name in the current workspace, or a path."""
-    if not isinstance(run, str) or os.sep in run or Path(run, "model.json").exists():
+    if not isinstance(run, str) or os.sep in run or Path(run, "model.json").exists() or is_trial(Path(run)):
         return Path(run)
     workspace = Workspace.current()
     if not workspace.out("train", run).exists():
@@ -39,28 +39,39 @@ def find_run(run: str | os.PathLike[str]) -> Path:
     return workspace.out("train", run)
 
 
+def is_trial(folder: Path) -> bool:
+    return (folder / "trial.json").exists()
+
+
+def workspace_of(folder: Path) -> Workspace:
+    return Workspace(folder.resolve().parent.parent.parent)
+
+
+def retrieval_of(metadata: dict[str, Any], folder: Path, device: Device) -> tuple[list[Graph], RetrievalOptions]:
+    """As the run in this folder had it."""
+    graphs = [_unchanged(kg["name"], kg["hash"], folder) for kg in metadata["kgs"]]
+    return graphs, RetrievalOptions.as_built(metadata, workspace_of(folder).model, device)
+
+
+def _unchanged(name: str, trained_hash: str, folder: Path) -> Graph:
+    graph = Graph(workspace_of(folder).out("kg", name), name)
+    if graph.manifest["hash"] != trained_hash:
+        cause = f"the KG '{name}' has changed since this run was trained"
+        raise InputError(cause, "Train it again with `dvc repro`, or restore the KG.", file=folder)
+    return graph
+
+
 def open_run(folder: Path, device: Device, encoders: dict[Any, Any] | None = None) -> OpenRun:
-    if (folder / "trial.json").exists():
-        raise InputError("this run is a trial, and holds no model", "Use `kgnli trial` on new examples.", file=folder)
+    if is_trial(folder):
+        raise InputError("this run is a trial, and holds no model", "Open it with `kgnli.Reader.load`.", file=folder)
     model: Any = load_model(folder, device)
     record = read_json(folder / RECORD)
     condition = model.options.condition
-    workspace = Workspace(folder.resolve().parent.parent.parent)
-
-    def unchanged(name: str, trained_hash: str) -> Graph:
-        graph = Graph(workspace.out("kg", name), name)
-        if graph.manifest["hash"] != trained_hash:
-            cause = f"the KG '{name}' has changed since this run was trained"
-            raise InputError(cause, "Train it again with `dvc repro`, or restore the KG.", file=folder)
-        return graph
-
     if record["wordnet"]:
-        model.attach(WordPairs(unchanged(model.options.wordnet, record["wordnet"])))
+        model.attach(WordPairs(_unchanged(model.options.wordnet, record["wordnet"], folder)))
     engine = None
     if condition.reads_facts:
-        graphs = [unchanged(kg["name"], kg["hash"]) for kg in record["retrieval"]["kgs"]]
-        options = RetrievalOptions.as_built(record["retrieval"], workspace.model, device)
-        engine = Engine(graphs, options, encoders=encoders)
+        engine = Engine(*retrieval_of(record["retrieval"], folder, device), encoders=encoders)
     splits = record["metrics"] if condition.knowledge == "shuffled" or record["precision"] != "float32" else ()
     stored = {name: StoredSplit(_predictions(folder / f"{name}.parquet"), condition.seed) for name in splits}
     return OpenRun(model, engine, stored, record["precision"])

@@ -1,5 +1,6 @@
 """Trials from Python."""
 
+import os
 from collections.abc import Iterable
 from typing import Any, Protocol, runtime_checkable
 
@@ -35,14 +36,20 @@ def trial(examples: Any, retriever: Retrieves, model: str | Function, **options:
     `options` are a trial's, such as `limit` or `prompt`, and those for reading the file, such as `columns`.
     """
     reading = {name: options.pop(name) for name in TableOptions.model_fields if name in options}
-    function = None if isinstance(model, str) else model
-    parsed = TrialOptions.parse(options | {"model": model if function is None else _name_of(function)})
-    if function is not None and parsed.endpoint:
-        raise InputError("an endpoint was given beside a function", "Give the served model's name as `model`.")
+    parsed, function = options_for(model, options)
     result = Plan(retrieving(read_pairs(examples, **reading), retriever), parsed, function).run()
     for note in result.notes:
         log.warning("%s", note)
     return result
+
+
+def options_for(model: str | Function, options: dict[str, Any]) -> tuple[TrialOptions, Function | None]:
+    function = None if isinstance(model, str) else model
+    paths = {name: os.fspath(value) for name, value in options.items() if isinstance(value, os.PathLike)}
+    parsed = TrialOptions.parse(options | paths | {"model": model if function is None else _name_of(function)})
+    if function is not None and parsed.endpoint:
+        raise InputError("an endpoint was given beside a function", "Give the served model's name as `model`.")
+    return parsed, function
 
 
 def retrieving(pairs: Any, retriever: Retrieves) -> Examples:

@@ -31,7 +31,7 @@ class Asking:
         self._cache = cache
         self._keys = list(map(model.key, prompts))
         self._prompts = distinct = dict(zip(self._keys, prompts, strict=True))
-        self._replies = {key: Reply(text) for key in distinct if (text := cache.get(key)) is not None}
+        self._replies = {key: reply for key in distinct if (reply := cache.get(key))}
         self._waiting = {key: prompt for key, prompt in distinct.items() if key not in self._replies}
         tokens = sum(prompt.tokens for prompt in self._waiting.values())
         self.estimate = Estimate(
@@ -71,15 +71,16 @@ class Asking:
 
     def _ask(self, keys: Sequence[str]) -> Mapping[str, Reply]:
         replies = self._model.replies([self._waiting[key] for key in keys])
-        found = {key: Reply(*map(_storable, reply)) for key, reply in zip(keys, replies, strict=True)}
-        self._cache.put({key: reply.text for key, reply in found.items() if reply.text is not None})
+        found = {key: _storable(reply) for key, reply in zip(keys, replies, strict=True)}
+        self._cache.put(found)
         self._cache.note(SIGNATURE, {reply.signature for reply in found.values()})
         return found
 
 
-def _storable(text: str | None) -> str | None:
+def _storable(reply: Reply) -> Reply:
     """JSON can carry half of a surrogate pair, which UTF-8 cannot."""
-    return text and text.encode(errors="replace").decode()
+    text, error, signature = (each and each.encode(errors="replace").decode() for each in reply[:3])
+    return Reply(text, error, signature, reply.scores)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A model's replies on disk, so that a stopped trial resumes and repeats no call."""
 
+import json
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,6 +9,7 @@ from contextlib import closing, contextmanager
 from kgnli.io.cache import cache_root
 from kgnli.io.errors import InputError
 from kgnli.io.hashes import hash_value
+from kgnli.trials.models.base import Reply
 
 
 class ReplyCache:
@@ -17,16 +19,22 @@ class ReplyCache:
         self._database = database
         self._lock = threading.Lock()
         database.execute("CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL)")
+        database.execute("CREATE TABLE IF NOT EXISTS scores (key TEXT PRIMARY KEY, scores TEXT NOT NULL)")
         database.execute("CREATE TABLE IF NOT EXISTS models (kind TEXT, said TEXT, PRIMARY KEY (kind, said))")
 
-    def get(self, key: str) -> str | None:
+    def get(self, key: str) -> Reply | None:
         with self._lock:
-            row = self._database.execute("SELECT reply FROM replies WHERE key = ?", (key,)).fetchone()
-        return None if row is None else str(row[0])
+            query = "SELECT reply, scores FROM replies LEFT JOIN scores USING (key) WHERE key = ?"
+            row = self._database.execute(query, (key,)).fetchone()
+        return None if row is None else Reply(row[0], scores=row[1] and json.loads(row[1]))
 
-    def put(self, replies: Mapping[str, str]) -> None:
+    def put(self, replies: Mapping[str, Reply]) -> None:
+        """All but the failed ones."""
+        texts = [(key, reply.text) for key, reply in replies.items() if reply.text is not None]
+        scores = [(key, json.dumps(reply.scores)) for key, reply in replies.items() if reply.scores]
         with self._lock, self._database:
-            self._database.executemany("INSERT OR REPLACE INTO replies VALUES (?, ?)", replies.items())
+            self._database.executemany("INSERT OR REPLACE INTO replies VALUES (?, ?)", texts)
+            self._database.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?)", scores)
 
     def said(self, kind: str) -> set[str]:
         """All that a server has said of the model whose replies these are, in one kind of place."""
@@ -41,6 +49,7 @@ class ReplyCache:
     def clear(self) -> None:
         with self._lock, self._database:
             self._database.execute("DELETE FROM replies")
+            self._database.execute("DELETE FROM scores")
             self._database.execute("DELETE FROM models")
 
 

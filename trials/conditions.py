@@ -12,18 +12,18 @@ from kgnli.kg.english import agreeing, template_for
 from kgnli.kg.text import filled
 from kgnli.kg.union import GraphUnion
 from kgnli.nli.controls import Donors
-from kgnli.retrieval.augmented.choices import CHOICE_FACTS
-from kgnli.retrieval.augmented.schema import FACT, GOLD, KNOWLEDGE
+from kgnli.retrieval.augmented.schema import FACT, GOLD
 from kgnli.retrieval.evaluation.gold import Gold, Key, find_gold, is_list, parse_gold
 from kgnli.retrieval.pairs import GOLD_CHAINS
 from kgnli.trials.questions import Question
+from kgnli.trials.selection import FactRow, Selection, Shown
 
 RETRIEVED = "retrieved"
 NONE = "none"
 SHUFFLED = "shuffled"
+UNGATED = "ungated"
 CONTROLS = (NONE, SHUFFLED)
 
-FactRow = Mapping[str, Any]
 # From the numbers of some rows to those rows as the augmented parquet has them, in order.
 Retrieve = Callable[[list[int]], Iterable[pa.RecordBatch]]
 
@@ -35,18 +35,24 @@ class Case(NamedTuple):
 
 
 def with_controls(
-    asked: Sequence[Question], everyone: Sequence[Question], retrieve: Retrieve, k: int, seed: int
+    asked: Sequence[Question], everyone: Sequence[Question], retrieve: Retrieve, shown: Shown, seed: int
 ) -> Iterator[Case]:
     """Donors come from the whole file, so a question's cases stay the same when more questions are asked."""
     donors = list(map(Donors(everyone, seed).of, asked))
-    needed = sorted({each.row for each in (*asked, *donors) if each})
-    found = (_best(row, k) for batch in retrieve(needed) for row in batch.to_pylist())
-    facts = dict(zip(needed, found, strict=True))
+    facts = facts_for([each for each in (*asked, *donors) if each], retrieve, shown)
     borrowed = {"spans": [], "reason": "retrieved for another example"}
     for question, donor in zip(asked, donors, strict=True):
-        yield Case(question, RETRIEVED, facts[question.row])
+        yield Case(question, RETRIEVED, facts[question.row].gated)
         yield Case(question, NONE, [])
-        yield Case(question, SHUFFLED, [{**fact, **borrowed} for fact in facts[donor.row]] if donor else [])
+        yield Case(question, SHUFFLED, [{**fact, **borrowed} for fact in facts[donor.row].gated] if donor else [])
+        yield Case(question, UNGATED, facts[question.row].ungated)
+
+
+def facts_for(questions: Sequence[Question], retrieve: Retrieve, shown: Shown) -> dict[int, Selection]:
+    """By row."""
+    needed = sorted({each.row for each in questions})
+    found = (shown.of(row) for batch in retrieve(needed) for row in batch.to_pylist())
+    return dict(zip(needed, found, strict=True))
 
 
 def with_gold(asked: Sequence[Question], rows: pa.Table, graphs: GraphUnion, k: int, origin: object) -> Iterator[Case]:
@@ -62,18 +68,6 @@ def with_gold(asked: Sequence[Question], rows: pa.Table, graphs: GraphUnion, k: 
     for question, own in zip(asked, gold, strict=True):
         if own:
             yield Case(question, GOLD, [_gold_fact(in_kg.get(key) or _as_given(key, own[key])) for key in own])
-
-
-def _best(row: Mapping[str, Any], k: int) -> list[FactRow]:
-    """The question's facts and its choices' as one list, whose order does not depend on that of the choices."""
-    if CHOICE_FACTS.name not in row:
-        return list(row[KNOWLEDGE.name][:k])
-    ranked = [each for facts in (row[KNOWLEDGE.name], *row[CHOICE_FACTS.name]) for each in enumerate(facts)]
-    ranked.sort(key=lambda each: (-(each[1]["score"] or 0), each[0], each[1]["sentence"], each[1]["reason"]))
-    distinct: dict[str, FactRow] = {}
-    for _, fact in ranked:
-        distinct.setdefault(fact["sentence"], fact)
-    return list(distinct.values())[:k]
 
 
 def _gold_of(row: Mapping[str, Any], k: int, place: str) -> Gold:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -31,6 +32,7 @@ class TrialOptions(RunOptions):
     match: Literal["exact", "contains"] = "exact"
     max_tokens: Count | None = None
     cache: bool | str = True
+    gate: bool | str = True  # Or the folder of a fitted one.
 
     revision: str | None = None
     scoring: Literal["letter", "text"] | None = None
@@ -69,6 +71,12 @@ class TrialOptions(RunOptions):
     def prompt_file(self) -> str | None:
         """A template has fields, so anything without a brace is the name of a file."""
         return self.prompt if self.prompt and "{" not in self.prompt else None
+
+    def seen_from(self, root: Path) -> Self:
+        """For use outside the folder that its paths start at."""
+        source = self.function[0] if self.function else self.model
+        own = {"prompt": self.prompt_file, "gate": self.gate, "model": (root / source).exists() and self.model}
+        return self.model_copy(update={key: str(root / path) for key, path in own.items() if isinstance(path, str)})
 
     def applicable(self) -> dict[str, Any]:
         idle = (() if self.endpoint else _OF_ENDPOINTS) + (() if self.is_local_model else _OF_LOCAL_MODELS)
@@ -158,4 +166,5 @@ class TrialParams(RunParams):
     @property
     def files(self) -> list[str]:
         source = (self.options.function or ("",))[0]
-        return [path for path in (self.options.prompt_file, source.endswith(".py") and source) if path]
+        paths = (self.options.prompt_file, source.endswith(".py") and source, self.options.gate)
+        return [path for path in paths if isinstance(path, str)]

@@ -6,9 +6,9 @@ from pathlib import Path
 from string import ascii_uppercase
 
 from kgnli.io.errors import InputError, suggest
-from kgnli.trials.conditions import FactRow
 from kgnli.trials.options import TrialOptions
 from kgnli.trials.questions import Question, Task
+from kgnli.trials.selection import FactRow
 
 _FIELD = re.compile(r"\{([A-Za-z_]\w*)\}")
 _FIELDS = ("question", "premise", "hypothesis", "choices", "facts")

@@ -36,21 +36,21 @@ class Question(NamedTuple):
         return "\n".join(filter(None, (self.premise, self.hypothesis)))
 
 
-def questions_in(rows: pa.Table, options: TrialOptions) -> list[Question]:
-    """One for every row, with or without an answer."""
+def questions_in(rows: pa.Table, options: TrialOptions, classes: Sequence[str] = ()) -> list[Question]:
+    """One for every row, with or without an answer. `classes` stand in for the file's labels."""
     premises, hypotheses, ids, labels = (rows[name].to_pylist() for name in ("premise", "hypothesis", "id", "label"))
     known = {label for label in labels if label is not None}
-    for label in options.labels:
+    for label in options.labels if known else ():
         one_of(label, sorted(known), "label")
     named = [[options.labels.get(label, label)] if label is not None else [] for label in labels]
     task: Task
     if has_choices(rows.schema):
         task = "choices"
         choices = rows[CHOICES].to_pylist()
-        answers = rows[GOLD_ANSWERS].to_pylist()
-    elif 0 < len(known) <= _MOST_LABELS:
+        answers = rows[GOLD_ANSWERS].to_pylist() if GOLD_ANSWERS in rows.schema.names else [[]] * len(rows)
+    elif classes or 0 < len(known) <= _MOST_LABELS:
         task = "pairs" if any(hypotheses) else "choices"
-        choices = [_classes({name for names in named for name in names})] * len(rows)
+        choices = [list(classes) or _classes({name for names in named for name in names})] * len(rows)
         answers = named
     else:
         is_listed = GOLD_ANSWERS in rows.schema.names and pa.types.is_list(rows[GOLD_ANSWERS].type)

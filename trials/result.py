@@ -31,7 +31,7 @@ SCHEMA = pa.schema(
     [(name, pa.string()) for name in ("id", "condition", "question", "premise", "hypothesis")]
     + [("choices", pa.list_(pa.string())), ("answers", pa.list_(pa.string())), ("facts", KNOWLEDGE.type)]
     + [(name, pa.string()) for name in ("prompt", "reply", "prediction", "outcome")]
-    + [("correct", pa.bool_()), ("error", pa.string()), ("truncated", pa.bool_())]
+    + [("correct", pa.bool_()), ("error", pa.string()), ("truncated", pa.bool_()), ("weight", pa.float64())]
 )
 _FEWEST_CHANGES = 6  # With fewer, a sign test cannot reach 5% even if all go one way.
 
@@ -208,7 +208,7 @@ class Trial:
         counts = zip(self._rows, self.table["facts"].combine_chunks().value_lengths().to_pylist(), strict=True)
         bare = sum(row["condition"] == RETRIEVED and not count for row, count in counts)
         if bare:
-            yield f"No facts were found for {bare:,} of the examples."
+            yield f"No facts were found, or passed the gate, for {bare:,} of the examples."
         gold = len(self._scored.get(GOLD, ()))
         if gold:
             if gold < len(self._scored[RETRIEVED]):

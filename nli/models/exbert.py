@@ -7,29 +7,33 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from kgnli.kg.text import relation_key
 from kgnli.nli.examples import MENTIONS, Example
 from kgnli.nli.models.base import Batch
 from kgnli.nli.models.bert import Bert
 from kgnli.nli.models.layers import classifier, masked_max, masked_mean, mean_and_max, padded
 from kgnli.nli.models.options import ExBERTOptions
+from kgnli.nli.models.words import UNKNOWN_BUCKETS, row_of
 
+_MARK_SIZE = 64
 _FACTS_PER_GROUP = 64  # A batch's facts are encoded in groups of like length, to spare padding.
 
 
-class MentionedFacts(nn.Module):
-    """A fact's vector, read beside which of its ends each side names. It starts from nothing, so it learns faster."""
+class FactMarks(nn.Module):
+    """Logits from each fact's relation, and which of its ends each side names."""
 
-    learning_rate = 2e-3
+    learning_rate = 0.002  # It starts from nothing, unlike the encoder.
 
-    def __init__(self, size: int, labels: int) -> None:
+    def __init__(self, labels: int) -> None:
         super().__init__()
-        self.of_fact = nn.Linear(size, size)
-        self.mentions = nn.Embedding(MENTIONS, size)
-        self.logits = nn.Linear(size, labels)
-        nn.init.normal_(self.mentions.weight, std=0.2)
+        self.mentions = nn.Embedding(MENTIONS, _MARK_SIZE)
+        self.relations = nn.Embedding(UNKNOWN_BUCKETS, _MARK_SIZE)
+        self.logits = nn.Linear(_MARK_SIZE, labels, bias=False)
+        nn.init.zeros_(self.logits.weight)
 
-    def forward(self, facts: Tensor, mentions: Tensor, mask: Tensor) -> Tensor:
-        logits: Tensor = self.logits(masked_max((self.of_fact(facts) + self.mentions(mentions)).relu(), mask))
+    def forward(self, marks: Tensor, mask: Tensor) -> Tensor:
+        states = (self.mentions(marks[..., 0]) * self.relations(marks[..., 1])).relu()
+        logits: Tensor = self.logits(masked_max(states, mask))
         return logits
 
 
@@ -42,7 +46,8 @@ class ExBERT(Bert):
         self.gate = nn.Linear(2 * size, 1)
         self.classifier = classifier(self.blueprint, 4 * size, size, layers=2)
         if self.options.is_revised:
-            self.mentioned = MentionedFacts(size, len(self.labels))
+            self.marks = FactMarks(len(self.labels))
+            nn.init.zeros_(self.to_facts.out_proj.weight)  # Or the facts start as noise in every token.
 
     @property
     def limit(self) -> str:
@@ -69,7 +74,7 @@ class ExBERT(Bert):
             batch[f"fact_ids_{group}"], batch[f"fact_mask_{group}"] = padded(rows, self.tokenizer.pad_token_id)
         row_of = {sentences[at]: row for row, at in enumerate(order, 1)}  # Row 0 is padding.
         batch["facts"], batch["facts_mask"] = padded([[row_of[s] for s in _sentences(each)] for each in examples], 0)
-        batch["mentions"] = padded([list(_sentences(each).values()) for each in examples], 0)[0]
+        batch["marks"] = padded([list(_sentences(each).values()) for each in examples], (0, 0))[0]
         return batch
 
     def forward(self, batch: Batch) -> Tensor:
@@ -100,7 +105,7 @@ class ExBERT(Bert):
         informed = pair + gate * from_facts + (1 - gate) * from_pair
         logits = self.classifier(torch.cat((mean_and_max(pair, mask), mean_and_max(informed, mask)), dim=-1))
         if self.options.is_revised:
-            logits = logits + self.mentioned(facts, batch["mentions"], batch["facts_mask"])
+            logits = logits + self.marks(batch["marks"], batch["facts_mask"])
         return logits, weights, gate
 
     def _encode(self, batch: Batch) -> tuple[Tensor, Tensor]:
@@ -123,9 +128,10 @@ class ExBERT(Bert):
         return pair, nn.functional.embedding(batch["facts"], torch.cat(rows))
 
 
-def _sentences(example: Example) -> dict[str, int]:
-    """With their mentions. A method that ranks each side on its own may list a fact twice."""
-    found: dict[str, int] = {}
+def _sentences(example: Example) -> dict[str, tuple[int, int]]:
+    """With their mentions and hashed relations. A method that ranks each side on its own may list a fact twice."""
+    found: dict[str, tuple[int, int]] = {}
     for fact in example.facts:
-        found[fact.sentence] = found.get(fact.sentence, 0) | fact.mentions
+        mentions = found.get(fact.sentence, (0, 0))[0] | fact.mentions
+        found[fact.sentence] = mentions, row_of(relation_key(fact.relation or ""), {})
     return found

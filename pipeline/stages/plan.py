@@ -33,6 +33,7 @@ _hash_once = cache(hash_path)  # GloVe is 2 GB, and many runs name it.
 
 
 def run(workspace: Workspace, _: str) -> None:
+    _hash_once.cache_clear()
     params = workspace.params
     cells = all_cells(params)
     with atomic_folder(workspace.out("plan")) as folder:

@@ -90,7 +90,9 @@ class Answerer:
                 name = question.written(tokens)
                 linker = self._analyser.linker
                 nearest = ", ".join(excerpt(linker.graphs.name_of(each)) for each in linker.search(name, _NEAREST))
-                yield f"the graph has nothing named {excerpt(name)}." + f" The nearest names are {nearest}." * bool(nearest)
+                yield f"the graph has nothing named {excerpt(name)}." + f" The nearest names are {nearest}." * bool(
+                    nearest
+                )
         if best.query.ending == "whether" and not english.may_be_yes_or_no(question.text):
             yield "the question was not understood."
 

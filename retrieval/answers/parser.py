@@ -99,7 +99,9 @@ class Parser:
 
     def _is_content(self, prepared: Prepared, model: Model) -> np.ndarray:
         words = prepared.features.words
-        return np.array([each.isalpha() and not (each in model.words or each in self.analyser.stop_words) for each in words])
+        return np.array(
+            [each.isalpha() and not (each in model.words or each in self.analyser.stop_words) for each in words]
+        )
 
     def search(self, prepared: Prepared, scores: Scores, beam: Beam) -> list[Candidate]:
         found = Search(prepared.question, self.graph, prepared.chosen, prepared.moves, scores, beam).candidates()

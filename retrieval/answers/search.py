@@ -26,6 +26,9 @@ _STARTS = (Role.TYPE, Role.TARGETS, Role.NAMED, Role.COMPARED, Role.ABOVE_AVERAG
 _FOLLOWING = (Role.FROM_NAME, Role.ONWARD, Role.BACK, Role.ASK, Role.ASK_OF_NAME, Role.ASK_BACK, Role.COUNT_OF)
 
 
+Option = tuple[float, State, State | None, int]  # A score, one set or two, and the move that extends or joins.
+
+
 class Scores(NamedTuple):
     """Of each move."""
 
@@ -97,15 +100,15 @@ class Search:
 
     def _extensions(self, latest: list[State], states: list[State]) -> Iterator[State]:
         count = 3 * self._beam.sets
-        options: list[tuple[float, State, State | None, int]] = list(self._joins(latest, states, count))
+        options: list[Option] = list(self._joins(latest, states, count))
         options += [
             (score, state, None, move) for score, state, move in self._ranked(latest, self._grammar.onward, count)
         ]
         options.sort(key=lambda each: -each[0])
         # A set that has only one of the question's names scores low, and yet a later join needs it.
         taken = Counter[int]()
-        leading = []
-        rest = []
+        leading: list[Option] = []
+        rest: list[Option] = []
         for option in options:
             _, state, other, _ = option
             tokens = state.tokens | (other.tokens if other else 0)

@@ -4,9 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+from scipy.special import log_softmax
+
 from kgnli.io.hashes import hash_value
-from kgnli.trials.conditions import FactRow
 from kgnli.trials.questions import Question, Task
+from kgnli.trials.selection import FactRow
 
 
 class Prompt(NamedTuple):
@@ -21,6 +24,12 @@ class Reply(NamedTuple):
     text: str | None = None
     error: str | None = None
     signature: str | None = None  # What a server says of the model that replied.
+    scores: Sequence[float] | None = None  # The choices' log probabilities, if the model gives them.
+
+
+def choosing(question: Question, logits: Sequence[float]) -> Reply:
+    """From a score for each choice."""
+    return Reply(question.choices[int(np.argmax(logits))], scores=log_softmax(logits).tolist())
 
 
 def cut_off(limit: int) -> Reply:
@@ -31,6 +40,7 @@ def cut_off(limit: int) -> Reply:
 class FrozenModel(ABC):
     batch_size = 1
     concurrency = 1
+    may_give_scores = False
     identity: object = None  # All that its replies depend on, besides the prompt. With None they are not cached.
     can_be_swapped = False  # Whether another model may come to have that identity, as behind a server's name.
 

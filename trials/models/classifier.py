@@ -10,12 +10,12 @@ from kgnli.embeddings.text.hub import Pinned
 from kgnli.io.errors import InputError
 from kgnli.io.flags import bracketed
 from kgnli.io.hashes import hash_value
-from kgnli.trials.conditions import FactRow
-from kgnli.trials.models.base import Prompt, Reply
+from kgnli.trials.models.base import Prompt, Reply, choosing
 from kgnli.trials.models.local import LocalModel
 from kgnli.trials.options import TrialOptions
 from kgnli.trials.prompts import sentences, template_for
 from kgnli.trials.questions import Question, Task
+from kgnli.trials.selection import FactRow
 
 _ENTAILMENT = "entailment"
 
@@ -58,7 +58,10 @@ class Classifier(LocalModel):
         # A classifier that is built on a causal model may have no padding.
         groups = [texts] if self.tokenizer.pad_token and self.config.pad_token_id is not None else [[t] for t in texts]
         logits = torch.cat([self._logits(group) for group in groups]).split(list(map(len, seconds)))
-        return [Reply(self._choice(prompt.question, own)) for prompt, own in zip(prompts, logits, strict=True)]
+        return [
+            choosing(prompt.question, self._scores(prompt.question, own))
+            for prompt, own in zip(prompts, logits, strict=True)
+        ]
 
     def _logits(self, texts: Sequence[Any]) -> torch.Tensor:
         padded = {"padding": len(texts) > 1, "return_tensors": "pt"}
@@ -86,8 +89,9 @@ class Classifier(LocalModel):
         names = {at: choices[label] for at, label in enumerate(self._labels) if label in choices}
         return names if len(set(names.values())) == len(choices) else {}
 
-    def _choice(self, question: Question, logits: torch.Tensor) -> str:
+    def _scores(self, question: Question, logits: torch.Tensor) -> list[float]:
+        """Of the choices. One that stands for several labels has the best of theirs."""
         names = self._names(question)
         if names:
-            return names[max(names, key=lambda at: float(logits[0, at]))]
-        return question.choices[int(logits.log_softmax(dim=-1)[:, self._labels.index(_ENTAILMENT)].argmax())]
+            return [max(float(logits[0, at]) for at in names if names[at] == choice) for choice in question.choices]
+        return list(logits.log_softmax(dim=-1)[:, self._labels.index(_ENTAILMENT)].tolist())

@@ -9,12 +9,12 @@ from typing import Any
 from kgnli.io.errors import InputError
 from kgnli.io.flags import bracketed
 from kgnli.io.hashes import hash_value
-from kgnli.trials.conditions import FactRow
 from kgnli.trials.models.base import FrozenModel, Prompt, Reply, cut_off, rough_tokens
 from kgnli.trials.options import TrialOptions
 from kgnli.trials.prompts import INSTRUCTIONS, template_for
 from kgnli.trials.questions import Question, Task
 from kgnli.trials.replies import after_thoughts
+from kgnli.trials.selection import FactRow
 
 try:
     import openai

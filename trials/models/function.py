@@ -3,11 +3,13 @@
 import importlib
 import runpy
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from functools import cache, reduce
 from importlib.util import find_spec
 from inspect import iscoroutinefunction, signature
+from math import log
+from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,18 +17,21 @@ from kgnli.io.errors import InputError, excerpt
 from kgnli.io.hashes import hash_path, hash_value
 from kgnli.io.stamps import Watch, read_unchanged
 from kgnli.retrieval.facts import Fact
-from kgnli.trials.conditions import FactRow
-from kgnli.trials.models.base import FrozenModel, Prompt, Reply, rough_tokens
+from kgnli.trials.models.base import FrozenModel, Prompt, Reply, choosing, rough_tokens
 from kgnli.trials.prompts import Template
 from kgnli.trials.questions import Question
+from kgnli.trials.selection import FactRow
 
-Function = Callable[[str, list[str], list[Fact]], str | None]
+Function = Callable[[str, list[str], list[Fact]], str | Mapping[str, float] | None]
 _VERSION = 2  # Raising it retires the cached replies of functions in files.
+_LEAST = 1e-9
 _REMEDY = "Write it as `def model(question, choices, facts)`, and return the answer as text."
 _RECORD = Template("Facts:\n{facts}\n\n{question}\n\n{choices}")
 
 
 class FunctionModel(FrozenModel):
+    may_give_scores = True
+
     def __init__(self, function: Function, identity: object = None) -> None:
         if not callable(function) or iscoroutinefunction(function):
             raise InputError(f"the model {excerpt(function)} is no plain function", _REMEDY)
@@ -75,9 +80,18 @@ class FunctionModel(FrozenModel):
                 reply = self._function(*arguments)
         except Exception as error:  # Whatever the user's code raises.
             return Reply(error=f"{type(error).__name__}: {error}")
+        if isinstance(reply, Mapping) and _are_probabilities(reply, prompt.question.choices):
+            return choosing(prompt.question, [log(max(reply.get(each, 0), _LEAST)) for each in prompt.question.choices])
         if not isinstance(reply, str | None):
-            return Reply(error=f"the function returned {excerpt(reply)}, which is no text")
+            return Reply(
+                error=f"the function returned {excerpt(reply)}, which is no text, nor the choices' probabilities"
+            )
         return Reply(reply or "")
+
+
+def _are_probabilities(reply: Mapping[Any, Any], choices: Sequence[str]) -> bool:
+    is_valid = all(key in choices and isinstance(each, Real) and 0 <= float(each) <= 1 for key, each in reply.items())
+    return is_valid and any(reply.values())
 
 
 def _run_file(path: Path) -> tuple[dict[str, Any], str | None]:

@@ -14,13 +14,13 @@ from torch.nn.utils.rnn import pad_sequence
 
 from kgnli.embeddings.text.hub import Pinned
 from kgnli.io.errors import InputError
-from kgnli.trials.conditions import FactRow
-from kgnli.trials.models.base import Prompt, Reply, cut_off
+from kgnli.trials.models.base import Prompt, Reply, choosing, cut_off
 from kgnli.trials.models.local import LocalModel
 from kgnli.trials.options import TrialOptions
 from kgnli.trials.prompts import COMPLETIONS, INSTRUCTIONS, letters, template_for
 from kgnli.trials.questions import Question, Task
 from kgnli.trials.replies import after_thoughts, has_thought_marks, is_thinking
+from kgnli.trials.selection import FactRow
 
 _MAX_TOKENS = 64
 _MAX_TOKENS_TO_CHAT = 256
@@ -57,7 +57,7 @@ class LanguageModel(LocalModel):
             if not prompts[0].question.choices:
                 return self._generated(prompts)
             scored = zip(prompts, self.likelihoods(prompts), strict=True)
-            return [Reply(prompt.question.choices[int(scores.argmax())]) for prompt, scores in scored]
+            return [choosing(prompt.question, scores.tolist()) for prompt, scores in scored]
 
     def targets(self, question: Question) -> Sequence[str]:
         return letters(question.choices) if self._by_letter else question.choices

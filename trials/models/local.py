@@ -12,18 +12,19 @@ import transformers
 from kgnli.embeddings.hardware import resolve_device, resolve_precision
 from kgnli.embeddings.text.hub import Pinned, loading
 from kgnli.embeddings.text.network import usable_positions
-from kgnli.trials.conditions import FactRow
 from kgnli.trials.models.base import FrozenModel, Prompt
 from kgnli.trials.options import TrialOptions
 from kgnli.trials.questions import Question, Task
+from kgnli.trials.selection import FactRow
 
-_VERSION = 3  # Of the way in which replies are made here. Raising it retires the cached ones.
+_VERSION = 4  # Of the way in which replies are made here. Raising it retires the cached ones.
 _TOKENS = ("bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id", "forced_bos_token_id")
 _LONGEST = 100_000  # A tokenizer with no limit claims 10^30 tokens.
 
 
 class LocalModel(FrozenModel):
     batch_size = 8
+    may_give_scores = True
 
     def __init__(self, options: TrialOptions, task: Task, model: Pinned, config: Any) -> None:
         self._model = model

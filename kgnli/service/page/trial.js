@@ -4,7 +4,7 @@ import { caution, count, field, form, h, link, note, number, percent, select, st
 import { checked, chosen, namesOf } from "./names.js";
 
 const PAGE = 20;
-const CONDITIONS = { retrieved: "With retrieved facts", none: "With no facts", shuffled: "With another example's facts", gold: "With the gold facts" };
+const CONDITIONS = { retrieved: "With retrieved facts", none: "With no facts", shuffled: "With another example's facts", ungated: "With retrieved facts and no gate", gold: "With the gold facts" };
 const KINDS = { fixed: "Fixed by facts", broken: "Broken by facts" };
 const called = (condition) => CONDITIONS[condition] ?? condition;
 
