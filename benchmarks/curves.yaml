@@ -5,9 +5,9 @@ kgs:
   conceptnet: {source: data/conceptnet/assertions-en-subset.csv.gz}
   wordnet: {source: /usr/share/wordnet}
 datasets:
-  snli: {train: snli-train.csv, test: snli-test.csv}
-  scitail: {train: scitail-train.csv, test: scitail-test.csv}
-  breaking-nli: {test: breaking-nli.csv}
+  snli: {train: snli-train.csv, dev: .kgnli/none, test: snli-test.csv}
+  scitail: {train: scitail-train.csv, dev: .kgnli/none, test: scitail-test.csv}
+  breaking-nli: {train: .kgnli/none, dev: .kgnli/none, test: breaking-nli.csv}
 retrievals:
   snli_joins: &joins {dataset: snli, kgs: [wordnet, conceptnet], method: paths, lemmas: true, k: 6, embed: {dim: 50, epochs: 5}}
   scitail_joins: {<<: *joins, dataset: scitail}
@@ -28,7 +28,7 @@ studies:
       tests: [breaking-nli]
       train_share: [0.0625, 0.25]
       k: 3
-      epochs: 2
+      epochs: 3
       lr: 0.0002
       baseline: false
     - &conseqnet
