@@ -19,6 +19,8 @@ BENCHMARKS = (
     "full_size",
     "hole_speed",
     "link_prediction",
+    "embedding_speed",
+    "bag_of_words",
     "positive_control",
     "training_speed",
     "training_memory",

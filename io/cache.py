@@ -26,7 +26,7 @@ _OUR_TABLES = (
     b"CREATE TABLE vectors (key BLOB PRIMARY KEY, crc ",
     b"CREATE TABLE replies (key TEXT PRIMARY KEY, reply ",
 )
-_CHECKPOINT = (b'"relation_squares"', b'"losses"', b'"crc"')
+_CHECKPOINTS = ((b'"relation_squares"', b'"losses"', b'"crc"'), (b'"dev_mrr_by_epoch"', b'"crc"'))
 _START = 1 << 16  # Bytes that hold SQLite's first page, or the header of a checkpoint.
 
 
@@ -72,7 +72,8 @@ def _own_files(entry: Path) -> list[Path]:
         start = file.read(_START)
     if entry.suffix == ".sqlite" and start.startswith(b"SQLite") and any(table in start for table in _OUR_TABLES):
         return [file for file in (entry, entry.with_suffix(".sqlite-journal")) if file.is_file()]
-    return [entry] if entry.suffix == ".safetensors" and all(key in start for key in _CHECKPOINT) else []
+    is_checkpoint = any(all(key in start for key in keys) for keys in _CHECKPOINTS)
+    return [entry] if entry.suffix == ".safetensors" and is_checkpoint else []
 
 
 def _listed_in(folder: Path) -> set[str]:

@@ -11,6 +11,7 @@ from kgnli.kg.arrays import NO_ID, Ids, distinct
 from kgnli.kg.tables import Tables
 from kgnli.kg.values import Kind
 
+TYPE_RELATIONS = ("type", "rdftype", "instanceof", "hastype", "entitytype")  # A bare table gives types by these.
 _MOST_TYPES = 10  # In a domain or a range.
 
 

@@ -85,6 +85,10 @@ class GraphUnion:
         return self.column("weight")
 
     @cached_property
+    def is_directed(self) -> NDArray[np.bool_]:
+        return self.column("is_directed")
+
+    @cached_property
     def qualifiers(self) -> Ids:
         """A number that is the same for facts with the same qualifiers, and NO_ID for none."""
         texts = [graph.texts("qualifiers") for graph in self.graphs]

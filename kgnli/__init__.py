@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kgnli.io.sources import Source
     from kgnli.kg.edges import Edge, Entity
     from kgnli.kg.formats.base import Format, Reading
+    from kgnli.link_prediction import Embeddings
     from kgnli.reader import Reader
     from kgnli.results import Facts
     from kgnli.retrieval.augmented.schema import Output
@@ -31,6 +32,7 @@ __all__ = [
     "Chain",
     "Classifier",
     "Edge",
+    "Embeddings",
     "Entity",
     "Fact",
     "Facts",
@@ -56,6 +58,7 @@ _HOMES = {
     "KG": "kgnli.graphs",
     "Retriever": "kgnli.retriever",
     "Classifier": "kgnli.classifier",
+    "Embeddings": "kgnli.link_prediction",
     "Reader": "kgnli.reader",
     "trial": "kgnli.trials.api",
     "Trial": "kgnli.trials.result",

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from kgnli.embeddings.graph.options import EmbeddingOptions
+from kgnli.embeddings.graph.options import EmbeddingOptions, WholeGraphOptions
 from kgnli.embeddings.text.hub import suited_to
 from kgnli.io.errors import InputError, suggest
 from kgnli.io.settings import Location, Settings
@@ -59,8 +59,13 @@ class DownloadParams(Settings):
     sha256: str | None = Field(default=None, pattern=r"^[0-9a-fA-F]{64}$")
 
 
+def _as_switch(embed: object) -> object:
+    return {} if embed is True else None if embed is False else embed
+
+
 class GraphParams(GraphOptions):
     source: SourcePath
+    embed: Annotated[WholeGraphOptions | None, BeforeValidator(_as_switch)] = None
 
     @property
     def name_files(self) -> list[str]:
@@ -102,12 +107,7 @@ class EmbedParams(EmbeddingOptions):
 class RetrievalParams(ScaleOptions, RetrievalOptions):
     dataset: str
     kgs: list[str] = Field(min_length=1)
-    embed: EmbedParams | None = None
-
-    @field_validator("embed", mode="before")
-    @classmethod
-    def _switch(cls, embed: object) -> object:
-        return {} if embed is True else None if embed is False else embed
+    embed: Annotated[EmbedParams | None, BeforeValidator(_as_switch)] = None
 
     @field_validator("kgs")
     @classmethod

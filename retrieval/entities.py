@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kgnli.io.errors import InputError, excerpt
 from kgnli.io.interrupts import interruption_point
 from kgnli.kg.arrays import Ids, distinct
 from kgnli.kg.text import relation_key
@@ -39,12 +40,21 @@ class Entities:
         found = list(map(Named, self._linker.named(name)))
         return found or [Named(int(self._adjacency.concept[at]), at) for at in self.graphs.nodes_with_id(name.strip())]
 
+    def required(self, name: str) -> list[Named]:
+        """As `named`, but an unknown name is an error, which offers the nearest."""
+        found = self.named(name)
+        if not found:
+            near = ", ".join(excerpt(self.name_of(each)) for each in self.search(name, 5))
+            remedy = f"The nearest names are: {near}." if near else "Try another spelling."
+            raise InputError(f"no entity is named {excerpt(name)}", remedy)
+        return found
+
     def search(self, text: str, limit: int) -> list[Named]:
         return list(dict.fromkeys([*self.named(text), *map(Named, self._linker.search(text, limit))]))[:limit]
 
     def namesakes(self, named: Named) -> list[Named]:
         """Each that has an id of its own, if any has."""
-        nodes = (node for node in self._nodes(named).tolist() if self.graphs.entities(node))
+        nodes = (node for node in self.nodes(named).tolist() if self.graphs.entities(node))
         return [named._replace(node=node) for node in islice(nodes, _NAMESAKES)] or [named]
 
     def mentions(self, pair: Pair) -> list[dict[str, Any]]:
@@ -58,9 +68,7 @@ class Entities:
     def describe(self, named: Named) -> dict[str, Any]:
         """`entities` has what the sources say of each thing of this name."""
         facts = self.facts_of(named)
-        known = islice(
-            (each for node in self._nodes(named).tolist() for each in self.graphs.entities(node)), _NAMESAKES
-        )
+        known = islice((each for node in self.nodes(named).tolist() for each in self.graphs.entities(node)), _NAMESAKES)
         return {
             "name": self.name_of(named),
             "concept": self.graphs.names[named.concept].as_py(),
@@ -72,7 +80,7 @@ class Entities:
     def facts_of(self, named: Named, relation: str | None = None) -> Ids:
         """The triples with it at either end, the heaviest first."""
         interruption_point()
-        facts = distinct(self._adjacency.fact[self._adjacency.edges_of(self._nodes(named))])
+        facts = distinct(self._adjacency.fact[self._adjacency.edges_of(self.nodes(named))])
         if relation is not None:
             is_wanted = np.array([key == relation_key(relation) for key in self.graphs.relation_keys], bool)
             facts = facts[is_wanted[self.graphs.relation[facts]]]
@@ -96,21 +104,21 @@ class Entities:
         turn[order] = np.arange(len(order)) - np.searchsorted(relations[order], relations[order])
         return triples[np.argsort(turn, kind="stable")]
 
-    def chains(self, start: Named, end: Named, most: int) -> list[list[int]]:
+    def chains(self, start: Named, end: Named, most: int, longest: int = LONGEST_CHAIN) -> list[list[int]]:
         """The shortest chains of triples from one to the other, those through the least common things first."""
         distance = np.full(len(self._adjacency.concept), LONGEST_CHAIN, np.int8)
-        level = self._nodes(end)
-        for length in range(1, LONGEST_CHAIN + 1):
+        level = self.nodes(end)
+        for length in range(1, longest + 1):
             distance[level] = length - 1
             budget = iter(range(_MOST_STEPS))
-            found = list(islice(self._walks(self._nodes(start), [start.concept], length, distance, budget), most))
+            found = list(islice(self._walks(self.nodes(start), [start.concept], length, distance, budget), most))
             if found:
                 return found
             far = self._adjacency.far(self._adjacency.edges_of(level))
             level = distinct(far[(distance[far] == LONGEST_CHAIN) & ~self._adjacency.is_value[far]])
         return []
 
-    def _nodes(self, named: Named) -> Ids:
+    def nodes(self, named: Named) -> Ids:
         return np.array(self._adjacency.nodes_of(named.concept) if named.node is None else [named.node], np.int64)
 
     def _walks(

@@ -25,7 +25,13 @@ def evaluate(model: Any, triples: Triples, sample: int, seed: int) -> dict[str, 
         return dict.fromkeys([*RANK_METRICS, "classification_accuracy"]) | {"ranked_triples": 0}
     generator = np.random.default_rng(seed)
     ranked = generator.permutation(triples.test)[:sample]
-    known = np.concatenate((triples.train, triples.dev, triples.test))
+    metrics = rank_metrics(model, ranked, triples.all)
+    accuracy = _classification_accuracy(model, triples, triples.all, generator)
+    return {**metrics, "classification_accuracy": accuracy, "ranked_triples": len(ranked)}
+
+
+def rank_metrics(model: Any, ranked: Ids, known: Ids) -> dict[str, float]:
+    """Of heads and tails, with the other `known` triples filtered out."""
     totals = dict.fromkeys(RANK_METRICS, 0.0)
     with progress("Ranking", len(ranked), "triples") as bar:
         for part in np.array_split(ranked, -(-len(ranked) // 256)):
@@ -41,9 +47,7 @@ def evaluate(model: Any, triples: Triples, sample: int, seed: int) -> dict[str, 
             for name, metric in RANK_METRICS.items():
                 totals[name] += len(part) * results.get_metric(f"both.realistic.{metric}")
             bar.update(len(part))
-    metrics = {name: total / len(ranked) for name, total in totals.items()}
-    accuracy = _classification_accuracy(model, triples, known, generator)
-    return {**metrics, "classification_accuracy": accuracy, "ranked_triples": len(ranked)}
+    return {name: total / len(ranked) for name, total in totals.items()}
 
 
 def best_threshold(scores: NDArray[Any], true: NDArray[np.bool_]) -> float:

@@ -41,19 +41,24 @@ class Interaction(ABC):
 class ComplEx(Interaction):
     """Re(h r conj(t)), with real and imaginary parts interleaved."""
 
-    _gain: Tensor | float = 1.0
+    gain: Tensor | float = 1.0  # Of each frequency of a relation.
 
     def scores(self, heads: Tensor, relations: Tensor, tails: Tensor) -> Tensor:
-        return (self._tail_query(heads, relations)[:, None] * tails).sum(dim=2)
+        return (self.tail_query(heads, relations)[:, None] * tails).sum(dim=2)
 
     def all_tails(self, heads: Tensor, relations: Tensor, entities: Tensor) -> Tensor:
-        return self._tail_query(heads, relations) @ entities.T
+        return self.tail_query(heads, relations) @ entities.T
 
     def all_heads(self, relations: Tensor, tails: Tensor, entities: Tensor) -> Tensor:
-        return _real(_complex(relations).conj() * _complex(tails) * self._gain) @ entities.T
+        return _real(_complex(relations).conj() * _complex(tails) * self.gain) @ entities.T
 
-    def _tail_query(self, heads: Tensor, relations: Tensor) -> Tensor:
-        return _real(_complex(heads) * _complex(relations) * self._gain)
+    def tail_query(self, heads: Tensor, relations: Tensor) -> Tensor:
+        return _real(_complex(heads) * _complex(relations) * self.gain)
+
+
+def without_gain(interaction: ComplEx, relations: Tensor) -> Tensor:
+    """The rows that score in this interaction as `relations` do in plain ComplEx."""
+    return _real(_complex(relations) / interaction.gain)
 
 
 class HolE(ComplEx):
@@ -70,7 +75,7 @@ class HolE(ComplEx):
         self._scale[0] = 1
         if dim % 2 == 0:
             self._scale[-1] = 1
-        self._gain = dim**0.5 / self._scale
+        self.gain = dim**0.5 / self._scale
 
     def from_vectors(self, vectors: Tensor) -> Tensor:
         return _real(torch.fft.rfft(vectors, norm="ortho") * self._scale)

@@ -2,8 +2,9 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from kgnli.embeddings.hardware import Device
 from kgnli.io.errors import InputError
 from kgnli.io.settings import Settings
 
@@ -53,3 +54,24 @@ class EmbeddingOptions(Settings):
         if self.model == "complex" and self.dim % 2:
             raise InputError(f"`dim` is {self.dim}, but counts real and imaginary parts", "Make it even.")
         return self
+
+
+class WholeGraphOptions(Settings):
+    """Those of `kgnli embed`. The defaults were chosen on WN18RR's validation split."""
+
+    model: str = Field(default="hole", min_length=1)
+    dim: int = Field(default=200, ge=2, le=4096, multiple_of=2)
+    negatives: int = Field(default=2000, ge=1)
+    regularisation: float = Field(default=0.1, ge=0)
+    lr: float | None = Field(default=None, gt=0)
+    batch_size: int = Field(default=1000, ge=1)
+    epochs: int = Field(default=100, ge=1)
+    patience: int = Field(default=5, ge=1)
+    seed: int = Field(default=0, ge=0)
+    device: Device = "auto"
+    projector: bool = False
+
+    @field_validator("model")
+    @classmethod
+    def _lower_case(cls, name: str) -> str:
+        return name.lower()

@@ -2,24 +2,19 @@
 
 import math
 import time
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save
 from torch import Tensor
 from torch.nn import functional
 
+from kgnli.embeddings.graph.checkpoint import SAVE_EVERY_SECONDS, read_state, write_state
 from kgnli.embeddings.graph.interactions import INTERACTIONS
 from kgnli.embeddings.graph.options import TITLES, EmbeddingOptions
 from kgnli.embeddings.graph.triples import Triples
-from kgnli.io.atomic import atomic_file
 from kgnli.io.errors import InputError
 from kgnli.io.progress import log, progress
-
-_SAVE_EVERY_SECONDS = 30
 
 # Each takes scores of shape (batch, 1 + negatives), the true tail's first, and the margin.
 LOSSES: dict[str, Callable[[Tensor, float], Tensor]] = {
@@ -34,10 +29,6 @@ LOSSES: dict[str, Callable[[Tensor, float], Tensor]] = {
 
 def _hinge(scores: Tensor, margin: float) -> Tensor:
     return (margin + scores[:, 1:] - scores[:, :1]).relu().sum()
-
-
-def _checksum(state: dict[str, Tensor]) -> int:
-    return sum(zlib.crc32(tensor.cpu().contiguous().numpy().data) for tensor in state.values())
 
 
 class SparseTable:
@@ -82,16 +73,17 @@ class Trainer:
 
     def fit(self, checkpoint: Path | None = None) -> None:
         """Resumes from `checkpoint` and keeps it current. The result is that of an undisturbed run."""
-        if checkpoint and checkpoint.exists():
-            self._restore(checkpoint)
+        saved = read_state(checkpoint) if checkpoint else None
+        if saved:
+            self._restore(saved)
         saved_at = time.monotonic()
         remaining = self._options.epochs - len(self.losses)
         with progress(f"Training {TITLES[self._options.model]}", remaining * len(self._train), "triples") as bar:
             for _ in range(remaining):
                 self.epoch(bar.update)
                 bar.set_postfix(loss=self.losses[-1], refresh=False)
-                if checkpoint and time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
-                    self._save(checkpoint)
+                if checkpoint and time.monotonic() - saved_at > SAVE_EVERY_SECONDS:
+                    write_state(checkpoint, self._state() | {"losses": torch.tensor(self.losses, dtype=torch.float64)})
                     saved_at = time.monotonic()
 
     def epoch(self, advance: Callable[[int], object] = int) -> None:
@@ -126,20 +118,7 @@ class Trainer:
             "relation_squares": self._relations.squares,
         }
 
-    def _save(self, checkpoint: Path) -> None:
-        state = self._state() | {"losses": torch.tensor(self.losses, dtype=torch.float64)}
-        with atomic_file(checkpoint) as scratch:
-            scratch.write_bytes(save(state | {"crc": torch.tensor(_checksum(state))}))
-
-    def _restore(self, checkpoint: Path) -> None:
-        try:
-            saved = load_file(checkpoint)
-            sound = saved.pop("crc").item() == _checksum(saved)
-        except (SafetensorError, KeyError):
-            sound = False
-        if not sound:
-            log.warning("%s is damaged; training starts again", checkpoint)
-            return
+    def _restore(self, saved: dict[str, Tensor]) -> None:
         for name, tensor in self._state().items():
             tensor.copy_(saved[name])
         self.losses = saved["losses"].tolist()

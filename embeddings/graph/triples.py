@@ -26,6 +26,10 @@ class Triples:
     dev: Ids
     test: Ids
 
+    @property
+    def all(self) -> Ids:
+        return np.concatenate((self.train, self.dev, self.test))
+
     def hash(self) -> str:
         parts = [hashlib.sha256(part.tobytes()).hexdigest() for part in (self.train, self.dev, self.test)]
         return hash_value([self.entities, self.relations, parts])
@@ -59,7 +63,7 @@ def split(tables: Sequence[pa.Table], seed: int, given: tuple[pa.Table, pa.Table
         return np.unique(ids[(ids != NO_ID).all(axis=1)].astype(np.int64), axis=0)
 
     triples = numbered(table)
-    parts = _given_split(triples, *map(numbered, given)) if given else _random_split(triples, seed)
+    parts = _given_split(triples, *map(numbered, given)) if given else random_split(triples, seed)
     if min(map(len, parts[1:])) < SMALLEST_PART:
         parts = triples, triples[:0], triples[:0]
     return Triples(entities.to_pylist(), relations.to_pylist(), *parts)
@@ -78,11 +82,11 @@ def _covering(triples: Ids) -> NDArray[np.bool_]:
     return first
 
 
-def _random_split(triples: Ids, seed: int) -> tuple[Ids, Ids, Ids]:
-    """A sparse graph may have less than 19% to spare; dev and test then shrink in step."""
+def random_split(triples: Ids, seed: int, share: float = 0.19) -> tuple[Ids, Ids, Ids]:
+    """`share` is held out. A sparse graph may have less to spare; dev and test then shrink in step."""
     generator = np.random.default_rng(seed)
     triples = generator.permutation(triples)
-    spare = generator.permutation(np.flatnonzero(~_covering(triples)))[: round(0.19 * len(triples))]
+    spare = generator.permutation(np.flatnonzero(~_covering(triples)))[: round(share * len(triples))]
     dev, test = np.split(spare, [round(len(spare) * 9 / 19)])
     return np.delete(triples, spare, axis=0), triples[dev], triples[test]
 

@@ -165,7 +165,7 @@ class Neighbours(Tool):
         if self.direction != "both":
             graphs = entities.graphs
             ends = graphs.head if self.direction == "out" else graphs.tail
-            facts = facts[(ends[facts] == named.concept) | ~graphs.column("is_directed")[facts]]
+            facts = facts[(ends[facts] == named.concept) | ~graphs.is_directed[facts]]
         totals = _commonest(entities.relations_of(facts))
         rows = entities.one_of_each_in_turn(facts)[self.start : self.start + _NEIGHBOURS]
         listed = _facts(retriever, entities.graphs.facts(rows).to_pylist())
@@ -291,19 +291,15 @@ TOOLS: dict[str, type[Tool]] = {
 }
 
 
-def tool_call(name: str, arguments: Mapping[str, Any]) -> Tool:
-    if name not in TOOLS:
-        raise InputError(f"there is no tool {excerpt(name)}", suggest(name, TOOLS))
-    return TOOLS[name].parse(arguments)
+def tool_call(name: str, arguments: Mapping[str, Any], offered: Mapping[str, type[Tool]] = TOOLS) -> Tool:
+    if name not in offered:
+        raise InputError(f"there is no tool {excerpt(name)}", suggest(name, offered))
+    return offered[name].parse(arguments)
 
 
 def _one(entities: Entities, name: str) -> tuple[Named, str | None]:
     """The best of what has this name, and a note if there is more."""
-    found = entities.named(name)
-    if not found:
-        near = ", ".join(excerpt(entities.name_of(each)) for each in entities.search(name, 5))
-        remedy = f"The nearest names are: {near}." if near else "Try another spelling, or search_facts."
-        raise InputError(f"no entity is named {excerpt(name)}", remedy)
+    found = entities.required(name)
     is_shared = len(found) > 1 or len(entities.describe(found[0])["entities"]) > 1
     return found[0], f"Several entities are named {excerpt(name)}; find_entity tells them apart." if is_shared else None
 

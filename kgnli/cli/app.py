@@ -4,6 +4,7 @@ from kgnli.cli import (
     cache,
     describe,
     diff,
+    embeddings,
     evaluate,
     fit,
     mcp,
@@ -34,6 +35,9 @@ app.command()(show.show)
 app.command()(diff.diff)
 app.command(cls=evaluate.ManyMethods)(evaluate.evaluate)
 app.command()(fit.fit)
+app.command()(embeddings.embed)
+app.command()(embeddings.similar)
+app.command()(embeddings.complete)
 app.command()(predict.predict)
 app.command()(trial.trial)
 app.command()(study.study)

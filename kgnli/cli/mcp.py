@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 from kgnli.cli import options as opt
-from kgnli.cli.serve import sources_of
+from kgnli.cli.serve import EmbeddingsFolder, open_embeddings, sources_of
 from kgnli.io.extras import needing_extra
 
 
 def mcp(
     folder: Annotated[str | None, typer.Argument(help="A saved retriever, in place of --kg.")] = None,
+    embeddings: EmbeddingsFolder = None,
     *,
     retrieval: opt.Retrieval,
 ) -> None:
@@ -27,11 +28,12 @@ def mcp(
         from kgnli.assistant.mcp_server import serve_stdio
 
     RetrievalOptions.parse(retrieval.settled())
-    backend = Backend(sources_of(replace(retrieval, kgs=[folder, *retrieval.kgs]) if folder else retrieval))
+    sources = sources_of(replace(retrieval, kgs=[folder, *retrieval.kgs]) if folder else retrieval)
+    backend = Backend(sources, embeddings=open_embeddings(embeddings))
 
     async def run() -> None:
         async with backend.running():
-            await serve_stdio(backend.call)
+            await serve_stdio(backend)
 
     with as_a_server():
         for number in (signal.SIGINT, signal.SIGTERM):  # The SDK would wait for another line of stdin.

@@ -12,8 +12,13 @@ from kgnli.io.errors import InputError
 
 if TYPE_CHECKING:
     from kgnli.embeddings.hardware import Device
+    from kgnli.link_prediction import Embeddings
     from kgnli.service.served import Served
     from kgnli.service.sources import Sources
+
+EmbeddingsFolder = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Offer what is similar, and predictions, from these.")
+]
 
 
 def serve(
@@ -25,6 +30,7 @@ def serve(
     ] = None,
     host: Annotated[str, typer.Option(help="Any but loopback needs a token in KGNLI_TOKEN.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    embeddings: EmbeddingsFolder = None,
     *,
     retrieval: opt.Retrieval,
 ) -> None:
@@ -33,7 +39,15 @@ def serve(
     from kgnli.service import server
 
     device = RetrievalOptions.parse(opt.given(device=retrieval.params.get("device"))).device
-    server.serve(lambda: _served(file, retrieval, device), host, port, device)
+    server.serve(lambda: _served(file, retrieval, device), host, port, device, open_embeddings(embeddings))
+
+
+def open_embeddings(folder: Path | None) -> "Embeddings | None":
+    if folder is None:
+        return None
+    from kgnli.link_prediction import Embeddings
+
+    return Embeddings(folder)
 
 
 def sources_of(spec: RetrieverSpec) -> "Sources":

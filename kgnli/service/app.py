@@ -2,6 +2,7 @@
 
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fastapi import FastAPI
 from fastapi.responses import FileResponse, JSONResponse
@@ -15,11 +16,16 @@ from kgnli.service.errors import REFUSALS, handle_errors
 from kgnli.service.guard import MCP_PATH, Access, Guard
 from kgnli.service.served import Served
 
+if TYPE_CHECKING:
+    from kgnli.link_prediction import Embeddings
+
 PAGE = Path(__file__).parent / "page"
 
 
-def create_app(served: Served, access: Access, device: Device = "auto") -> FastAPI:
-    backend = Backend(served, device)
+def create_app(
+    served: Served, access: Access, device: Device = "auto", embeddings: "Embeddings | None" = None
+) -> FastAPI:
+    backend = Backend(served, device, embeddings)
     app = FastAPI(
         title="kgnli",
         version=version("kgnli"),

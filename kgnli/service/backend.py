@@ -5,11 +5,13 @@ import threading
 from collections.abc import AsyncIterator, Callable, Hashable
 from concurrent.futures import Future
 from contextlib import asynccontextmanager
-from typing import Any, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from kgnli.assistant.answers import Answer
+from kgnli.assistant.embedding_tools import EmbeddingTool, tools_for
 from kgnli.assistant.tools import Tool
 from kgnli.embeddings.hardware import Device
 from kgnli.io.errors import InputError
@@ -20,6 +22,9 @@ from kgnli.service.refusals import Refusal
 from kgnli.service.scheduler import Scheduler, is_long
 from kgnli.service.served import Recipe, Served, Update
 
+if TYPE_CHECKING:
+    from kgnli.link_prediction import Embeddings
+
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.5
@@ -29,8 +34,10 @@ _LOADING_PATIENCE_SECONDS = 40  # MCP clients commonly give up on a call after 6
 
 
 class Backend:
-    def __init__(self, served: Served, device: Device = "auto") -> None:
+    def __init__(self, served: Served, device: Device = "auto", embeddings: "Embeddings | None" = None) -> None:
         self.served = served
+        self.tools = tools_for(embeddings)
+        self._embeddings = embeddings
         self.models = Models(device)
         self.scheduler = Scheduler()
         self._warm: Hashable = None  # The key of the last recipe that answered.
@@ -68,7 +75,8 @@ class Backend:
         try:
             recipe = self.served.recipe()
             long = is_long([[str(value) for _, value in tool]])
-            answer = await self.scheduler.call(self.models.retriever(recipe), tool.answer, long)
+            work = partial(tool.answer, embeddings=self._embeddings) if isinstance(tool, EmbeddingTool) else tool.answer
+            answer = await self.scheduler.call(self.models.retriever(recipe), work, long)
         except InputError as error:
             raise Refusal.of(error) from None
         for fault in self.served.passed_over()[:1]:

@@ -4,6 +4,7 @@ import ipaddress
 import os
 import socket
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import uvicorn
 
@@ -15,6 +16,9 @@ from kgnli.service.app import create_app
 from kgnli.service.guard import Access
 from kgnli.service.process import as_a_server
 from kgnli.service.served import Served
+
+if TYPE_CHECKING:
+    from kgnli.link_prediction import Embeddings
 
 TOKEN = "KGNLI_TOKEN"
 _SHORTEST_TOKEN = 16
@@ -31,7 +35,9 @@ def access_for(host: str, token: str | None) -> Access:
     return Access(frozenset({*(Access().hosts or ()), _in_url(host)}) if is_loopback else None, token or None)
 
 
-def serve(open_served: Callable[[], Served], host: str, port: int, device: Device) -> None:
+def serve(
+    open_served: Callable[[], Served], host: str, port: int, device: Device, embeddings: "Embeddings | None" = None
+) -> None:
     """Until SIGINT or SIGTERM. A wrong address is reported before `open_served`, which may take minutes."""
     access = access_for(host, os.environ.get(TOKEN))
     try:
@@ -43,7 +49,7 @@ def serve(open_served: Callable[[], Served], host: str, port: int, device: Devic
         # asyncio sets this only on sockets of its own. Without it, an answer's body waits 40 ms behind its headers.
         listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         config = uvicorn.Config(
-            create_app(open_served(), access, device),
+            create_app(open_served(), access, device, embeddings),
             log_level="warning",
             proxy_headers=False,
             ws="none",

@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
-from kgnli.assistant.tools import TOOLS, Tool
+from kgnli.assistant.tools import Tool
 from kgnli.io.errors import InputError
 from kgnli.io.extras import needing_extra
 from kgnli.service.backend import Backend
@@ -25,7 +25,7 @@ def routes(backend: Backend) -> APIRouter:
         call.__annotations__["arguments"] = tool | None  # FastAPI reads the body's schema from here.
         return call
 
-    for name, tool in TOOLS.items():
+    for name, tool in backend.tools.items():
         router.post(f"/{name}", name=name, description=tool.description(), response_model=tool.gives)(route_of(tool))
     return router
 
@@ -42,4 +42,4 @@ class McpEndpoint:
                 mcp_server = await run_in_threadpool(import_module, "kgnli.assistant.mcp_server")
         except InputError as error:
             raise Refusal(501, error) from None
-        await mcp_server.answer_http(self._backend.call, scope, receive, send)
+        await mcp_server.answer_http(self._backend, scope, receive, send)

@@ -45,7 +45,7 @@ runs:
   # Table 1. The paper gives no sizes or epochs, so those are ours.
   match_lstm: {retrieval: concepts, model: match_lstm, published: 84.2, <<: &text {word_vectors: downloads/glove, hidden: 150, epochs: 20}}
   match_lstm_wordnet: {<<: *text, retrieval: concepts, model: match_lstm, wordnet: wordnet, published: 84.3}
-  decomposable: {<<: *text, retrieval: concepts, model: decomposable, published: 72.3, published_dev: 75.4}
+  decomposable: {<<: *text, retrieval: concepts, model: decomposable, architecture: original, published: 72.3, published_dev: 75.4}
   conseqnet: {<<: *text, retrieval: concepts, model: conseqnet, published: 85.2, published_dev: 89.6}
   # Controls, which the paper lacks.
   conseqnet_none: {<<: *text, retrieval: concepts, model: conseqnet, knowledge: none}

@@ -52,21 +52,26 @@ studies:
       vote_weight: 2
     - {retrieval: scitail_paths, model: aligned_esim, word_vectors: *glove, epochs: 3}
     - {retrieval: scitail_paths, model: aligned_bert, epochs: 1, lr: 0.0001}
-    - &biecam {retrieval: scitail_rules, model: biecam, word_vectors: *glove, epochs: 3, baseline: false}
-    - &exbert {retrieval: scitail_context, model: exbert, k: 3, epochs: 1, lr: 0.0001, baseline: false}
-    - {retrieval: scitail_graphs, model: conseqnet, word_vectors: *glove, epochs: 3, hidden: 50, lr: 0.003}
+    - &biecam {retrieval: scitail_rules, model: biecam, word_vectors: *glove, epochs: 3, baseline: false,
+               architecture: original}
+    - &exbert {retrieval: scitail_context, model: exbert, k: 3, epochs: 1, lr: 0.0001, baseline: false,
+               architecture: original}
+    - {retrieval: scitail_graphs, model: conseqnet, word_vectors: *glove, epochs: 3, hidden: 50, lr: 0.003,
+       architecture: original}
     # One seed.
     - {<<: *esim, monotonicity: 0.1, tests: [breaking-nli, med], seed: 0, knowledge: retrieved}
     - {<<: *esim, link_kinds: false, seed: 0, knowledge: retrieved}
     - {retrieval: snli_rules, model: biecam, word_vectors: *glove, hidden: 64, epochs: 3, lr: 0.003, baseline: false,
-       tests: [breaking-nli], train_share: 0.33, batch_size: 64, dropout: [[mlp]], dropout_rate: 0.1, seed: 0}
+       tests: [breaking-nli], train_share: 0.33, batch_size: 64, dropout: [[mlp]], dropout_rate: 0.1, seed: 0,
+       architecture: original}
     - {retrieval: snli_rules, model: exbert, k: 1, epochs: 1, lr: 0.00015, baseline: false,
-       tests: [breaking-nli], train_share: 0.1, batch_size: 64, dropout: [[mlp]], seed: 0}
+       tests: [breaking-nli], train_share: 0.1, batch_size: 64, dropout: [[mlp]], seed: 0, architecture: original}
     - {<<: *biecam, retrieval: scitail_hybrid, seed: 0, knowledge: retrieved}
     - {<<: *exbert, retrieval: scitail_hybrid, seed: 0, knowledge: retrieved}
     - {<<: *biecam, k: [1, 3, 7], seed: 0, knowledge: retrieved}
     - retrieval: scitail_rules
       model: cam
+      architecture: original
       word_vectors: *glove
       epochs: 3
       seed: 0

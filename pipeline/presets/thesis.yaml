@@ -49,16 +49,16 @@ retrievals:
   scitail_aristo_context: {dataset: scitail, kgs: [aristo], method: contextual, encoder: google-bert/bert-base-uncased, k: 7}
 runs:
   # The thesis gives search grids and no winners, so these take middle values.
-  snli_cam: &snli
-    {retrieval: snli_rules, model: cam, published: 86.1, word_vectors: downloads/glove, hidden: 300, lr: 0.0004,
+  snli_esim: &snli
+    {retrieval: snli_rules, model: esim, published: 88.0, word_vectors: downloads/glove, hidden: 300, lr: 0.0004,
      batch_size: 64, weight_decay: 1e-5, dropout_rate: 0.3, epochs: 20}
-  snli_decomposable: {<<: *snli, retrieval: snli_rules, model: decomposable, hidden: 200, published: 86.3}
-  snli_esim: {<<: *snli, retrieval: snli_rules, model: esim, published: 88.0}
-  snli_bidcam: {<<: *snli, retrieval: snli_rules, model: bidcam, k: 5, hidden: 200, published: 86.7}
-  snli_biecam: {<<: *snli, retrieval: snli_rules, model: biecam, k: 7, published: 88.8}
-  scitail_cam: &scitail {<<: *snli, retrieval: scitail_rules, model: cam, hidden: 100, published: 77.2}
+  snli_cam: &original {<<: *snli, retrieval: snli_rules, model: cam, architecture: original, published: 86.1}
+  snli_decomposable: {<<: *original, retrieval: snli_rules, model: decomposable, hidden: 200, published: 86.3}
+  snli_bidcam: {<<: *original, retrieval: snli_rules, model: bidcam, k: 5, hidden: 200, published: 86.7}
+  snli_biecam: {<<: *original, retrieval: snli_rules, model: biecam, k: 7, published: 88.8}
+  scitail_cam: &scitail {<<: *original, retrieval: scitail_rules, model: cam, hidden: 100, published: 77.2}
   scitail_decomposable: {<<: *scitail, retrieval: scitail_rules, model: decomposable, hidden: 200, published: 72.3}
-  scitail_esim: {<<: *scitail, retrieval: scitail_rules, model: esim, hidden: 300, published: 70.6}
+  scitail_esim: {<<: *snli, retrieval: scitail_rules, model: esim, hidden: 300, published: 70.6}
   scitail_bidcam: {<<: *scitail, retrieval: scitail_rules, model: bidcam, k: 11, hidden: 200, published: 76.8}
   scitail_biecam: {<<: *scitail, retrieval: scitail_rules, model: biecam, k: 15, hidden: 300, published: 77.6}
   scitail_aristo_bidcam: {<<: *scitail, retrieval: scitail_aristo_rules, model: bidcam, k: 7, hidden: 200, published: 77.3}
@@ -66,7 +66,7 @@ runs:
   snli_bert: &bert
     {retrieval: snli_context, model: bert, published: 90.8, encoder: google-bert/bert-base-uncased, lr: 2e-5,
      batch_size: 24, epochs: 3, max_pair_tokens: 40, max_fact_tokens: 15}
-  snli_exbert: {<<: *bert, retrieval: snli_context, model: exbert, published: 91.5}
+  snli_exbert: {<<: *bert, retrieval: snli_context, model: exbert, architecture: original, published: 91.5}
   scitail_bert: {<<: *bert, retrieval: scitail_context, model: bert, max_pair_tokens: 60, published: 92.5}
-  scitail_exbert: {<<: *bert, retrieval: scitail_context, model: exbert, max_pair_tokens: 60, published: 95.2}
-  scitail_aristo_exbert: {<<: *bert, retrieval: scitail_aristo_context, model: exbert, max_pair_tokens: 60, published: 95.9}
+  scitail_exbert: {<<: *bert, retrieval: scitail_context, model: exbert, architecture: original, max_pair_tokens: 60, published: 95.2}
+  scitail_aristo_exbert: {<<: *bert, retrieval: scitail_aristo_context, model: exbert, architecture: original, max_pair_tokens: 60, published: 95.9}

@@ -26,6 +26,10 @@ def run(workspace: Workspace, _: str) -> None:
     validate(workspace)
     link_inputs(workspace, _optional_inputs(workspace))
     if can_upgrade(workspace):
+        if any(kg.embed for kg in workspace.params.kgs.values()):
+            raise InputError(
+                "dvc.yaml is from an earlier kgnli, and has no stage for a KG's `embed`", "Run `kgnli upgrade`."
+            )
         log.warning("dvc.yaml is from an earlier kgnli, and does not watch all of its code. Run `kgnli upgrade`")
     # Stages depend on these, even where they stay empty.
     for folder in ("downloads", "out/kg", "out/data", "out/train"):

@@ -14,7 +14,7 @@ from kgnli.pipeline.stages import idle
 from kgnli.pipeline.workspace import Workspace
 
 _BEFORE_PLANS = ("check", "download", "fingerprint", "ingest", "prepare", "plan")
-_PLANNED = ("index", "retrieve", "embed", "train", "cell")
+_PLANNED = ("embed_kg", "index", "retrieve", "embed", "train", "cell")
 STAGES = (*_BEFORE_PLANS, *_PLANNED, "report")
 
 

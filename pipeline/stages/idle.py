@@ -1,9 +1,9 @@
-"""What `index` and `embed` write for a retrieval that needs neither. DVC wants the outputs all the same."""
+"""What a stage writes for a retrieval or a KG that does not need it. DVC wants the outputs all the same."""
 
 from kgnli.io.atomic import atomic_folder, write_json
 from kgnli.pipeline.workspace import Workspace
 
-STAGES = ("index", "embed")
+STAGES = ("embed_kg", "index", "embed")
 
 
 def run(workspace: Workspace, stage: str, name: str) -> None:
@@ -12,4 +12,4 @@ def run(workspace: Workspace, stage: str, name: str) -> None:
             write_json(folder / "unused.json", {})
         else:
             write_json(folder / "done", True)
-            write_json(workspace.metrics("embed", name), {})
+            write_json(workspace.metrics(stage, name), {})

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Any
 
+from kgnli.embeddings.graph.options import WholeGraphOptions
 from kgnli.embeddings.text.hub import pin
 from kgnli.io.atomic import atomic_folder, write_json
 from kgnli.io.hashes import hash_path
@@ -37,6 +38,10 @@ def run(workspace: Workspace, _: str) -> None:
     params = workspace.params
     cells = all_cells(params)
     with atomic_folder(workspace.out("plan")) as folder:
+        for name, kg in params.kgs.items():
+            write_json(
+                folder / "embed_kg" / f"{name}.json", _whole_graph_plan(workspace, name, kg.embed) if kg.embed else IDLE
+            )
         plans = {}
         for name, retrieval in params.retrievals.items():
             embed = params.embedding(name, (cell.run for cell in cells.values()))
@@ -70,6 +75,11 @@ def run(workspace: Workspace, _: str) -> None:
 def _hashes(workspace: Workspace, *paths: str | None) -> dict[str, str]:
     """Of the user's files that a stage reads itself."""
     return {path: _hash_once(workspace.root / path) for path in paths if path}
+
+
+def _whole_graph_plan(workspace: Workspace, name: str, options: WholeGraphOptions) -> dict[str, Any]:
+    graph = {"name": name, "hash": read_manifest(workspace.out("kg", name))["hash"]}
+    return {"kgs": [graph], "options": options.model_dump(), "code": fingerprint("embed_kg")}
 
 
 def _train_plan(workspace: Workspace, entry: RunParams, embed_plan: dict[str, Any]) -> dict[str, Any]:

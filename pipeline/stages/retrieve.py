@@ -12,13 +12,14 @@ from kgnli.io.progress import log
 from kgnli.pipeline.stages import inputs
 from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.augmented.schema import GOLD
+from kgnli.retrieval.augmented.verdicts import with_typed_answers
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.evaluation.answers import AnswerScorer, asked_in, has_answers
 from kgnli.retrieval.evaluation.gold import is_list
 from kgnli.retrieval.evaluation.scorer import Scorer, questions_of
 from kgnli.retrieval.execution.writer import summary, write_augmented
 from kgnli.retrieval.facts import Chain
-from kgnli.retrieval.ranking import Hit, Ranking
+from kgnli.retrieval.ranking import Hit, Ranking, Verdict
 
 
 def run(workspace: Workspace, name: str) -> None:
@@ -75,6 +76,10 @@ def _against_answers(engine: Engine, file: Path, name: str) -> dict[str, Any]:
 def _rankings(engine: Engine, file: Path) -> Iterator[Ranking]:
     """As far as a score needs them."""
     starts = {graph.name: int(start) for graph, start in zip(engine.graphs.graphs, engine.graphs.starts, strict=False)}
-    for row in (row for batch in inputs.batches(file, columns=["knowledge", "chains"]) for row in batch.to_pylist()):
+    columns = ["knowledge", "chains", "answers", "answer_type", "confidence"]
+    for row in (
+        with_typed_answers(row) for batch in inputs.batches(file, columns=columns) for row in batch.to_pylist()
+    ):
         hits = [Hit(starts[fact["kg"]] + fact["triple_id"], "", None, "") for fact in row["knowledge"]]
-        yield Ranking(hits, [Chain(**chain) for chain in row["chains"]])
+        verdict = None if row["confidence"] is None else Verdict(row["answers"], row["confidence"])
+        yield Ranking(hits, [Chain(**chain) for chain in row["chains"]], verdict=verdict)

@@ -53,6 +53,13 @@ stages:
     deps: [out/fingerprint/plan.json, downloads, .kgnli/inputs, out/kg, out/data]
     params: [{params.yaml: }]
     outs: [{out/plan: {cache: false}}]
+  embed_kg:
+    foreach: ${kgs}
+    do:
+      cmd: *run
+      deps: ["out/plan/embed_kg/${key}.json"]
+      outs: ["out/embed_kg/${key}"]
+      metrics: ["metrics/embed_kg/${key}.json"]
   index:
     foreach: ${retrievals}
     do:

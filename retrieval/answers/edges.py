@@ -11,11 +11,10 @@ import pyarrow.compute as pc
 from kgnli.kg.arrays import NO_ID, Ids, distinct, mapping_of
 from kgnli.kg.formats.naming import is_key_name
 from kgnli.kg.qualifiers import UNIT
+from kgnli.kg.schema import TYPE_RELATIONS
 from kgnli.kg.text import relation_key, relation_words
 from kgnli.kg.union import GraphUnion
 from kgnli.kg.values import Kind, parse_column
-
-_OF_TYPES = ("type", "rdftype", "instanceof", "hastype", "entitytype")
 
 
 class Predicate(NamedTuple):
@@ -94,7 +93,7 @@ def gather_edges(graphs: GraphUnion) -> Edges:
         edges.predicates.setdefault(Predicate(names[key]), len(edges.predicates)) for key in graphs.relation_keys
     ]
     predicate = mapping_of(np.array(numbered, np.int32))[graphs.relation[facts]]
-    both_ways = ~graphs.column("is_directed")[facts]
+    both_ways = ~graphs.is_directed[facts]
     edges.parts += [
         (head, predicate, tail, facts),
         (tail[both_ways], predicate[both_ways], head[both_ways], facts[both_ways]),
@@ -109,7 +108,7 @@ def gather_edges(graphs: GraphUnion) -> Edges:
 def _add_stated_types(edges: Edges, graphs: GraphUnion) -> None:
     """A bare table gives them as facts."""
     head, predicate, tail, _ = edges.parts[0]
-    stating = [at for each, at in edges.predicates.items() if relation_key(each.name) in _OF_TYPES]
+    stating = [at for each, at in edges.predicates.items() if relation_key(each.name) in TYPE_RELATIONS]
     rows = np.flatnonzero(np.isin(predicate, stating) & (edges.kind[tail] == Kind.ENTITY))
     rows = rows[edges.main_types()[head[rows]] == NO_ID]
     classes, places = np.unique(tail[rows], return_inverse=True)

@@ -7,8 +7,10 @@ import numpy as np
 import torch
 
 from kgnli.kg.arrays import NO_ID, Ids
+from kgnli.retrieval.answers import english
 from kgnli.retrieval.answers.cues import cues_in, misread_names
 from kgnli.retrieval.answers.features import Elements, Features, Featuriser
+from kgnli.retrieval.answers.grammar import Grammar
 from kgnli.retrieval.answers.graph import QueryGraph
 from kgnli.retrieval.answers.model import Model
 from kgnli.retrieval.answers.moves import Moves, moves_for
@@ -75,10 +77,11 @@ class Parser:
             )
         first, second = places.reshape(-1, 2).T
         total = own[first] + own[second]
-        for at, steps in self._verbs.against(prepared.question):
-            is_of_name = np.isin(moves.role, (Role.FROM_NAME, Role.ASK_OF_NAME)) & (moves.parts[:, 0, 2] == at)
-            total[is_of_name & np.isin(moves.step, steps)] = _FORBIDDEN
+        if not any(token.text in ("average", "mean", "avg") for token in prepared.question.tokens):
+            total[np.isin(moves.role, (Role.ABOVE_AVERAGE, Role.BELOW_AVERAGE))] = _FORBIDDEN
         total[np.isin(moves.parts[:, 0, 2], misread_names(prepared.question))] = _FORBIDDEN
+        if not english.may_be_yes_or_no(prepared.question.text) and english.is_question(prepared.question.text):
+            total[moves.role == Role.WHETHER] = _FORBIDDEN
         explained = np.maximum(explained[first], explained[second])
         need = encoded.need[0].numpy().copy()
         is_content = self._is_content(prepared, model)
@@ -104,7 +107,9 @@ class Parser:
         )
 
     def search(self, prepared: Prepared, scores: Scores, beam: Beam) -> list[Candidate]:
-        found = Search(prepared.question, self.graph, prepared.chosen, prepared.moves, scores, beam).candidates()
+        question, _, chosen, moves = prepared
+        grammar = Grammar(question, self.graph, chosen, moves, dict(self._verbs.against(question)))
+        found = Search(grammar, scores, beam).candidates()
         return [each for each in found if min(scores.own[list(each.moves)]) > _FORBIDDEN]
 
 

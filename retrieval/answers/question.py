@@ -60,6 +60,10 @@ def tokens_of(text: str) -> list[Token]:
     return [Token(0, 0, START), *found]
 
 
+def _has_more_signs(one: Mention, other: Mention) -> bool:
+    return one.tokens == other.tokens and one.end - one.start > other.end - other.start
+
+
 class Question:
     """The first token stands for the start, and so for no word."""
 
@@ -110,6 +114,9 @@ class Question:
             steps = graph.steps_from(nodes[:64])
             if tokens and len(steps):
                 found.append(Mention(tokens, start, end, nodes, kind, steps, how, is_proper))
+        # `F` is no name in `F#`, though the two have one token.
+        widest = [each for each in found if each.how == "exact"]
+        found = [each for each in found if not any(_has_more_signs(other, each) for other in widest)]
         found.sort(key=lambda each: (each.tokens not in self.marked, each.start - each.end))
         return found[:_MOST_MENTIONS]
 

@@ -12,11 +12,8 @@ from kgnli.kg.arrays import NO_ID, Ids
 from kgnli.kg.values import Kind
 from kgnli.retrieval.answers import algebra as q
 from kgnli.retrieval.answers.execution import Execution, Result, TooLargeError
-from kgnli.retrieval.answers.features import Elements
 from kgnli.retrieval.answers.grammar import BY_COUNT, OF_VALUES, Grammar, State, Taken
-from kgnli.retrieval.answers.graph import QueryGraph
-from kgnli.retrieval.answers.moves import Moves, interval_for
-from kgnli.retrieval.answers.question import Question
+from kgnli.retrieval.answers.moves import interval_for
 from kgnli.retrieval.answers.roles import Role
 
 _ROUNDS = 5
@@ -57,17 +54,15 @@ class Candidate(NamedTuple):
 
 
 class Search:
-    def __init__(
-        self, question: Question, graph: QueryGraph, chosen: Elements, moves: Moves, scores: Scores, beam: Beam
-    ) -> None:
-        self._question = question
-        self._graph = graph
-        self._chosen = chosen
-        self._moves = moves
+    def __init__(self, grammar: Grammar, scores: Scores, beam: Beam) -> None:
+        self._question = grammar.question
+        self._graph = grammar.graph
+        self._chosen = grammar.chosen
+        self._moves = grammar.moves
         self._scores = scores
         self._beam = beam
-        self._execution = Execution(graph, beam.edges)
-        self._grammar = Grammar(question, graph, chosen, moves)
+        self._execution = Execution(grammar.graph, beam.edges)
+        self._grammar = grammar
         self._rows = self._grammar.rows
         self._seen: set[object] = set()
 

@@ -11,6 +11,7 @@ from kgnli.io.tables.records import parse_json
 from kgnli.kg.text import concept_name
 from kgnli.kg.values import Kind, parse
 from kgnli.retrieval.answers.comparison import comparable
+from kgnli.retrieval.augmented.schema import GOLD_ANSWERS, KNOWLEDGE
 from kgnli.retrieval.engine import Engine
 from kgnli.retrieval.evaluation import measures
 from kgnli.retrieval.evaluation.gold import Key, keys_of, parse_gold
@@ -37,7 +38,7 @@ def has_answers(schema: pa.Schema) -> bool:
 
 
 def asked_in(batches: Iterable[pa.RecordBatch], file: object) -> list[Asked]:
-    """A question that has only chains is answered by where they end."""
+    """A question that has only chains is answered by where they end. An augmented row's own answers do not count."""
     found = []
     for row in (row for batch in batches for row in batch.to_pylist()):
         cell = row.get(CHAINS) or row.get("source_chains")
@@ -46,7 +47,8 @@ def asked_in(batches: Iterable[pa.RecordBatch], file: object) -> list[Asked]:
             remedy = "Write a list of chains, each a list of [head, relation, tail]."
             raise InputError(f"the chains of '{row['id']}' are {excerpt(listed)}", remedy, file=file)
         chains = [list(parse_gold(chain, file)) for chain in listed]
-        answers = row.get(ANSWERS) or [_end_of(chain, row["premise"]) for chain in chains]
+        given = row[GOLD_ANSWERS] if GOLD_ANSWERS in row else None if KNOWLEDGE.name in row else row.get(ANSWERS)
+        answers = given or [_end_of(chain, row["premise"]) for chain in chains]
         found.append(
             Asked(row["id"], (row["premise"], row["hypothesis"]), answers, list(map(set, chains)), row.get("kind"))
         )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
+from scipy.special import softmax
 
 from kgnli.kg.arrays import NO_ID, Ids
 from kgnli.retrieval.answers.answerer import Answerer
@@ -19,6 +20,7 @@ from kgnli.retrieval.answers.search import Beam
 _BEAM = Beam(sets=40, queries=200)  # Wider than in retrieval, since the right query may rank low before the fit.
 _NEARLY_BEST = 0.95  # Of the best query's F1: one that comes this near explains the answers as well.
 _LEAST_F1 = 0.5
+_FOR_A_MATCH = 20  # In log odds, so that the likeliest of the queries that match speaks for a question.
 _MOST_WEIGHTS = 4_000_000
 _PENALTY = 0.02  # On squares. Against a sum over examples, so more examples weigh more.
 
@@ -84,7 +86,9 @@ def fit_ranker(questions: Sequence[Candidates], arcs: int) -> Ranker:
         ), gradient.ravel() + 2 * _PENALTY * values
 
     fitted = minimize(loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B", options={"maxiter": 60}).x
-    with_topic, without = np.sum([each.f1.max(axis=1) for each in questions], axis=0)
+    with_topic, without = np.sum(
+        [each.f1 @ softmax(each.scores + _FOR_A_MATCH * each.f1.max(axis=0)) for each in questions], axis=0
+    )
     return Ranker(grams, fitted.reshape(shape).astype(np.float32), known, bool(without > with_topic))
 
 

@@ -46,7 +46,8 @@ def test_the_documented_configuration_answers_as_query_does(cli, tiny_encoder):
         return tools, [await client.call_tool(*each) for each in calls]
 
     tools, (found, refused, described) = session(started(configured["args"][0], *options), work)
-    assert [tool.name for tool in tools] == ["search_facts", "find_entity", "neighbours", "connect", "describe_graph"]
+    names = ["search_facts", "find_entity", "neighbours", "connect", "describe_graph", "run_query"]
+    assert [tool.name for tool in tools] == names
     expected = [fact["fact_id"] for fact in cli("query", question, *options, "--json").json["knowledge"]]
     assert [fact["fact_id"] for fact in found.structured_content["facts"]] == expected != []
     assert json.loads(found.content[0].text) == found.structured_content
@@ -113,7 +114,7 @@ def test_a_kg_that_cannot_be_read_is_the_answer_to_each_call_until_it_is_mended(
                     await asyncio.sleep(0.05)
             return refused
 
-    refused = session(create_server(backend.call), work)
+    refused = session(create_server(backend), work)
     assert (refused.is_error, refused.content[0].text.startswith("films.tsv")) == (True, True)
 
 

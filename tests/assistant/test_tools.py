@@ -123,7 +123,7 @@ def test_a_bad_call_says_what_to_do(films, tool, arguments, said):
 
 def test_no_tool_takes_a_path_or_url():
     taken = {name for tool in TOOLS.values() for name in tool.model_fields}
-    assert taken == {"question", "k", "name", "entity", "relation", "start", "a", "b"}
+    assert taken == {"question", "k", "name", "entity", "relation", "start", "a", "b", "direction", "query"}
 
 
 @pytest.mark.parametrize(

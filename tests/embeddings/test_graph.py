@@ -104,7 +104,7 @@ def test_a_threshold_separates_what_it_can():
 
 
 def test_a_resumed_run_equals_an_undisturbed_one(tmp_path, monkeypatch):
-    monkeypatch.setattr(trainer_module, "_SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr(trainer_module, "SAVE_EVERY_SECONDS", 0)
     whole, stopped, resumed = (Trainer(CLIQUES, EmbeddingOptions(dim=8, epochs=epochs)) for epochs in (4, 2, 4))
     whole.fit()
     stopped.fit(tmp_path / "checkpoint")
@@ -116,7 +116,7 @@ def test_a_resumed_run_equals_an_undisturbed_one(tmp_path, monkeypatch):
 
 
 def test_a_damaged_checkpoint_is_not_resumed(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(trainer_module, "_SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr(trainer_module, "SAVE_EVERY_SECONDS", 0)
     whole, again = (Trainer(CLIQUES, EmbeddingOptions(dim=8, epochs=2)) for _ in range(2))
     whole.fit(checkpoint := tmp_path / "checkpoint")
     checkpoint.write_bytes(checkpoint.read_bytes()[:-64] + bytes(64))

@@ -2,6 +2,7 @@
 
 import re
 import runpy
+from pathlib import Path
 
 import pytest
 
@@ -36,6 +37,13 @@ def test_ask_your_graph(capsys):
 
 def test_does_it_help(capsys):
     assert "Verdict: The facts help" in printed_by("does_it_help.py", capsys)
+
+
+def test_embed_a_graph(capsys):
+    printed = printed_by("embed_a_graph.py", capsys)
+    assert [int(number) % 12 for number in re.findall(r"Like Worker 0: Worker (\d+)", printed)] == [0, 0, 0]
+    assert "Predicted: Worker 0 is based in Bergen" in printed
+    assert Path("firm/space.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_each_script_is_listed_and_tested():

@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from kgnli import Retriever, trial
+from kgnli import Embeddings, Retriever, trial
 from kgnli.pipeline.scaffold import create
 from tests.helpers import repro, write
 
@@ -27,6 +27,7 @@ KEPT = (
     "out/train",
     "saved",
     "trial.parquet",
+    "vectors",
 )
 KG = "dog\tIsA\tanimal\ncat\tIsA\tanimal\ndog\tDistinctFrom\tcat\nnan\tIsA\tnull\n"
 PAIRS = "a dog\tan animal\tentails\na dog\ta cat\tneutral\na cat animal\tan animal\tentails\nqqq\tzzz\tneutral\n"
@@ -58,6 +59,7 @@ def make(archive):
     Retriever("pets", encoder="encoder").fit([{"question": "what is a dog", "answers": ["animal"]}], "ranker")
     Retriever("pets", encoder="encoder", precision="float32", ranker="ranker").save("saved")
     trial("data/pairs.tsv", Retriever.load("saved"), lambda question, choices, facts: "neutral").write("trial.parquet")
+    Embeddings.train("pets", "vectors", dim=4, epochs=20)
     with tarfile.open(archive, "x:gz") as stored:
         for name in KEPT:
             stored.add(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kgnli import Classifier, Retriever, Trial
+from kgnli import Classifier, Embeddings, Retriever, Trial
 from kgnli.embeddings.vectors import read_kg_vectors
 from kgnli.kg.store import Graph
 from kgnli.kg.tables import is_whole
@@ -61,6 +61,14 @@ def test_a_saved_retriever_with_its_ranker_and_a_trial(version):
         pytest.skip("It had neither.")
     assert Retriever.load("saved").query("what is a dog").chains[0].end == "animal"
     assert Trial.load("trial.parquet").accuracy == {"retrieved": 0.5, "none": 0.5, "shuffled": 0.5}
+
+
+def test_a_folder_of_embeddings(version):
+    if version < 3:
+        pytest.skip("It had none.")
+    vectors = Embeddings("vectors")
+    assert {each.name for each in vectors.similar("dog")} == {"cat", "animal", "nan", "null"}
+    assert [each[:3] for each in vectors.complete("dog", "IsA", direction="out")] == [("dog", "IsA", "null")]
 
 
 def test_a_store_of_format_2_with_namesakes_sentences_and_attributes():

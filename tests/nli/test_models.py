@@ -116,11 +116,11 @@ def test_the_bilstm_equals_torchs_on_packed_sequences():
 
 
 def test_bicams_fact_encoder_is_the_thesiss_convolution(fit):
-    model, _ = fit("biecam")
+    model, _ = fit("biecam", architecture="original")
     triples, linear = torch.randint(50, (2, 4, 3)), model.fact_encoder[1]
     filters = linear.weight.unflatten(1, (3, -1)).mT
     convolved = nn.functional.conv1d(model.concepts(triples.flatten(1)).mT, filters, linear.bias, stride=3)
-    pooled = model.eval().fact_vector(triples, torch.tensor([[True] * 4, [False] * 4]))
+    pooled = model.eval().fact_vector(triples, torch.tensor([[True] * 4, [False] * 4]), torch.zeros(2, 4))
     torch.testing.assert_close(pooled[0], convolved[0].relu().amax(dim=1))
     assert not model.fusion(torch.randn(2, model.text.side_size), pooled)[1].any()
 

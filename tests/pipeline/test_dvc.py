@@ -89,13 +89,23 @@ class TestABuiltWorkspace:
     def test_the_stage_and_the_api_agree(self, tiny_encoder):
         stored = pd.read_parquet("out/retrieve/sample/dev.parquet")
         live = Retriever(["everyday", "science"], encoder=tiny_encoder, precision="float32").augment("data/dev.jsonl")
-        assert list(stored.columns) == ["id", "premise", "hypothesis", "label", "knowledge", "chains", "retrieval_note"]
+        retrieved = [
+            "knowledge",
+            "chains",
+            "retrieval_note",
+            "answers",
+            "answer_type",
+            "confidence",
+            "reading",
+            "sparql",
+        ]
+        assert list(stored.columns) == ["id", "premise", "hypothesis", "label", *retrieved]
         for ours, theirs in zip(stored["knowledge"], live["knowledge"], strict=True):
             assert [(f["kg"], f["triple_id"], f["reason"]) for f in ours] == [
                 (f["kg"], f["triple_id"], f["reason"]) for f in theirs
             ]
         metadata = json.loads(pq.read_schema("out/retrieve/sample/dev.parquet").metadata[b"kgnli"])
-        assert (metadata["format_version"], metadata["encoder"]["precision"]) == (2, "float32")
+        assert (metadata["format_version"], metadata["encoder"]["precision"]) == (3, "float32")
         assert [(kg["name"], kg["licence"], len(kg["hash"])) for kg in metadata["kgs"]] == [
             ("everyday", "MIT", 64),
             ("science", "MIT", 64),

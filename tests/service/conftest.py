@@ -17,9 +17,10 @@ from kgnli.service.guard import Access
 
 
 @contextmanager
-def serving(catalogue, **access):
+def serving(catalogue, embeddings=None, **access):
     """A client of a real server on loopback, once that is ready."""
-    server = uvicorn.Server(uvicorn.Config(create_app(catalogue, Access(**access)), log_level="warning", ws="none"))
+    app = create_app(catalogue, Access(**access), embeddings=embeddings)
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listening:
         thread = threading.Thread(target=server.run, args=([listening],))
         thread.start()

@@ -103,3 +103,13 @@ def test_a_function_is_cached_under_the_code_that_ran(questions, retriever, fres
     write("mine.py", f"open('mine.py', 'w').write({READER!r})\ndef answer(question, choices, facts): return 'none'")
     kgnli.trial(questions, retriever, "mine.py:answer")
     assert kgnli.trial(questions, retriever, "mine.py:answer").accuracy["retrieved"] == 1
+
+
+def test_a_finished_trial_answers_new_questions_from_any_folder(with_run, questions, cli, monkeypatch):
+    workspace = with_run(RUN)
+    for stage in ("check", "ingest@colours", "prepare@quiz", "plan", "index@colours", "retrieve@colours", "train@mine"):
+        run_stage(workspace, stage)
+    monkeypatch.chdir("..")
+    new = write("new.jsonl", json.dumps({"question": "And the zorkci?", "choices": ["green", "red"]}))
+    assert cli("predict", "here/out/train/mine", new, "-o", "new.parquet", "--json").json["prediction"] == {"red": 1}
+    assert cli("predict", "here/out/train/mine", new, "-o", "new.parquet", "-k", 3).status == 2

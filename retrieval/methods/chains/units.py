@@ -24,6 +24,7 @@ _OF_PLACE = 1.3
 _FOR_JOINING = 8.0  # In log odds: whoever gives two texts wants them joined.
 _MOST_EDGES = 200_000
 _EXPLAINED = 0.5
+_NAMES_THE_STEP = 0.75
 
 
 class Ranked(NamedTuple):
@@ -109,10 +110,17 @@ class Chains:
         nodes = sorted({node for link in walk for node in link[2:]})
         return (*nodes, *sorted(graphs.relation[facts].tolist()), *sorted(graphs.qualifiers[facts].tolist()))
 
+    def _stated(self, link: Link) -> object:
+        """The same for a fact with no direction and its mirror image."""
+        graphs = self._graph.graphs
+        if graphs.is_directed[link.fact] or self._graph.predicate(link.step).origin != "relation":
+            return link.fact
+        return frozenset(link[2:]), graphs.relation[link.fact], graphs.qualifiers[link.fact]
+
     def _walks(self, ranked: Ranked) -> Iterator[tuple[Walk, int]]:
         try:
             for walk, node in walks_for(ranked.candidate.query, self._execution, self._goal_nodes):
-                links = list({link.fact: link for link in walk if link.fact != NO_ID}.values())
+                links = list({self._stated(link): link for link in walk if link.fact != NO_ID}.values())
                 if links:
                     yield links, node
         except TooLargeError:
@@ -170,9 +178,11 @@ class Chains:
         if not own:
             return None
         fits = ranked.parsed.scores.explained[own[0]] > _EXPLAINED
-        for anchor in moves.parts[own[0], :, 2][moves.parts[own[0], :, 2] != NO_ID]:
+        nearness = features.nearness(1 + int(chosen.steps.searchsorted(step)))
+        fits |= nearness > _NAMES_THE_STEP
+        for anchor in set(moves.parts[list(ranked.candidate.moves), :, 2].ravel().tolist()) - {NO_ID}:
             fits[slice(*features.anchors[anchor])] = False
-        nearness = features.nearness(1 + int(chosen.steps.searchsorted(step))) * fits
+        nearness = nearness * fits
         token = question.tokens[int(nearness.argmax())]
         return Span("premise", ranked.offset + token.start, ranked.offset + token.end) if nearness.max() > 0 else None
 
@@ -182,5 +192,7 @@ class Chains:
 
 def _has_facts(candidate: Candidate) -> bool:
     """One that starts from no name or number would only list some facts of a relation."""
+    if candidate.query.ending != "whether" and isinstance(getattr(candidate.query.of, "other", None), q.Named):
+        return False  # It leads only back to a name in the text.
     is_anchored = any(isinstance(each, q.Named | q.Within) for each in q.parts_of(candidate.query))
     return is_anchored and not (isinstance(candidate.result, np.ndarray) and not len(candidate.result))
