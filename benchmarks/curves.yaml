@@ -36,4 +36,4 @@ studies:
        hidden: 50, epochs: 4, lr: 0.003}
     - {<<: *biecam, retrieval: scitail_joins, tests: [], epochs: 4}
     - {<<: *conseqnet, retrieval: scitail_graphs, tests: []}
-    - {<<: *exbert, retrieval: scitail_joins, tests: []}
+    - {<<: *exbert, retrieval: scitail_joins, tests: [], train_share: [0.0625, 0.125]}

@@ -22,7 +22,7 @@ _FACTS_PER_GROUP = 64  # A batch's facts are encoded in groups of like length, t
 class FactMarks(nn.Module):
     """Logits from each fact's relation, and which of its ends each side names."""
 
-    learning_rate = 0.002  # It starts from nothing, unlike the encoder.
+    learning_rate = 0.02  # It starts from nothing, unlike the encoder.
 
     def __init__(self, labels: int) -> None:
         super().__init__()

@@ -19,6 +19,7 @@ from kgnli.retrieval.text.reasons import side_of, text_at
 
 if TYPE_CHECKING:
     from kgnli.retrieval.answers.answerer import Answerer
+    from kgnli.retrieval.answers.parser import Parsed
     from kgnli.retrieval.methods.chains.units import Chains
 
 _LEAST_SHARE = 0.0002
@@ -32,6 +33,7 @@ class ChainRetriever(RetrievalMethod):
 
     options: Options
     needs_encoder = True
+    _latest: "tuple[object, list[tuple[int, Parsed]]]" = (None, [])  # A question comes again with each of its choices.
 
     @classmethod
     def output(cls, options: Any) -> Output:
@@ -49,14 +51,14 @@ class ChainRetriever(RetrievalMethod):
 
     def chains(self, pair: Pair) -> "tuple[Chains, Verdict | None]":
         """A pair or a statement has no verdict. A long text is searched a sentence at a time."""
-        from kgnli.retrieval.answers.question import MOST_TOKENS, tokens_of
+        from kgnli.retrieval.answers.question import MOST_TOKENS
         from kgnli.retrieval.methods.chains.units import Chains
 
         text = pair[0]
-        places = [token[:2] for token in tokens_of(text)[1:]]
-        is_long = len(places) > MOST_TOKENS
-        spans = [each.span for each in windows_of(text, places, MOST_TOKENS)] if is_long else [(0, len(text))]
-        windows = [(start, self.answerer.parse(text[start:end])) for start, end in spans]
+        if self._latest[0] != (text, id(self.answerer.ranker)):
+            self._latest = (text, id(self.answerer.ranker)), self._windows(text)
+        windows = self._latest[1]
+        is_long = len(windows) > 1
         verdict = answered = None
         if not pair[1].strip() and not is_statement(text):
             too_long = Verdict(None, 0.0, note=f"Cannot tell: a question may have at most {MOST_TOKENS} words.")
@@ -65,6 +67,14 @@ class ChainRetriever(RetrievalMethod):
             )
         confidence = verdict.confidence if verdict else 0
         return Chains(pair, windows, self.answerer.graph, self.analyser.linker, answered, confidence), verdict
+
+    def _windows(self, text: str) -> "list[tuple[int, Parsed]]":
+        from kgnli.retrieval.answers.question import MOST_TOKENS, tokens_of
+
+        places = [token[:2] for token in tokens_of(text)[1:]]
+        is_long = len(places) > MOST_TOKENS
+        spans = [each.span for each in windows_of(text, places, MOST_TOKENS)] if is_long else [(0, len(text))]
+        return [(start, self.answerer.parse(text[start:end])) for start, end in spans]
 
     def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
         return [self._for_pair(pair) if len(self.graphs.triples) else Ranking() for pair in pairs]

@@ -114,10 +114,16 @@ class HybridRetriever(RetrievalMethod):
     def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
         swaps = Swaps(self.lexicon, self.analyser)
         found = {}
-        # All of a pair's work is done in this loop, while the encoder reads later pairs on other cores.
+        hits = {}
+        # A pair's work is done in this loop, while the encoder reads later pairs on other cores.
         for pair, candidates, dense in self.candidates(pairs):
-            found[pair] = self._merged(pair, self._hits(pair, candidates, dense), swaps)
-        return [found[pair] if pair in found else self._merged(pair, [], swaps) for pair in pairs]
+            hits[pair] = self._hits(pair, candidates, dense)
+            if not is_question(pair[0]):
+                found[pair] = self._merged(pair, hits[pair], swaps)
+        # In this order, a question is searched once for all its choices.
+        for pair in sorted(set(pairs) - found.keys()):
+            found[pair] = self._merged(pair, hits.get(pair, []), swaps)
+        return [found[pair] for pair in pairs]
 
     def candidates(self, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Candidates, "DenseSignals"]]:
         """All signals for the shortlist of each distinct pair that has one."""
