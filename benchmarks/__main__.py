@@ -38,6 +38,7 @@ BENCHMARKS = (
     "subgraph_speed",
     "service",
     "paging",
+    "inspector",
 )
 
 

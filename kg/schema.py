@@ -50,7 +50,7 @@ def derive_schema(tables: Tables, relations: Sequence[str]) -> Schema:
     nodes = tables["nodes"]
     is_triple = facts["relation"].to_numpy() != NO_ID
     head, relation, tail = (facts[name].to_numpy()[is_triple] for name in ("head", "relation", "tail"))
-    names, type_of = _first_types(nodes)
+    names, type_of = first_types(nodes)
 
     def pairs(ids: Ids, count: int) -> Ids:
         return np.asarray(relation.astype(np.int64) * count + ids)
@@ -102,7 +102,7 @@ def derive_schema(tables: Tables, relations: Sequence[str]) -> Schema:
     )
 
 
-def _first_types(nodes: pa.RecordBatch) -> tuple[list[str], Ids]:
+def first_types(nodes: pa.RecordBatch) -> tuple[list[str], Ids]:
     """The names of the kinds and the types, and each node's number among them."""
     first = pc.list_slice(nodes["types"], 0, 1)
     found = first.flatten().dictionary_encode()

@@ -1,6 +1,7 @@
 """One KG as a typed graph: nodes, which are entities or values, and the facts that join them."""
 
 import json
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +22,7 @@ from kgnli.kg.text import UNDIRECTED, relation_key, tidy
 from kgnli.kg.values import Kind, Value
 from kgnli.kg.wording import Wording
 
+_SHORT_IRI = re.compile(r"(?:([A-Za-z]+)[:_])?([A-Za-z]{0,4}\d{2,})")
 ATTRIBUTES = pa.list_(pa.struct([("name", pa.string()), ("value", pa.string())]))
 
 
@@ -94,7 +96,14 @@ class Graph:
         return range(*self.node_concept.searchsorted(np.array((concept, concept + 1), np.int32)).tolist())
 
     def node_with_id(self, identifier: str) -> int | None:
-        at = position(self._tables["ids"]["text"], identifier)
+        """An IRI is also known by its short form, as `SYMP:0000099`."""
+        ids = self._tables["ids"]["text"]
+        at = position(ids, identifier)
+        short = _SHORT_IRI.fullmatch(identifier)
+        if at is None and short:
+            ending = rf"[/#]{short[1]}[:_/]{short[2]}$" if short[1] else rf"[/#]{short[2]}$"
+            at = pc.index(pc.match_substring_regex(ids, ending, ignore_case=True), True).as_py()
+            at = None if at < 0 else at
         node = NO_ID if at is None else pc.index(self.nodes["id"], at).as_py()
         return None if node == NO_ID else int(node)
 

@@ -33,6 +33,7 @@ from kgnli.retriever import Retriever
 T = TypeVar("T")
 Direction = Literal["out", "in", "both"]
 _LONGEST_SUPPORT = 3
+_ALIKE = 15
 _SHARE_OF_THE_SAME_KG = 0.5
 
 
@@ -118,20 +119,14 @@ class Embeddings:
 
     def similar(self, name: str, k: int = 10, type: str | None = None) -> Found[Similar]:
         """The entities whose vectors are nearest, of one `type` if given."""
-        import faiss
-
-        with self._lock:
-            row = self._row_of(name)
-            vectors = self._unit_vectors
-        is_wanted = np.arange(len(vectors)) < self._numbered.entities
-        is_wanted[row] = False
+        is_wanted = np.arange(len(self._table)) < self._numbered.entities
         if type is not None:
             is_wanted &= np.asarray(pc.equal(self._table["type"], self._type_named(type)).fill_null(False))
-        rows = np.flatnonzero(is_wanted)
-        cosines, places = faiss.knn(vectors[row : row + 1], vectors[rows], _checked(k), faiss.METRIC_INNER_PRODUCT)
-        about = self._table.drop_columns("node").take(rows[places[places >= 0]]).to_pylist()
+        with self._lock:
+            rows, cosines = self._nearest(self._row_of(name), _checked(k), is_wanted)
+        about = self._table.drop_columns("node").take(rows).to_pylist()
         return Found(
-            [Similar(**each, cosine=float(own)) for each, own in zip(about, cosines[0], strict=False)], *self.notes
+            [Similar(**each, cosine=own) for each, own in zip(about, cosines.tolist(), strict=True)], *self.notes
         )
 
     def complete(self, name: str, relation: str, k: int = 10, direction: Direction = "both") -> Found[Prediction]:
@@ -148,6 +143,23 @@ class Embeddings:
             guesses = sorted((each for arc in arcs for each in self._guesses(row, arc, _checked(k))), reverse=True)[:k]
             predictions = [self._prediction(*each[2:], number, each[0]) for each in guesses]
         return Found(predictions, self._if_settled(row, number) if number in arcs else None, *self.notes)
+
+    def missing(self, name: str, k: int = 10) -> Found[Prediction]:
+        """The best guess for each relation that it lacks, and that most of the entities like it have."""
+        with self._lock:
+            row = self._row_of(name)
+            alike = self._nearest(row, _ALIKE, np.arange(len(self._table)) < self._numbered.entities)[0].tolist()
+            stated = self._candidates.stated
+            lacking = [number for number in range(len(self._numbered.relations)) if not len(stated(row, number))]
+            usual = [
+                number for number in lacking if 2 * sum(len(stated(each, number)) > 0 for each in alike) > len(alike)
+            ]
+            guesses = sorted(
+                ((each, number) for number in usual for each in self._guesses(row, number, 1)), reverse=True
+            )
+            return Found(
+                [self._prediction(*each[2:], number, each[0]) for each, number in guesses[: _checked(k)]], *self.notes
+            )
 
     def doubtful(self, k: int = 10, relation: str | None = None) -> Found[Doubt]:
         """The stated facts that fit the rest of the graph least, of one `relation` if given."""
@@ -183,6 +195,15 @@ class Embeddings:
     def _unit_vectors(self) -> np.ndarray:
         vectors = self._stored.vectors
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-20))
+
+    def _nearest(self, row: int, k: int, is_wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Rows, and their cosines."""
+        import faiss
+
+        vectors = self._unit_vectors
+        rows = np.flatnonzero(is_wanted & (np.arange(len(vectors)) != row))
+        cosines, places = faiss.knn(vectors[row : row + 1], vectors[rows], k, faiss.METRIC_INNER_PRODUCT)
+        return rows[places[places >= 0]], cosines[places >= 0]
 
     def _row_of(self, name: str) -> int:
         named = self._entities.required(name)[0]

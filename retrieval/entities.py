@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from kgnli.io.errors import InputError, excerpt
 from kgnli.io.interrupts import interruption_point
 from kgnli.kg.arrays import Ids, distinct
 from kgnli.kg.text import relation_key
+from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.facts import SIDES, Pair
 from kgnli.retrieval.text.linker import Linker
 
@@ -17,6 +19,7 @@ LONGEST_CHAIN = 4
 
 _MOST_STEPS = 5000  # Of a search for chains of one length.
 _NAMESAKES = 20
+_HUB = 2000  # Facts. All hubs together hold each fact at most twice, so none is dropped from memory.
 
 
 class Named(NamedTuple):
@@ -24,6 +27,9 @@ class Named(NamedTuple):
 
     concept: int
     node: int | None = None
+
+
+_of_hubs: WeakKeyDictionary[GraphUnion, dict[Named, dict[str, Ids]]] = WeakKeyDictionary()
 
 
 class Entities:
@@ -39,6 +45,18 @@ class Entities:
         """What has this name, alias or id, the best first."""
         found = list(map(Named, self._linker.named(name)))
         return found or [Named(int(self._adjacency.concept[at]), at) for at in self.graphs.nodes_with_id(name.strip())]
+
+    def identified(self, name: str, identifier: str) -> list[Named]:
+        """Those of this name that have the id, or else all of the name."""
+        found = self.named(name)
+        nodes = self.graphs.nodes_with_id(identifier)
+        own = [
+            Named(each.concept, node)
+            for each in found
+            for node in nodes
+            if self._adjacency.concept[node] == each.concept
+        ]
+        return own or found
 
     def required(self, name: str) -> list[Named]:
         """As `named`, but an unknown name is an error, which offers the nearest."""
@@ -67,14 +85,14 @@ class Entities:
 
     def describe(self, named: Named) -> dict[str, Any]:
         """`entities` has what the sources say of each thing of this name."""
-        facts = self.facts_of(named)
+        relations = {name: len(facts) for name, facts in self.by_relation(named).items()}
         known = islice((each for node in self.nodes(named).tolist() for each in self.graphs.entities(node)), _NAMESAKES)
         return {
             "name": self.name_of(named),
             "concept": self.graphs.names[named.concept].as_py(),
             "entities": [each._asdict() | {"type": next(iter(each.types), None)} for each in known],
-            "facts": len(facts),
-            "relations": self.relations_of(facts),
+            "facts": sum(relations.values()),
+            "relations": relations,
         }
 
     def facts_of(self, named: Named, relation: str | None = None) -> Ids:
@@ -85,6 +103,22 @@ class Entities:
             is_wanted = np.array([key == relation_key(relation) for key in self.graphs.relation_keys], bool)
             facts = facts[is_wanted[self.graphs.relation[facts]]]
         return np.take(facts, np.argsort(-self.graphs.weight[facts], kind="stable"))
+
+    def by_relation(self, named: Named) -> dict[str, Ids]:
+        """As `facts_of`, the commonest relation first. A hub's are sorted once."""
+        known = _of_hubs.setdefault(self.graphs, {})
+        if named in known:
+            return known[named]
+        facts = self.facts_of(named)
+        _, key_of = np.unique(self.graphs.relation_keys, return_inverse=True)
+        keys = key_of[self.graphs.relation[facts]]
+        order = np.argsort(keys, kind="stable")
+        groups = np.split(facts[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(facts) else []
+        groups.sort(key=lambda own: -len(own))
+        found = {self.graphs.relations[self.graphs.relation[own].min()]: own for own in groups}
+        if len(facts) > _HUB:
+            known[named] = found
+        return found
 
     def relations_of(self, triples: Ids) -> dict[str, int]:
         """How many of these each relation has, the commonest first."""

@@ -15,8 +15,8 @@ from kgnli.io.errors import InputError
 
 FORMAT_VERSION = 1
 MANIFEST = "gate.json"
-_TRUSTS = (0, 0.25, 0.5, 0.75, 1, 1.25)
-_POWERS = (1, 2, 4, 8, 1000)
+_TRUSTS = (0, 0.25, 0.5, 0.75, 1, 1.5, 3)
+_POWERS = (1, 2, 4, 8, 32, 1000)
 _REMEDY = "Make one with `kgnli fit EXAMPLES --model MODEL -o DIR`."
 
 
@@ -32,12 +32,12 @@ class Gate(NamedTuple):
     """The defaults were chosen on OpenBookQA's training questions, with its own facts and with ConceptNet."""
 
     trust: float = 1
-    power: float = 4
+    power: float = 8
 
     def weight(self, opinions: Opinions) -> float:
-        """Of the answer with facts. It falls to 0 as the model grows sure without them."""
-        sureness = float(np.exp(max(opinions.without)))
-        return float(self.trust * opinions.relevance * (1 - sureness**self.power))
+        """Of the answer with facts. It needs a model that is sure with them, and is not sure without them."""
+        without, with_facts = (np.exp(max(each)) for each in opinions[:2])
+        return float(min(self.trust * opinions.relevance**2 * with_facts * (1 - without**self.power), 1))
 
     def weighed(self, opinions: Opinions) -> np.ndarray:
         """The choices' probabilities."""

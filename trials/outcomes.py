@@ -68,6 +68,7 @@ class Asked:
 
     def _outcome(self, case: Case, prompt: Prompt, reply: Reply, without: Reply | None) -> Outcome:
         question = case.question
+        prompt = prompt._replace(text=self._model.shown(prompt))
         if self._gate and prompt.facts and case.condition != UNGATED and reply.scores and without and without.scores:
             relevance = max(1 if fact["relevance"] is None else fact["relevance"] for fact in prompt.facts)
             opinions = Opinions(without.scores, reply.scores, relevance)

@@ -79,12 +79,15 @@ class PredictFacts(EmbeddingTool):
     gives = Predictions
 
     entity: Name
-    relation: Word
+    relation: Word | None = Field(default=None, description="By default, those that entities like it have.")
     direction: Literal["out", "in", "both"] = Field(default="both", description="`out`: the entity is the head.")
     k: Count = 5
 
     def look_up(self, embeddings: "Embeddings") -> Predictions:
-        found = embeddings.complete(self.entity, self.relation, self.k, self.direction)
+        if self.relation:
+            found = embeddings.complete(self.entity, self.relation, self.k, self.direction)
+        else:
+            found = embeddings.missing(self.entity, self.k)
         listed = [Prediction(**each._asdict()) for each in found]
         return answers.longest_page(len(listed), lambda count: Predictions(predictions=listed[:count], note=found.note))
 

@@ -9,7 +9,6 @@ import typer
 from kgnli.cli import options as opt
 from kgnli.cli.output import print_json, print_table, say
 from kgnli.cli.retriever_spec import RetrieverSpec
-from kgnli.io.errors import InputError
 
 if TYPE_CHECKING:
     from kgnli.link_prediction import Embeddings, Found
@@ -73,7 +72,7 @@ def similar(
 
 def complete(
     name: Annotated[str | None, typer.Argument(help="An entity. Without one, doubtful facts are listed.")] = None,
-    relation: Annotated[str | None, typer.Argument(help="The relation of the missing facts.")] = None,
+    relation: Annotated[str | None, typer.Argument(help="By default, those that entities like it have.")] = None,
     *,
     folder: Folder,
     direction: Annotated[str, typer.Option(help="out if the entity is the head, in, or both.")] = "both",
@@ -87,10 +86,9 @@ def complete(
         listed = [(each.sentence, f"{each.plausibility:.1f}") for each in doubts]
         _print("doubtful", doubts, ("stated, but doubtful", "plausibility"), listed, as_json)
         return
-    if relation is None:
-        raise InputError("a relation is needed after the name", "`kgnli kg describe` lists them.")
     way: Any = direction
-    found = _opened(folder, kg).complete(name, relation, k, way)
+    embeddings = _opened(folder, kg)
+    found = embeddings.complete(name, relation, k, way) if relation else embeddings.missing(name, k)
     rows = [
         (
             f"{each.head} -{each.relation}-> {each.tail}",

@@ -16,6 +16,7 @@ from kgnli.retrieval.facts import ENDS, SIDES
 Row = Mapping[str, Any]
 
 ADDED = "added"
+_INFLECTION = re.compile(r"(?<=\w{3})(e?s|e?n|e)$")  # What the lemmas of English leave, in other languages too.
 _ARTICLE = re.compile(r"^ (the|an?)(?= \S)")
 
 
@@ -47,12 +48,12 @@ def concept_sides(row: Row) -> dict[str, str]:
     two retrievals of one pair agree.
     """
     linked = {side: dict.fromkeys(linked_concepts(row, side)) for side in SIDES}
-    texts = {side: _stemmed(row[side]) for side in SIDES}
+    texts = {side: _uninflected(row[side]) for side in SIDES}
     sides = {}
     ends = (fact[end] for fact in triples_of(row) for end in ENDS)
     for name in dict.fromkeys(chain(*linked.values(), ends)):
-        stems = _stemmed(name)
-        naming = [side for side in SIDES if name in linked[side] or (stems.strip() and stems in texts[side])]
+        own = _uninflected(name)
+        naming = [side for side in SIDES if name in linked[side] or (own.strip() and own in texts[side])]
         sides[name] = "both" if len(naming) > 1 else next(iter(naming), ADDED)
     return sides
 
@@ -99,7 +100,17 @@ def to_networkx(row: Row) -> Any:
 def _names_all_of(name: str, text: str, span: Row) -> bool:
     """Retrieval skips stop words, so to it `work` is the whole of `work out`. An alias is no part of the name."""
     stems = _ARTICLE.sub("", _stemmed(name))
-    return _stemmed(text[span["start"] : span["end"]]) not in stems or stems in _stemmed(text)
+    is_alias = _stemmed(text[span["start"] : span["end"]]) not in stems
+    return is_alias or _ARTICLE.sub("", _uninflected(name)) in _uninflected(text)
+
+
+@lru_cache(maxsize=4096)
+def _uninflected(text: str) -> str:
+    """Unlike a stem, it keeps `content` apart from `contentment`."""
+    import simplemma
+
+    lemmas = (simplemma.lemmatize(word, "en").lower() for word in words(text))
+    return f" {' '.join(_INFLECTION.sub('', each) for each in lemmas)} "
 
 
 @lru_cache(maxsize=4096)

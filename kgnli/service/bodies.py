@@ -75,6 +75,7 @@ class Retrieve(WithPairs):
     k: Annotated[StrictInt, Field(ge=1), _within(limits.SERVED_K, int)] | None = None
     graph: bool = Field(False, description="Add each pair's graph, laid out.")
     mentions: bool = Field(False, description="Add the names of the KG that each pair holds.")
+    explanation: bool = Field(False, description="Add a question's other readings, unknown names and namesakes.")
 
 
 class Predict(WithPairs):

@@ -108,7 +108,7 @@ def _about_retrieval(retrieval: Retrieval) -> Answer:
         "name": retrieval.name,
         "dataset": retrieval.dataset,
         "kgs": retrieval.kgs,
-        **{key: params.get(key) for key in ("method", "k", "hops", "reranker")},
+        **{key: params.get(key) for key in ("method", "k", "hops", "reranker", "min_relevance")},
         "splits": {split: len(file) for split, file in retrieval.splits.items()},
     }
 

@@ -17,6 +17,8 @@ from kgnli.service.bounds import bounded, bounded_rows, share_of
 from kgnli.service.scheduler import is_long
 from kgnli.service.served import Retrieval
 
+_SUGGESTED = 4
+
 
 def routes(backend: Backend) -> APIRouter:
     router = APIRouter(prefix="/v1")
@@ -38,10 +40,18 @@ def routes(backend: Backend) -> APIRouter:
                     row["graph"] = drawn(dict(zip(SIDES, pair, strict=True)) | row)
                 if body.mentions:
                     row["mentions"] = retriever.entities.mentions(pair)
+                if body.explanation and row["confidence"] is not None:
+                    row["explanation"] = retriever.engine.method.explanation(pair[0])
             return list(map(_encoded, rows))
 
-        key = "retrieve", body.k, body.graph, body.mentions, share
+        key = "retrieve", body.k, body.graph, body.mentions, body.explanation, share
         return _json(results=await scheduler.run(models.retriever(recipe), key, texts, work, is_long(texts)))
+
+    @router.get("/questions")
+    async def questions(retrieval: bodies.Text | None = None) -> bodies.Answer:
+        """A few that were made from the KG's schema, and that the retrieval answers."""
+        model = models.retriever(served.recipe(retrieval))
+        return {"questions": await scheduler.call(model, lambda each: each.engine.method.suggestions(_SUGGESTED), True)}
 
     @router.post("/predict", response_model=bodies.Predicted)
     async def predict(body: bodies.Predict) -> Response:

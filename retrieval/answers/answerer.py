@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import starmap
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,6 +22,7 @@ from kgnli.retrieval.answers.reading import Reader
 from kgnli.retrieval.answers.search import Beam, Candidate, Scores
 from kgnli.retrieval.answers.sparql.rdf import Terms
 from kgnli.retrieval.answers.sparql.writing import sparql_for
+from kgnli.retrieval.facts import Answer
 from kgnli.retrieval.ranking import Verdict
 from kgnli.retrieval.text.analyser import Analyser
 
@@ -60,7 +62,7 @@ class Answerer:
         """With the query that gave the answers, if there are any. `least` is the confidence that they need."""
         question = parsed.prepared.question
         if not parsed.candidates:
-            return Verdict(None, 0.0, note="Cannot tell: nothing in the graph fits the question."), None
+            return Verdict(None, 0.0, note=f"Cannot tell: {next(self._faults(parsed, None))}"), None
         best, evidence = evidence_for(parsed)
         fault = next(self._faults(parsed, best), None)
         confidence = 0.0 if fault else round(float(confidence_of(evidence, self._model.calibration)), 3)
@@ -68,19 +70,21 @@ class Answerer:
         if fault or confidence < least:
             return Verdict(None, confidence, note=f"Cannot tell: {fault or self._doubt(parsed, best, reading)}"), None
         result = Execution(self.graph).result(best.query) if best.result is None else best.result
-        note = " ".join(self._namesakes(best.query)) or None
+        note = " ".join(starmap(self._on_namesakes, self.namesakes(best.query, _NAMESAKES_SHOWN))) or None
         return Verdict(
             answers_of(result, self.graph), confidence, reading, sparql_for(best.query, self._terms), note
         ), best
 
-    def _faults(self, parsed: Parsed, best: Candidate) -> Iterator[str]:
-        """What rules an answer out, however well it scores."""
-        question = parsed.prepared.question
-        features = parsed.prepared.features
-        near = np.max([features.nearness(element) for element in range(parsed.prepared.chosen.first_mention)], axis=0)
-        is_accounted_for = (best.explained >= _EXPLAINED) & ((near > _LIKE_THE_SCHEMA) | ~parsed.is_content)
-        for anchor in set(parsed.prepared.moves.parts[list(best.moves), :, 2].ravel().tolist()) - {NO_ID}:
-            is_accounted_for[question.anchors[anchor]] = True
+    def unknown_names(self, parsed: Parsed, best: Candidate | None) -> Iterator[tuple[str, list[str]]]:
+        """What capitals or quotation marks set apart, and nothing accounts for. Each comes with the nearest names."""
+        question, features, chosen, moves = parsed.prepared
+        near = np.max([features.nearness(element) for element in range(chosen.first_mention)], axis=0)
+        is_accounted_for = (near > _LIKE_THE_SCHEMA) | ~parsed.is_content
+        if best:
+            is_accounted_for &= best.explained >= _EXPLAINED
+            for anchor in set(moves.parts[list(best.moves), :, 2].ravel().tolist()) - {NO_ID}:
+                is_accounted_for[question.anchors[anchor]] = True
+        linker = self._analyser.linker
         for tokens in question.marked:
             words = [at for at in tokens if question.tokens[at].text not in self._analyser.stop_words]
             is_known = any(
@@ -88,12 +92,16 @@ class Answerer:
             )
             if words and not is_known and not is_accounted_for[words].all():
                 name = question.written(tokens)
-                linker = self._analyser.linker
-                nearest = ", ".join(excerpt(linker.graphs.name_of(each)) for each in linker.search(name, _NEAREST))
-                yield f"the graph has nothing named {excerpt(name)}." + f" The nearest names are {nearest}." * bool(
-                    nearest
-                )
-        if best.query.ending == "whether" and not english.may_be_yes_or_no(question.text):
+                yield name, list(map(linker.graphs.name_of, linker.search(name, _NEAREST)))
+
+    def _faults(self, parsed: Parsed, best: Candidate | None) -> Iterator[str]:
+        """What rules an answer out, however well it scores."""
+        for name, nearest in self.unknown_names(parsed, best):
+            offered = f" The nearest names are {', '.join(map(excerpt, nearest))}." * bool(nearest)
+            yield f"the graph has nothing named {excerpt(name)}.{offered}"
+        if best is None:
+            yield "nothing in the graph fits the question."
+        elif best.query.ending == "whether" and not english.may_be_yes_or_no(parsed.prepared.question.text):
             yield "the question was not understood."
 
     def _doubt(self, parsed: Parsed, best: Candidate, reading: str) -> str:
@@ -113,21 +121,22 @@ class Answerer:
             return f"nothing accounts for {', '.join(dict.fromkeys(words))}. The best reading is: {reading}."
         return f"no reading is likely enough. The best is: {reading}."
 
-    def _namesakes(self, query: q.Query) -> Iterator[str]:
+    def namesakes(self, query: q.Query, most: int) -> Iterator[tuple[int, dict[int, list[Answer]]]]:
+        """For each name of several things that matter: how many they are, and the answers of the first `most` alone."""
         graph = self.graph
         for named in dict.fromkeys(each for each in q.parts_of(query) if isinstance(each, q.Named)):
             nodes = named.nodes
             if len(nodes) < 2 or graph.kind[nodes[0]] != Kind.ENTITY:
                 continue
-            results = (
-                Execution(graph, replaced={named: nodes[at : at + 1]}).result(query)
-                for at in range(min(len(nodes), _NAMESAKES_SHOWN))
-            )
-            own = [answers_of(result, graph) for result in results]
-            if sum(map(bool, own)) > 1 or len(nodes) > _NAMESAKES_SHOWN:
-                each = "; ".join(
-                    ", ".join(map(str, answers[:3])) + ", …" * (len(answers) > 3) or "nothing" for answers in own
-                )
-                more = "; …" * (len(nodes) > len(own))
-                name = excerpt(graph.name_of(int(nodes[0])))
-                yield f"{len(nodes)} things are named {name}. The answer is for all; each alone gives: {each}{more}."
+            own = {
+                node: answers_of(Execution(graph, replaced={named: np.array([node])}).result(query), graph)
+                for node in nodes[:most].tolist()
+            }
+            if sum(map(bool, own.values())) > 1 or len(nodes) > most:
+                yield len(nodes), own
+
+    def _on_namesakes(self, count: int, own: dict[int, list[Answer]]) -> str:
+        each = (", ".join(map(str, found[:3])) + ", …" * (len(found) > 3) or "nothing" for found in own.values())
+        listed = "; ".join(each) + "; …" * (count > len(own))
+        name = excerpt(self.graph.name_of(next(iter(own))))
+        return f"{count} things are named {name}. The answer is for all; each alone gives: {listed}."

@@ -17,19 +17,40 @@ _VERB = re.compile(r"\{head\} ([^{]+) \{tail\}")
 _ENDINGS = {"list": "{}", "count": "the count of {}", "whether": "whether there is any of {}"}
 
 
+class Names:
+    """Of steps and types, as a sentence takes them."""
+
+    def __init__(self, graph: QueryGraph, vocabulary: Vocabulary) -> None:
+        self._graph = graph
+        self._vocabulary = vocabulary
+
+    def relation(self, step: int) -> str:
+        return relation_words(self._vocabulary.phrases[self._graph.arc[step] // 2]).removeprefix("has ")
+
+    def thing(self, kind: int) -> str:
+        return "thing" if kind == NO_ID else relation_words(self._graph.types[kind])
+
+    def things(self, kind: int) -> str:
+        thing = self.thing(kind)
+        if thing.endswith(("s", "people", "staff")):
+            return thing
+        return re.sub(r"(?<=[^aeiou])y$", "ie", thing) + ("es" if thing.endswith(("ch", "sh", "x")) else "s")
+
+
 class Reader:
     def __init__(self, question: Question, graph: QueryGraph, vocabulary: Vocabulary) -> None:
         self._question = question
+        self._names = Names(graph, vocabulary)
         self._graph = graph
         self._vocabulary = vocabulary
 
     def reading_of(self, query: q.Query) -> str:
         tree = query.of
         if query.ending == "count" and isinstance(tree, q.OfType):
-            return f"the number of {self._things(tree.type)}"
+            return f"the number of {self._names.things(tree.type)}"
         if query.step is not None:
             ending = "total" if query.ending == "sum" else query.ending
-            return f"the {ending} {self._relation(query.step)} of {self._words(tree)}"
+            return f"the {ending} {self._names.relation(query.step)} of {self._words(tree)}"
         if query.ending == "whether" and isinstance(tree, q.Both) and isinstance(tree.other, q.Named):
             return f"whether {self._words(tree.other)} is among {self._words(tree.of)}"
         return _ENDINGS[query.ending].format(self._words(tree))
@@ -37,7 +58,7 @@ class Reader:
     def _words(self, tree: q.Set) -> str:
         match _without_type(tree):
             case q.OfType(kind):
-                return f"all {self._things(kind)}"
+                return f"all {self._names.things(kind)}"
             case q.Targets(step):
                 return self._followed("anything", step)
             case q.Named(nodes):
@@ -48,7 +69,8 @@ class Reader:
                     if isinstance(interval, str)
                     else self._limit(interval, self._question.quantities[quantity or 0])
                 )
-                return f"the {self._things(self._graph.step_type[step])} whose {self._relation(step)} is {limit}"
+                things = self._names.things(self._graph.step_type[step])
+                return f"the {things} whose {self._names.relation(step)} is {limit}"
             case q.Follow(of, step, apart_from):
                 return self._followed(self._inner(of), step) + (
                     f", other than {self._words(apart_from)}" if apart_from else ""
@@ -61,7 +83,7 @@ class Reader:
                 return f"{self._inner(of)} together with {self._inner(other)}"
             case q.Extreme(of, step, is_greatest):
                 return (
-                    f"those with the {'greatest' if is_greatest else 'least'} {self._relation(step)} among "
+                    f"those with the {'greatest' if is_greatest else 'least'} {self._names.relation(step)} among "
                     f"{self._inner(of)}"
                 )
             case q.ByCount(of, step, count):
@@ -75,28 +97,16 @@ class Reader:
         graph = self._graph
         predicate, is_back = divmod(graph.arc[step], 2)
         template = self._vocabulary.templates[predicate]
-        things = self._things(graph.step_type[step])
+        things = self._names.things(graph.step_type[step])
         named = _PROPERTY.fullmatch(template)
         verb = _VERB.fullmatch(template)
         if verb and not named and graph.to_kind[step] == Kind.ENTITY:
-            each = "what" if graph.step_type[step] == NO_ID else f"each {self._thing(graph.step_type[step])} that"
+            each = "what" if graph.step_type[step] == NO_ID else f"each {self._names.thing(graph.step_type[step])} that"
             noun = re.search(r" the (\w+)$", verb[1])  # As in `is in the language`.
             onward = f"the {noun[1]} of {origin}" if noun else f"{each} {origin} {verb[1]}"
             return f"{each} {verb[1]} {origin}" if is_back else onward
-        relation = named[1] or named[2] if named else self._relation(step)
+        relation = named[1] or named[2] if named else self._names.relation(step)
         return f"the {things} whose {relation} is {origin}" if is_back else f"the {relation} of {origin}"
-
-    def _relation(self, step: int) -> str:
-        return relation_words(self._vocabulary.phrases[self._graph.arc[step] // 2]).removeprefix("has ")
-
-    def _thing(self, kind: int) -> str:
-        return "thing" if kind == NO_ID else relation_words(self._graph.types[kind])
-
-    def _things(self, kind: int) -> str:
-        thing = self._thing(kind)
-        if thing.endswith(("s", "people", "staff")):
-            return thing
-        return re.sub(r"(?<=[^aeiou])y$", "ie", thing) + ("es" if thing.endswith(("ch", "sh", "x")) else "s")
 
     def _limit(self, interval: q.Interval, quantity: Quantity | None) -> str:
         """A date is told as the question wrote it."""

@@ -99,6 +99,14 @@ class RetrievalMethod(ABC):
         """What, in these KGs or options, will keep it from finding facts for any text."""
         yield from ()
 
+    def explanation(self, question: str) -> dict[str, Any]:
+        """For the inspector, of a question that got a verdict."""
+        return {}
+
+    def suggestions(self, count: int) -> list[str]:
+        """Questions that it answers on this KG."""
+        return []
+
     def why_empty(self, pair: Pair) -> str:
         """For a pair that has words, and got no fact and no note."""
         return "No fact of the KG shares a word with the text."

@@ -65,8 +65,12 @@ class SharedWords:
             self._quoted[key] = placed(self._pair, self.spans(places, None, None), preposition)
         return self._quoted[key]
 
-    def reason(self, places: frozenset[Place]) -> str:
-        return f"shares {self.quoted(places, 'with')}"
+    def reason(self, places: frozenset[Place], head: str | None, tail: str | None) -> str:
+        """A word that neither end of a triple has is told apart, as it may only match the relation's name."""
+        in_ends = places if head is None or tail is None else places & (self.of_end(head)[0] | self.of_end(tail)[0])
+        said = [f"shares {self.quoted(in_ends, 'with')}"] if in_ends else []
+        said += [f"only its wording has {self.quoted(places - in_ends)}"] if places - in_ends else []
+        return "; ".join(said)
 
     def _naming(self, terms: Sequence[str]) -> frozenset[Place]:
         """The runs of words that have these stems in order, and the words of an alias."""
@@ -115,7 +119,7 @@ def hits_on_shared_words(
             if head is not None:
                 places = places.union(shared.of_end(head)[0], shared.of_end(tail)[0])
             spans = shared.spans(places, head, tail)
-            hits.append(Hit(fact, side_of(spans), score, shared.reason(places), spans))
+            hits.append(Hit(fact, side_of(spans), score, shared.reason(places, head, tail), spans))
         yield hits
 
 

@@ -1,7 +1,7 @@
+import shutil
 import socket
 import subprocess
 import threading
-import time
 from contextlib import contextmanager
 
 import httpx
@@ -14,6 +14,8 @@ from kgnli.pipeline.workspace import Workspace
 from kgnli.service.app import create_app
 from kgnli.service.catalogue import Catalogue
 from kgnli.service.guard import Access
+from tests.service.browser import Page, chromium
+from tests.service.waiting import wait_for
 
 
 @contextmanager
@@ -59,15 +61,22 @@ def ok(response):
     return response.json()
 
 
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return found
-
-
 @pytest.fixture(scope="session")
 def client(built):
     with serving(Catalogue(Workspace(built))) as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def driver():
+    if not (shutil.which("chromium") and shutil.which("chromedriver")):
+        pytest.skip("chromium and chromedriver (Debian's chromium-driver) are not installed")
+    with chromium() as driver:
+        yield driver
+
+
+@pytest.fixture
+def page(driver):
+    driver.set_window_size(1280, 900)
+    yield Page(driver)
+    assert [entry for entry in driver.get_log("browser") if entry["source"] != "network"] == []

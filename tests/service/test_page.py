@@ -1,95 +1,14 @@
 """The inspector in a real browser."""
 
-import shutil
 from pathlib import Path
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.support.select import Select
 
 from kgnli import Retriever, trial
 from kgnli.service.lone_file import LoneFile
 from tests.helpers import write
 from tests.service.conftest import serving, sources, wait_for
-
-
-def chromium(*arguments):
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    quiet = (
-        "--disable-background-networking",
-        "--no-proxy-server",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    )
-    for argument in (
-        "--headless",
-        "--no-sandbox",
-        "--disable-dev-shm-usage",
-        "--window-size=1280,900",
-        *quiet,
-        *arguments,
-    ):
-        options.add_argument(argument)
-    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    # With the driver's path given, Selenium neither downloads one nor reports its use.
-    return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
-
-
-class Page:
-    def __init__(self, driver):
-        self.driver = driver
-
-    def all(self, selector):
-        return self.driver.find_elements("css selector", selector)
-
-    def one(self, selector):
-        return self.all(selector)[0]
-
-    def texts(self, selector):
-        return [each.get_property("textContent") for each in self.all(selector)]
-
-    def after(self, action, *arguments):
-        """Does what leads to another view, and waits until that is whole."""
-        before = self.all("main > div")
-        action(*arguments)
-        wait_for(lambda: self.all("main > div") not in ([], before) and not self.all("[aria-busy]"), 60)
-
-    def within(self, action):
-        """Does what changes a part of the view, and waits until that is whole."""
-        action()
-        wait_for(lambda: not self.all("[aria-busy]"), 60)
-
-    def js(self, expression, *arguments):
-        return self.driver.execute_script(f"return {expression}", *arguments)
-
-    def point_at(self, element):
-        ActionChains(self.driver, duration=0).scroll_to_element(element).move_to_element(element).perform()
-
-    def open(self, client, view=""):
-        self.driver.get("about:blank")
-        self.after(self.driver.get, f"{client.base_url}/#/{view}")
-
-    def type(self, name, text):
-        self.after(self.one(f"[name={name}]").send_keys, text + Keys.ENTER)
-
-    def choose(self, name, option):
-        self.after(Select(self.one(f"[name={name}]")).select_by_visible_text, option)
-
-
-@pytest.fixture(scope="module")
-def driver():
-    if not (shutil.which("chromium") and shutil.which("chromedriver")):
-        pytest.skip("chromium and chromedriver (Debian's chromium-driver) are not installed")
-    with chromium() as driver:
-        yield driver
-
-
-@pytest.fixture
-def page(driver):
-    driver.set_window_size(1280, 900)
-    yield Page(driver)
-    assert [entry for entry in driver.get_log("browser") if entry["source"] != "network"] == []
 
 
 def test_search_open_point_and_compare(page, client):
@@ -279,6 +198,7 @@ def test_a_question_its_chains_and_its_entities_with_markup_as_text(page, tiny_e
     with serving(sources(kg, method="chains", encoder=tiny_encoder)) as client:
         page.open(client)
         page.type("question", "Which films have the same director as Gladiator?")
+        page.js("document.querySelectorAll('details').forEach((each) => (each.open = true))")
         assert (page.texts("h1"), page.texts(".found a")) == (["Ask"], ["Gladiator"])
         chains = [
             [each.text for each in row.find_elements("css selector", ".thing, .second")]

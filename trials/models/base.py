@@ -51,6 +51,10 @@ class FrozenModel(ABC):
     def replies(self, prompts: Sequence[Prompt]) -> list[Reply]:
         """A failure of one call is a reply with an error. One that every call would meet is an InputError."""
 
+    def shown(self, prompt: Prompt) -> str:
+        """All that it reads, for the record."""
+        return prompt.text
+
     def listing(self) -> str | None:
         """What a server's list of models says of it now."""
         return None

@@ -45,6 +45,12 @@ class Classifier(LocalModel):
         prompt = self.fitted(question, facts, write, self.limit)
         return prompt._replace(tokens=prompt.tokens * len(self._second_texts(question)))
 
+    def shown(self, prompt: Prompt) -> str:
+        """Each of its inputs on a line."""
+        seconds = self._second_texts(prompt.question)
+        between = f" {self.tokenizer.sep_token or '|'} "
+        return "\n".join(between.join(filter(None, (prompt.text, second))) for second in seconds)
+
     def key(self, prompt: Prompt) -> str:
         return hash_value([prompt.text, prompt.question.hypothesis, prompt.question.choices])
 

@@ -217,6 +217,12 @@ class Causal(LanguageModel):
         own = self.tokenizer(prompt.text, add_special_tokens=False, verbose=False)["input_ids"]
         return torch.tensor(self._chat[0] + own[-self.room(prompt.question) :] + self._chat[1], device=self.device)
 
+    def shown(self, prompt: Prompt) -> str:
+        if prompt.question.choices or not self._chat:
+            return prompt.text
+        before, after = map(self.tokenizer.decode, self._chat)
+        return f"{before}{prompt.text}{after}"
+
     @cached_property
     def _chat(self) -> list[list[int]]:
         """The tokens before and after a user's message. Only among these are special tokens read as such."""

@@ -23,6 +23,8 @@ export function queryOf(params) {
 
 export const url = (view, params = {}) => `#/${view}?${queryOf(params)}`;
 export const link = (text, view, params, more = {}) => h("a", { href: url(view, params), ...more }, text);
+// By its id where it has one, as two entities may share a name.
+export const entityLink = (name, id, kg, more) => link(name, "entity", { name, id: id === name ? null : id, kg }, more);
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
 export const percent = (share) => (share == null ? "–" : `${(100 * share).toFixed(1)}%`);
@@ -51,7 +53,13 @@ export const fieldsOf = (element) => Object.fromEntries(new FormData(element));
 
 // A form's fields become the view's URL. `complete` adds the params that it does not show.
 export function form(view, complete, ...children) {
-  const go = () => (location.hash = url(view, complete(fieldsOf(element))));
+  const go = () => {
+    const address = url(view, complete(fieldsOf(element)));
+    element.dataset.sent = "";
+    // The browser tells of no change if the address is the same, and asking again must still ask.
+    if (new URL(address, location).href === location.href) dispatchEvent(new HashChangeEvent("hashchange"));
+    else location.hash = address;
+  };
   const element = h("form", {}, children);
   element.addEventListener("submit", (event) => (event.preventDefault(), go()));
   element.addEventListener("change", ({ target }) => target.matches("select, [type=checkbox]") && go());
@@ -65,10 +73,24 @@ export function steps(view, ...both) {
   return h("span", { class: "steps" }, both.map(step));
 }
 
-// A heading that starts with # is a column of numbers.
+// Both pages beside this one, for a list of `total` items. `to` gives the params of the page that starts somewhere.
+export function pager(view, start, size, total, to) {
+  if (start > 0 && start >= total) throw pastTheEnd(total, view, to(0));
+  return total > size && steps(view, ["earlier", "← Earlier", start > 0 && to(Math.max(0, start - size))], ["later", "Later →", start + size < total && to(start + size)]);
+}
+
+export function pastTheEnd(total, view, first) {
+  const more = link("Go to the first page.", view, first);
+  return Object.assign(new Error(`this page is past the end of the list, which has ${number(total)}.`), { status: 404, more });
+}
+
+export const folded = (title, isOpen, ...content) => h("details", { open: isOpen }, h("summary", {}, title), content);
+
+// A heading is text or an element. One whose text starts with # is a column of numbers.
 export function table(headings, rows, attributes = {}) {
-  const kind = (at) => ({ class: headings[at].startsWith("#") && "number" });
-  const head = h("tr", {}, headings.map((text, at) => h("th", { ...kind(at), scope: "col" }, text.replace("#", ""))));
+  const isNumber = (at) => headings[at].startsWith?.("#");
+  const kind = (at) => ({ class: isNumber(at) && "number" });
+  const head = h("tr", {}, headings.map((text, at) => h("th", { ...kind(at), scope: "col" }, isNumber(at) ? text.slice(1) : text)));
   const body = rows.map((cells) => h("tr", {}, cells.map((cell, at) => h("td", kind(at), cell))));
   return h("div", { class: "wide" }, h("table", attributes, h("thead", {}, head), h("tbody", {}, body)));
 }

@@ -53,7 +53,7 @@ export async function example(params, workspace) {
       "div",
       { class: "title" },
       pager,
-      link("List", "examples", { retrieval: retrieval.name, split, ...filter, start: earlier && at }),
+      link("List", "examples", { retrieval: retrieval.name, split, ...filter, ...(earlier && (next ? { start: at } : { start: at + 1, backwards: true })) }),
       workspace.kgs.length > 0 && link("Edit", edited[0], { ...edited[1], retrieval: retrieval.name, compare: params.compare }),
     ),
     h(

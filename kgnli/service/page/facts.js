@@ -1,6 +1,6 @@
 // A pair with its facts.
 import { chainsOf } from "./chains.js";
-import { caution, commas, h, link, note, number } from "./dom.js";
+import { caution, commas, entityLink, h, note, number } from "./dom.js";
 import { graph } from "./graph.js";
 import { lighting } from "./lighting.js";
 import { described } from "./list.js";
@@ -14,7 +14,11 @@ const SCORES = {
 const ANY_SCORE = "A score only ranks the facts of one text: the higher, the better.";
 const keyOf = (fact) => `${fact.head}|${fact.relation}|${fact.tail}|${fact.relation ? "" : fact.sentence}`;
 
-export const attributesOf = (fact) => fact.attributes.map(({ name, value }) => `${name}: ${value}`);
+// The source's other columns, which a click unfolds. Qualifiers are part of the fact, and are not among them.
+export function sourceOf({ attributes, qualifiers = {} }) {
+  const others = attributes.filter(({ name }) => !Object.hasOwn(qualifiers, name) && name !== "directed");
+  return others.length > 0 && h("details", { class: "source" }, h("summary", {}, "source"), h("dl", { class: "terms" }, others.map(({ name, value }) => [h("dt", {}, name), h("dd", {}, value)])));
+}
 
 // Each column is {retrieval, row, graph, kgs}.
 export function pairWithFacts(columns) {
@@ -49,7 +53,7 @@ function marked(text, spans) {
 function named({ row, kgs }) {
   if (!row.mentions) return null;
   const names = [...new Set(row.mentions.map((each) => each.name))];
-  const links = names.slice(0, LISTED).map((name) => link(name, "entity", { name, kgs: kgs.join(",") }));
+  const links = names.slice(0, LISTED).map((name) => entityLink(name, null, kgs));
   const more = names.length > LISTED && `, and ${number(names.length - LISTED)} more`;
   return h("p", { class: "found" }, names.length ? [h("b", {}, "Entities found: "), commas(links), more] : "The text names no entity of the KG.");
 }
@@ -57,24 +61,24 @@ function named({ row, kgs }) {
 function factList({ retrieval, row }, column, others) {
   const facts = row.knowledge;
   const severalKgs = new Set(facts.map((fact) => fact.kg)).size > 1;
-  // A relevance has a scale, so it is shown in place of the score wherever a method gives one.
-  const measure = ["relevance", "score"].find((name) => facts.some((fact) => fact[name] != null));
-  const meaning = { relevance: "The number is its relevance, from 0 to 1.", score: (!retrieval.reranker && SCORES[retrieval.method]) || ANY_SCORE };
+  const meaning = facts.some((fact) => fact.score != null) && ((!retrieval.reranker && SCORES[retrieval.method]) || ANY_SCORE);
   const items = facts.slice(0, LISTED).map((fact, at) =>
     h(
       "li",
       { tabindex: 0, "data-facts": `${column}.${at}` },
-      fact[measure] != null && h("span", { class: "score", title: measure }, fact[measure].toFixed(2)),
+      fact.score != null && h("span", { class: "score", title: "score" }, fact.score.toFixed(2)),
       h("span", { class: "sentence" }, fact.sentence),
       others && others.has(keyOf(fact)) && h("span", { class: "tag" }, "in both"),
-      h("div", { class: "second" }, [fact.reason, severalKgs && fact.kg, ...attributesOf(fact)].filter(Boolean).join(" · ")),
+      fact.relevance != null && fact.relevance < retrieval.min_relevance && h("span", { class: "tag", title: "It would not reach a prompt." }, "low relevance"),
+      h("div", { class: "second" }, [fact.reason, severalKgs && fact.kg].filter(Boolean).join(" · ")),
+      sourceOf(fact),
     ),
   );
   return h(
     "section",
     {},
     h("h2", {}, `Facts from ${retrieval.dataset ? retrieval.name : retrieval.kgs.join(" and ")}`),
-    note([described(retrieval), meaning[measure]].filter(Boolean).join(". ")),
+    note([described(retrieval), meaning].filter(Boolean).join(". ")),
     facts.length ? h("ol", { class: "facts" }, items) : h("p", {}, "No facts were found."),
     row.retrieval_note && caution(row.retrieval_note),
     facts.length > LISTED && note(`These are the first ${LISTED} of ${number(facts.length)} facts.`),

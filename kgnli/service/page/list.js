@@ -1,10 +1,10 @@
 // The searchable list of examples.
 import { get } from "./api.js";
-import { count, fault, field, form, h, link, note, number, select, steps, table, tag } from "./dom.js";
+import { count, fault, field, form, h, link, note, number, pastTheEnd, select, steps, table, tag } from "./dom.js";
 import { checked, chosen, namesOf } from "./names.js";
 
 const FILTERS = ["q", "label", "relation", "no_facts", "right", "wrong"];
-export const filterOf = (params) => Object.fromEntries(FILTERS.filter((name) => params[name]).map((name) => [name, params[name]]));
+export const filterOf = (params) => Object.fromEntries(FILTERS.filter((name) => params[name] && !(name === "no_facts" && /^(false|0|no|off)$/i.test(params[name]))).map((name) => [name, params[name]]));
 export const withExamples = (workspace) => workspace.retrievals.filter((each) => each.dataset);
 
 export function described({ method, k, hops, kgs }) {
@@ -39,7 +39,7 @@ export async function examples(params, workspace) {
       field("Label", offered("label", page.labels)),
       field("Relation", offered("relation", page.relations)),
       runs.length > 0 && [field("Run is right", offered("right", runs)), field("Run is wrong", offered("wrong", runs))],
-      field("No facts", h("input", { type: "checkbox", name: "no_facts", value: "true", checked: !!params.no_facts })),
+      field("No facts", h("input", { type: "checkbox", name: "no_facts", value: "true", checked: !!filterOf(params).no_facts })),
       h("button", {}, "Search"),
     ),
     page.error ? fault(page.error) : listed(page, here, described(retrieval)),
@@ -47,6 +47,7 @@ export async function examples(params, workspace) {
 }
 
 function listed({ examples, more, matches, rows: total }, here, about) {
+  if (matches && (!examples.length || here.start > total)) throw pastTheEnd(matches, "examples", { ...here, start: null, backwards: null });
   const open = ({ id, row }) => ({ retrieval: here.retrieval, split: here.split, id, row, ...filterOf(here) });
   const rows = examples.map((row) => [
     link(row.id, "example", open(row), { id: `row-${row.row}` }),

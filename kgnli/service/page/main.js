@@ -8,10 +8,11 @@ import { examples } from "./list.js";
 import { checked } from "./names.js";
 import { leave } from "./place.js";
 import { trial } from "./trial.js";
+import { typeTable } from "./type.js";
 import { ask, tryPair } from "./typed.js";
 
-const VIEWS = { examples, example, ask, try: tryPair, entity, concept: entity, kg, trial };
-const PARENTS = { example: "examples", concept: "entity" };
+const VIEWS = { examples, example, ask, try: tryPair, entity, concept: entity, kg, type: typeTable, trial };
+const PARENTS = { example: "examples", concept: "entity", type: "kg" };
 const main = document.querySelector("main");
 let [shown, turns] = [null, 0];
 
@@ -22,7 +23,7 @@ function tabsOf({ kgs, retrievals, trials }) {
     ["ask", "Ask", hasKgs],
     ["try", "Try a pair", hasKgs],
     ["entity", "Entities", hasKgs],
-    ["kg", "KGs", hasKgs],
+    ["kg", kgs.length > 1 ? "Graphs" : "Graph", hasKgs],
     ["trial", "Trials", trials.length > 0],
   ];
   return tabs.filter(([, , isOffered]) => isOffered);
@@ -31,7 +32,8 @@ function tabsOf({ kgs, retrievals, trials }) {
 async function show() {
   const [turn, arrive] = [++turns, leave()];
   const [path, ...query] = location.hash.replace(/^#\/?/, "").split("?");
-  const params = Object.fromEntries(new URLSearchParams(query.join("?")));
+  const given = new URLSearchParams(query.join("?"));
+  const params = { ...Object.fromEntries(given), kg: given.getAll("kg") };
   main.setAttribute("aria-busy", "true");
   let [view, content] = [path, null];
   try {

@@ -7,7 +7,9 @@ let [entry, carried, wanted] = [null, null, null];
 const nameOf = (element) => element.id || element.name;
 const typed = () => [...main.querySelectorAll("input:not([type=checkbox]), textarea")];
 const here = () => ({ y: scrollY, focus: nameOf(document.activeElement) });
-const save = () => entry && sessionStorage.setItem(entry, JSON.stringify(here()));
+const isUnsent = (input) => input.type !== "password" && input.value !== input.defaultValue && !("sent" in (input.form?.dataset ?? {}));
+const unsent = () => Object.fromEntries(typed().filter(isUnsent).map((each) => [each.name, each.value]));
+const save = () => entry && sessionStorage.setItem(entry, JSON.stringify({ ...here(), unsent: unsent() }));
 
 // Go to another URL, and stay where one is on the page.
 export function goInPlace(address) {
@@ -27,7 +29,7 @@ export function leave() {
     const focus = (isSameView && here().focus) || place?.focus;
     const since = new Map(typed().filter((each) => isSameView && each.value !== before.get(each.name)).map((each) => [each.name, each.value]));
     main.replaceChildren(content);
-    for (const each of typed()) each.value = since.get(each.name) ?? each.value;
+    for (const each of typed()) each.value = since.get(each.name) ?? place?.unsent?.[each.name] ?? each.value;
     const focused = (focus && (document.getElementById(focus) ?? document.getElementsByName(focus)[0])) || main;
     focused.focus({ preventScroll: true });
     if (selectionStart != null && typed().includes(focused)) focused.setSelectionRange(selectionStart, selectionEnd);

@@ -1,20 +1,31 @@
 // A question or a pair that is typed now.
-import { post } from "./api.js";
-import { field, fieldsOf, form, h, later, note, url } from "./dom.js";
+import { answerTo } from "./answer.js";
+import { get, post } from "./api.js";
+import { count, field, fieldsOf, folded, form, h, later, link, note, url } from "./dom.js";
 import { choices, column } from "./example.js";
 import { pairWithFacts } from "./facts.js";
+import { contents } from "./kg.js";
 import { goInPlace } from "./place.js";
 import { predictions } from "./runs.js";
 
 const line = (label, name, value, required, kind = "line") => field(label, h("input", { name, value, required, autocomplete: "off" }), { class: kind });
 
-function retrieved(workspace, retrievals, pair) {
+// With `params`, a question's answer comes first, and the facts are folded away below it.
+function retrieved(workspace, retrievals, pair, params) {
   const one = async (each) => {
-    const [row] = (await post("retrieve", { pairs: [pair], retrieval: each.name, graph: true, mentions: true })).results;
+    const [row] = (await post("retrieve", { pairs: [pair], retrieval: each.name, graph: true, mentions: true, explanation: !!params })).results;
     return column(workspace, each, { ...pair, ...row }, row.graph);
   };
+  const shown = (columns) => {
+    const [{ row }] = columns;
+    if (!params || row.confidence == null) return pairWithFacts(columns);
+    const title = row.answers ? `Evidence: ${count(row.knowledge.length, "fact")}` : "Facts that may bear on it";
+    const [first, ...rest] = columns;
+    const evidence = pairWithFacts([{ ...first, row: { ...row, retrieval_note: row.left_out && row.retrieval_note } }, ...rest]);
+    return [answerTo(first, params), folded(title, !row.answers || rest.length > 0, evidence)];
+  };
   const waiting = workspace.status === "loading" ? "Loading the KG and its models…" : "Finding facts…";
-  return later(waiting, () => Promise.all(retrievals.map(one)).then(pairWithFacts));
+  return later(waiting, () => Promise.all(retrievals.map(one)).then(shown));
 }
 
 export function ask(params, workspace) {
@@ -22,9 +33,17 @@ export function ask(params, workspace) {
   return [
     h("h1", {}, "Ask"),
     form("ask", (values) => values, line("Question", "question", params.question, true, "grow"), fields, h("button", {}, "Ask")),
-    params.question
-      ? retrieved(workspace, shown, { premise: params.question, hypothesis: "" })
-      : note("Type a question, and see the entities that it names and the facts that lead from them to an answer."),
+    params.question ? retrieved(workspace, shown, { premise: params.question, hypothesis: "" }, params) : opening(shown[0], params, workspace),
+  ];
+}
+
+function opening(retrieval, params, workspace) {
+  const suggested = ({ questions }) =>
+    questions.length > 0 && [h("h2", {}, "Try one of these"), h("ul", { class: "suggestions" }, questions.map((question) => h("li", {}, link(question, "ask", { ...params, question }))))];
+  const kgs = retrieval.kgs.filter((name) => workspace.kgs.some((each) => each.name === name));
+  return [
+    later("Reading the schema…", () => Promise.all(kgs.map((name) => get(["kgs", name]).then(contents)))),
+    later("Trying a few questions…", () => get(["questions"], { retrieval: retrieval.name }).then(suggested)),
   ];
 }
 

@@ -55,9 +55,7 @@ class ChainRetriever(RetrievalMethod):
         from kgnli.retrieval.methods.chains.units import Chains
 
         text = pair[0]
-        if self._latest[0] != (text, id(self.answerer.ranker)):
-            self._latest = (text, id(self.answerer.ranker)), self._windows(text)
-        windows = self._latest[1]
+        windows = self._windows(text)
         is_long = len(windows) > 1
         verdict = answered = None
         if not pair[1].strip() and not is_statement(text):
@@ -71,10 +69,23 @@ class ChainRetriever(RetrievalMethod):
     def _windows(self, text: str) -> "list[tuple[int, Parsed]]":
         from kgnli.retrieval.answers.question import MOST_TOKENS, tokens_of
 
-        places = [token[:2] for token in tokens_of(text)[1:]]
-        is_long = len(places) > MOST_TOKENS
-        spans = [each.span for each in windows_of(text, places, MOST_TOKENS)] if is_long else [(0, len(text))]
-        return [(start, self.answerer.parse(text[start:end])) for start, end in spans]
+        key = text, id(self.answerer.ranker)
+        if self._latest[0] != key:
+            places = [token[:2] for token in tokens_of(text)[1:]]
+            is_long = len(places) > MOST_TOKENS
+            spans = [each.span for each in windows_of(text, places, MOST_TOKENS)] if is_long else [(0, len(text))]
+            self._latest = key, [(start, self.answerer.parse(text[start:end])) for start, end in spans]
+        return self._latest[1]
+
+    def explanation(self, question: str) -> dict[str, Any]:
+        from kgnli.retrieval.answers.explanation import explanation_of
+
+        return explanation_of(self.answerer, self._windows(question)[0][1])
+
+    def suggestions(self, count: int) -> list[str]:
+        from kgnli.retrieval.answers.suggestions import suggestions
+
+        return suggestions(self.answerer, self.options.min_confidence, count) if len(self.graphs.triples) else []
 
     def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
         return [self._for_pair(pair) if len(self.graphs.triples) else Ranking() for pair in pairs]

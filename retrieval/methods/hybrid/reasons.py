@@ -34,6 +34,7 @@ class Reasons:
         pair = self._pair
         head = None
         tail = None
+        ends: tuple[str | None, str | None] = (None, None)
         first = lexicon.head.item(fact)
         second = lexicon.tail.item(fact)
         if second == lexicon.nothing:
@@ -41,8 +42,8 @@ class Reasons:
             spans = shared.spans(places, None, None)
         else:
             ends = lexicon.name(first), lexicon.name(second)
-            head = shared.of_end(ends[0])[0]
-            tail = shared.of_end(ends[1])[0]
+            head = shared.of_end(lexicon.name(first))[0]
+            tail = shared.of_end(lexicon.name(second))[0]
             places = head | tail
             if is_sentence:
                 (sentence,) = lexicon.graphs.sentences(np.array([fact]))
@@ -54,5 +55,5 @@ class Reasons:
         if head and tail and head != tail:
             return f"joins {shared.quoted(head)} to {shared.quoted(tail)}", spans
         if leads_to >= 0 and not (head and tail):
-            return f'{shared.reason(places)}; its other end also links to "{lexicon.name(leads_to)}"', spans
-        return shared.reason(places), spans
+            return f'{shared.reason(places, *ends)}; its other end also links to "{lexicon.name(leads_to)}"', spans
+        return shared.reason(places, *ends), spans

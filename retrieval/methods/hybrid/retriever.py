@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import Field
@@ -88,6 +88,12 @@ class HybridRetriever(RetrievalMethod):
         from kgnli.retrieval.methods.hybrid.calibration import Calibration, calibrate
 
         return calibrate(self.vectors.encoder) if self.vectors.calibrates else Calibration()
+
+    def explanation(self, question: str) -> dict[str, Any]:
+        return self._chains.explanation(question)
+
+    def suggestions(self, count: int) -> list[str]:
+        return self._chains.suggestions(count) if self.options.chains else []
 
     def why_empty(self, pair: Pair) -> str:
         near = ", or is near it in meaning" * self._is_small
