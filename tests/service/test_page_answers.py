@@ -164,7 +164,7 @@ def test_a_trials_verdict_leads_to_what_facts_broke_with_the_exact_prompt(page, 
         write("kg.txt", "It is dreadful, awful and terrible to see a film.\nSoup is food."), "bm25", k=1
     )
     rows = [
-        {"id": "one", "premise": "A fine film.", "label": "positive"},
+        {"id": "one", "premise": "One new film.", "label": "positive"},
         {"id": "two", "premise": "Bad soup.", "label": "negative"},
     ]
     if kind == "endpoint":
@@ -173,11 +173,11 @@ def test_a_trials_verdict_leads_to_what_facts_broke_with_the_exact_prompt(page, 
             "negative" if "dreadful" in prompt or "Bad" in prompt else "positive"
         )
         found = trial(rows, retriever, "mock", endpoint=server.url)
-        sent = next(each for each in server.requests if "dreadful" in str(each) and "fine" in str(each))
+        sent = next(each for each in server.requests if "dreadful" in str(each) and "One new" in str(each))
         prompt = sent["messages"][0]["content"]
     else:
         found = trial(rows, retriever, "distilbert/distilbert-base-uncased-finetuned-sst-2-english", gate=False)
-        prompt = "It is dreadful, awful and terrible to see a film. A fine film."
+        prompt = "It is dreadful, awful and terrible to see a film. One new film."
     found.write("mine.parquet")
     with serving(LoneFile(Path("mine.parquet"))) as client:
         page.open(client, "trial?list=fixed")
