@@ -120,7 +120,7 @@ def templates_for(relations: Sequence[str], are_verbs: bool = False) -> dict[str
 
 def _may_be_either(word: str) -> bool:
     """Whether a word may be a plural noun as well as a verb, for all that the lists here say."""
-    return word.isalpha() and _is_plural(word) and _bare(word) not in _VERBS and relation_key(word) not in _KNOWN
+    return word.isalpha() and is_plural(word) and _bare(word) not in _VERBS and relation_key(word) not in _KNOWN
 
 
 def template_for(relation: str, is_verb: bool = False) -> str:
@@ -141,7 +141,7 @@ def template_for(relation: str, is_verb: bool = False) -> str:
     phrase = _verb_phrase(words, is_verb)
     if phrase:
         return f"{{head}} {phrase} {{tail}}"
-    if _is_plural(words[-1]) and is_noun_phrase([*words[:-1], singular(words[-1])]):
+    if is_plural(words[-1]) and is_noun_phrase([*words[:-1], singular(words[-1])]):
         return f"the {parts[0]} of {{head}} include {{tail}}"
     return noun_template(relation)
 
@@ -222,17 +222,17 @@ def is_noun_phrase(words: list[str]) -> bool:
     last = look_up(words[-1])
     is_dated_verb = len(words) > 1 and words[0] in ("year", "date") and bool(last.verbs)
     is_noun = last.is_noun or not last.is_known or words[-1] in _NOUNS
-    return is_noun and not _is_plural(words[-1]) and len(words[-1]) > 1 and not is_dated_verb
+    return is_noun and not is_plural(words[-1]) and len(words[-1]) > 1 and not is_dated_verb
 
 
 def agreeing(template: str, head: str, tail: str) -> str:
     """The template with its verb agreeing with the head, and its article with the tail."""
-    many = _is_plural(head)
+    many = is_plural(head)
     if many:
         template = _for_plural(template)
     if template.endswith((" a {tail}", " an {tail}")):
         rest = template.removesuffix(" {tail}").rpartition(" ")[0]
-        if _is_plural(tail) or tail.lower().partition(" ")[0] in _DETERMINERS:
+        if is_plural(tail) or tail.lower().partition(" ")[0] in _DETERMINERS:
             return f"{rest} {{tail}}"
         return f"{rest} {'an' if _starts_with_vowel(tail) else 'a'} {{tail}}"
     return template
@@ -282,9 +282,9 @@ def _verb_phrase(words: list[str], is_verb: bool) -> str | None:
         return f"{first} the {' '.join(rest)}" if is_noun_phrase(rest) and not look_up(first).is_noun else None
     if not is_open:
         return None
-    if _is_plural(first) and not look_up(first).verbs and look_up(first).is_noun and words[-1] != "of":
+    if is_plural(first) and not look_up(first).verbs and look_up(first).is_noun and words[-1] != "of":
         return None
-    if _bare(first) in _VERBS or (_is_plural(first) and words[-1] != "of"):
+    if _bare(first) in _VERBS or (is_plural(first) and words[-1] != "of"):
         return text
     if words[-1] != "of" or first == "part" or any(map(_is_past, words)) or first.endswith(("able", "ive", "ful")):
         return f"was {text}" if first in _EVENTS else f"is {text}"
@@ -333,7 +333,7 @@ def _is_past(word: str) -> bool:
     return entry.is_only_verb and word not in entry.verbs
 
 
-def _is_plural(name: str) -> bool:
+def is_plural(name: str) -> bool:
     """Only of a common noun, or a plain phrase that ends in one: `Jaws` and `playing games` are singular."""
     if not name.endswith(("s", "e", "n", "t", "h", "a")) or not name.islower():
         return False

@@ -7,6 +7,7 @@ from itertools import chain, islice, zip_longest
 import numpy as np
 
 from kgnli.kg.arrays import NO_ID
+from kgnli.kg.english import is_plural
 from kgnli.kg.values import Kind
 from kgnli.retrieval.answers import algebra as q
 from kgnli.retrieval.answers.answerer import Answerer
@@ -56,7 +57,8 @@ class _Maker:
                 auxiliary, _, rest = verb[1].partition(" ")
                 yield f"{'Who' if rest.endswith(' by') else 'What'} {auxiliary} {name} {rest}?", query
             elif len(name) < _LONGEST_NAME and not _ACTIVE.fullmatch(self._templates[self._graph.arc[step] // 2]):
-                yield f"What is the {self._names.relation(step)} of {name}?", query
+                noun = self._names.relation(step)
+                yield f"What {'are' if is_plural(noun) else 'is'} the {noun} of {name}?", query
 
     def by_ends(self) -> Iterator[Made]:
         for step in (step for step in self._steps if self._graph.arc[step] % 2):

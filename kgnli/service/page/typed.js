@@ -10,6 +10,12 @@ import { predictions } from "./runs.js";
 
 const line = (label, name, value, required, kind = "line") => field(label, h("input", { name, value, required, autocomplete: "off" }), { class: kind });
 
+// The answers are whole, but k may cut their evidence.
+function reach({ answers, chains }) {
+  const reached = new Set(chains.map(({ end }) => end).filter((end) => answers.includes(end))).size;
+  return reached && reached < answers.length ? `, for ${reached} of the ${count(answers.length, "answer")}` : "";
+}
+
 // With `params`, a question's answer comes first, and the facts are folded away below it.
 function retrieved(workspace, retrievals, pair, params) {
   const one = async (each) => {
@@ -19,7 +25,7 @@ function retrieved(workspace, retrievals, pair, params) {
   const shown = (columns) => {
     const [{ row }] = columns;
     if (!params || row.confidence == null) return pairWithFacts(columns);
-    const title = row.answers ? `Evidence: ${count(row.knowledge.length, "fact")}` : "Facts that may bear on it";
+    const title = row.answers ? `Evidence: ${count(row.knowledge.length, "fact")}${reach(row)}` : "Facts that may bear on it";
     const [first, ...rest] = columns;
     const evidence = pairWithFacts([{ ...first, row: { ...row, retrieval_note: row.left_out && row.retrieval_note } }, ...rest]);
     return [answerTo(first, params), folded(title, !row.answers || rest.length > 0, evidence)];

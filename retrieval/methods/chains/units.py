@@ -47,6 +47,7 @@ class Chains:
         """A long text has several windows. `answered` is the query that gave the answers, with this confidence."""
         self._pair = pair
         self._graph = graph
+        self._stop_words = linker.stop_words
         self._answered = answered
         self._of_answers = confidence
         self._execution = Execution(graph, np.inf if answered else _MOST_EDGES)
@@ -180,6 +181,7 @@ class Chains:
         fits = ranked.parsed.scores.explained[own[0]] > _EXPLAINED
         nearness = features.nearness(1 + int(chosen.steps.searchsorted(step)))
         fits |= nearness > _NAMES_THE_STEP
+        fits &= [token.text not in self._stop_words for token in question.tokens]
         for anchor in set(moves.parts[list(ranked.candidate.moves), :, 2].ravel().tolist()) - {NO_ID}:
             fits[slice(*features.anchors[anchor])] = False
         nearness = nearness * fits
