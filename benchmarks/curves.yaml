@@ -37,3 +37,6 @@ studies:
     - {<<: *biecam, retrieval: scitail_joins, tests: [], epochs: 4}
     - {<<: *conseqnet, retrieval: scitail_graphs, tests: []}
     - {<<: *exbert, retrieval: scitail_joins, tests: [], train_share: [0.0625, 0.125]}
+  # The cells that gained above, again on other seeds.
+  confirmed:
+    - {<<: *biecam, train_share: 0.25, seed: [3, 4, 5], baseline: false}

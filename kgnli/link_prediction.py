@@ -58,7 +58,7 @@ class Prediction(NamedTuple):
 
 
 class Doubt(NamedTuple):
-    """A stated fact. `plausibility` is in standard deviations above other ends of its relation."""
+    """A stated fact. `plausibility` is in standard deviations above the median fact of its relation."""
 
     sentence: str
     fact_id: str

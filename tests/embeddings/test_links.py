@@ -88,6 +88,7 @@ def test_a_prediction_is_new_of_the_right_kind_and_supported(firm):
 
 def test_a_planted_error_is_the_most_doubtful(firm):
     assert firm.doubtful(1, "uses")[0].sentence == "Worker 20 uses Tool 1"
+    assert "Worker 20 uses Tool 1" in [each.sentence for each in firm.doubtful(3)]
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,8 @@ def test_a_saved_retriever_with_its_ranker_and_a_trial(version):
     if version == 1:
         pytest.skip("It had neither.")
     assert Retriever.load("saved").query("what is a dog").chains[0].end == "animal"
-    assert Trial.load("trial.parquet").accuracy == {"retrieved": 0.5, "none": 0.5, "shuffled": 0.5}
+    conditions = ["retrieved", "none", "shuffled"] + ["ungated"] * (version > 2)
+    assert Trial.load("trial.parquet").accuracy == dict.fromkeys(conditions, 0.5)
 
 
 def test_a_folder_of_embeddings(version):
