@@ -112,6 +112,10 @@ class PackedBert(Network):
             for layer in (f"encoder.layer.{number}" for number in range(config["num_hidden_layers"]))
         ]
 
+    @property
+    def token_table(self) -> Tensor:
+        return self._words
+
     def __call__(self, texts: Sequence[list[int]], prefix_tokens: int) -> tuple[Tensor, Tensor]:
         states = self._last_layer(texts).float()
         lengths = list(map(len, texts))

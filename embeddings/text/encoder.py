@@ -87,6 +87,10 @@ class Encoder:
         wholes = {at: pieces.whole for at, pieces in self.pieces(texts)}
         return torch.stack([wholes[at] for at in range(len(texts))]).cpu().numpy()
 
+    def static_vectors(self, words: Sequence[str]) -> Tensor:
+        """A row of length 1 for each word, out of context and without running the model."""
+        return normalize(self._load()[1].static_vectors(words), dim=1)
+
     def count_cut(self, sentences: Sequence[str], max_tokens: int) -> int:
         """How many of these `encode` cuts."""
         # No token is shorter than a byte, so the model need not be loaded for short sentences.

@@ -59,6 +59,12 @@ class LibraryModel(Network):
             self.is_mean = definition_of(model).pooling == "mean"
             self._check_input(model, first, task)
 
+    @property
+    def token_table(self) -> Tensor:
+        first = self._body[0]
+        table: Tensor = (first.embedding if self._is_static else first.auto_model.get_input_embeddings()).weight
+        return table
+
     def __call__(self, texts: Sequence[list[int]], prefix_tokens: int) -> tuple[Tensor, Tensor]:
         lengths = list(map(len, texts))
         # A text may have no tokens at all, and a model takes no empty batch.

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
@@ -26,9 +27,27 @@ class Network(ABC):
     def __call__(self, texts: Sequence[list[int]], prefix_tokens: int) -> tuple[Tensor, Tensor]:
         """The vectors of all the texts' tokens, and each text's pooled vector, in float32."""
 
+    @property
+    @abstractmethod
+    def token_table(self) -> Tensor:
+        """Each token's vector before any context."""
+
     def project(self, pooled: Tensor) -> Tensor:
         """The layers that follow the pooling."""
         return pooled
+
+    def static_vectors(self, words: Sequence[str]) -> Tensor:
+        """The mean of each word's rows in `token_table`, less what all rows share. On the CPU, in float32."""
+        # After a space, as a word stands in a text.
+        found = self._tokenizer.encode_batch_fast([f" {word}" for word in words], add_special_tokens=False)
+        ids = [each.ids for each in found]
+        tokens = torch.tensor([token for own in ids for token in own], dtype=torch.int64)
+        rows = self.token_table.detach()[tokens].cpu().float()
+        return means(rows, list(map(len, ids)))[: len(words)] - self._mean_token
+
+    @cached_property
+    def _mean_token(self) -> Tensor:
+        return self.token_table.detach().mean(dim=0).cpu().float()
 
     def tokenise(self, texts: Sequence[str], prefix: str) -> list[Encoding]:
         prefixed = [prefix + text for text in texts]

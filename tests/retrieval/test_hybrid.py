@@ -99,9 +99,21 @@ def test_a_fact_that_only_inflects_a_word_and_a_mirror_image_are_left_out(query)
     assert sorted(fact.relation for fact in facts) == ["Antonym", "IsA"]
 
 
-def test_a_fact_that_shares_no_word_is_found():
+@pytest.mark.parametrize("options", [{}, {"encode_all_up_to": 0}])
+def test_a_fact_that_shares_no_word_is_found(options):
     kg = write("kg.csv", "dog,CapableOf,bark\ncat,CapableOf,meow\ncar,HasA,wheel\n")
-    assert [fact.sentence for fact in Retriever(kg).query("A puppy woofs.")] == ["dog can bark"]
+    assert [fact.sentence for fact in Retriever(kg, **options).query("A puppy woofs.")] == ["dog can bark"]
+
+
+def test_a_first_answer_encodes_a_shortlist_and_is_what_a_full_cache_gives(fresh_cache):
+    graph = graph_of("dog CapableOf bark", *(f"part{n} PartOf engine{n % 50}" for n in range(2100)))
+    pairs, options = [("A puppy woofs.", "")], RetrievalOptions(precision="float32")
+    cold, warm = Engine([graph], options), Engine([graph], options)
+    (first,) = cold.hits(pairs)
+    assert cold.graphs.sentences(np.array([first[0].fact])) == ["dog can bark"]
+    assert cold.method.vectors.encoded <= 200
+    warm.method.vectors.ensure(np.arange(2101))
+    assert [hit.fact for hit in warm.hits(pairs)[0]] == [hit.fact for hit in first]
 
 
 def test_a_large_kg_has_only_the_shortlist_encoded(tiny_encoder):
@@ -126,10 +138,10 @@ def test_stop_words_are_joined_only_where_nothing_else_was_swapped(tiny_encoder)
     assert retriever.query("The man walks up the hill", "The boy walks down the hill") == []
 
 
-def test_a_concepts_side_is_that_of_its_stem_not_of_a_word_spelt_alike(tiny_encoder):
+def test_a_side_names_a_concept_by_an_inflection_and_not_by_a_word_with_its_stem(tiny_encoder):
     retriever = Retriever(write("kg.tsv", "production\tDerivedFrom\tproduce\n"), encoder=tiny_encoder)
     sides = dict(retriever.graph("The products.", "It is produced.").nodes(data="side"))
-    assert sides == {"production": "premise", "produce": "hypothesis"}
+    assert sides == {"production": "added", "produce": "hypothesis"}
 
 
 def test_a_fact_between_two_hubs_is_found_though_their_lists_are_cut(tiny_encoder, monkeypatch):
@@ -184,7 +196,7 @@ def test_a_large_job_shortlists_each_pair_once(tiny_encoder, monkeypatch):
     expected = Retriever(SAMPLE / "everyday.csv", **options).augment(pairs).to_json()
     monkeypatch.setattr("kgnli.retrieval.methods.hybrid.shortlists.IN_MEMORY", 2)
     monkeypatch.setattr("kgnli.retrieval.methods.hybrid.retriever.IN_MEMORY", 2)
-    with patch.object(HybridRetriever, "_by_words", autospec=True, side_effect=HybridRetriever._by_words) as made:
+    with patch.object(HybridRetriever, "_shortlist", autospec=True, side_effect=HybridRetriever._shortlist) as made:
         assert Retriever(SAMPLE / "everyday.csv", **options).augment(pairs).to_json() == expected
     assert made.call_count == len(pairs)
 

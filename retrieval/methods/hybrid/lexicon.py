@@ -27,6 +27,7 @@ class Lexicon:
         self.idf = self._postings.idf
         self.mass = self._postings.mass
         self.circular = self._postings.circular
+        self.is_mostly_sentences = bool(self._postings.is_sentence.mean() > 0.5)
         self.rarest = float(self.idf.max(initial=1, where=self._postings.is_used))
         self.terms_of = lru_cache(maxsize=100_000)(self._terms_of)
         self.name = lru_cache(maxsize=100_000)(self._name)
@@ -55,10 +56,11 @@ class Lexicon:
         holders, _ = _listed(self._postings.concepts, terms)
         return np.compress(self._of_concept.indptr[holders + 1] - self._of_concept.indptr[holders] == 1, holders)
 
-    def bm25(self, terms: Ids, exactly: Ids | None = None) -> tuple[Ids, Floats]:
+    def bm25(self, terms: Ids, exactly: Ids | None = None, counts: np.ndarray | int = 1) -> tuple[Ids, Floats]:
         """The facts with any of these terms at an end, in order, and their scores. A term counts once in a fact.
 
-        The facts in `exactly` are scored in full, however far down the terms' lists they are.
+        The facts in `exactly` are scored in full, however far down the terms' lists they are. `counts` says how
+        often the query has each term.
         """
         # A posting is its fact with its term's place in the low bits, so that one sort groups them.
         bits = len(terms).bit_length()
@@ -68,7 +70,7 @@ class Lexicon:
             postings = np.append(postings, self._postings_of(exactly, terms, bits))
         postings = distinct(postings)
         holders = postings >> bits
-        weights = self.idf[terms].astype(float)
+        weights = self.idf[terms].astype(float) * counts
         is_new = np.append(True, holders[1:] != holders[:-1])
         facts = holders.compress(is_new)
         matched = np.bincount(np.cumsum(is_new), weights.take(postings & 2**bits - 1))[1:]

@@ -21,10 +21,11 @@ from kgnli.retrieval.methods.base import RetrievalMethod, best_of
 from kgnli.retrieval.methods.chains.retriever import ChainRetriever
 from kgnli.retrieval.methods.hybrid.lexical_signals import LexicalSignals
 from kgnli.retrieval.methods.hybrid.lexicon import Floats, Lexicon
+from kgnli.retrieval.methods.hybrid.near_words import NearWords
 from kgnli.retrieval.methods.hybrid.reasons import Reasons
 from kgnli.retrieval.methods.hybrid.relevance import evidence, relevance_of
 from kgnli.retrieval.methods.hybrid.shortlists import IN_MEMORY, Candidates, Shortlists
-from kgnli.retrieval.methods.hybrid.signals import LEXICAL, as_matrix
+from kgnli.retrieval.methods.hybrid.signals import LEXICAL, SIGNALS, as_matrix
 from kgnli.retrieval.methods.hybrid.swaps import Swaps
 from kgnli.retrieval.methods.weights import default_weights
 from kgnli.retrieval.ranking import Hit, Ranking, Unit
@@ -48,7 +49,7 @@ _NO_FACTS: Ids = np.empty(0, np.int64)
 class HybridRetriever(RetrievalMethod):
     class Options(ChainRetriever.Options):
         shortlist: int = Field(default=100, ge=1)
-        encode_all_up_to: int = Field(default=50_000, ge=0)
+        encode_all_up_to: int = Field(default=2000, ge=0)
         chains: bool = True
 
     options: Options
@@ -59,7 +60,7 @@ class HybridRetriever(RetrievalMethod):
         fitted = read_fitted(Path(options.ranker)) if options.ranker else {}
         self.weights = as_matrix(fitted.get("hybrid", default_weights("hybrid")))
         self._is_small = len(graphs) <= options.encode_all_up_to
-        self._shortlists = Shortlists(self._by_words)
+        self._shortlists = Shortlists(self._shortlist)
 
     @classmethod
     def output(cls, options: Options) -> Output:
@@ -76,6 +77,10 @@ class HybridRetriever(RetrievalMethod):
     @cached_property
     def _match(self) -> LexicalSignals:
         return LexicalSignals(self.lexicon)
+
+    @cached_property
+    def _near_words(self) -> NearWords:
+        return NearWords(self.lexicon, self.analyser, self.vectors.encoder)
 
     @cached_property
     def _chains(self) -> ChainRetriever:
@@ -96,8 +101,10 @@ class HybridRetriever(RetrievalMethod):
         return self._chains.suggestions(count) if self.options.chains else []
 
     def why_empty(self, pair: Pair) -> str:
-        near = ", or is near it in meaning" * self._is_small
-        return f"No fact of the KG shares a word with the text{near}. Facts that only restate a word do not count."
+        return (
+            "No fact of the KG shares a word with the text, or is near it in meaning. "
+            "Facts that only restate a word do not count."
+        )
 
     def facts_to_encode(self, pairs: Sequence[Pair]) -> Ids:
         if self._is_small:
@@ -135,7 +142,7 @@ class HybridRetriever(RetrievalMethod):
         """All signals for the shortlist of each distinct pair that has one."""
         from kgnli.retrieval.methods.hybrid.dense_signals import DenseSignals
 
-        matched = [pair for pair in dict.fromkeys(pairs) if self._may_match(pair)]
+        matched = [pair for pair in dict.fromkeys(pairs) if any(map(self.analyser.words, pair))]
         calibration = self._calibration
         for at, pieces in self.vectors.encoder.pieces([joined(pair) for pair in matched]):
             if not pieces.offsets:
@@ -146,7 +153,9 @@ class HybridRetriever(RetrievalMethod):
             found = self._by_words(pair, self._nearest(pair, dense)) if self._is_small else self._shortlists.of(pair)
             if len(found.facts):
                 signals = np.hstack((found.signals, dense.signals(self.vectors.index.vectors(found.facts))))
-                yield pair, found._replace(signals=signals), dense
+                found = self._without_far_facts(pair, found._replace(signals=signals))
+            if len(found.facts):
+                yield pair, found, dense
 
     def rank(self, candidates: Candidates) -> tuple[Ids, Floats]:
         """Places in `candidates`, best first, and their scores. A fact's mirror image is left out."""
@@ -227,11 +236,16 @@ class HybridRetriever(RetrievalMethod):
             if answers_a_word or not self.lexicon.is_sentence(np.array([hit.fact for hit in hits])).all():
                 yield Unit([hit._replace(score=above + score) for hit in hits], above + score, end)
 
-    def _may_match(self, pair: Pair) -> bool:
-        return any(map(self.analyser.words, pair)) if self._is_small else self.lexicon.holds(self._terms(pair))
-
     def _terms(self, pair: Pair) -> Ids:
         return self.lexicon.known({term for text in pair for term in self.analyser.terms(text)})
+
+    def _shortlist(self, pair: Pair) -> Candidates:
+        """Near words add recall to sentences. To triples they add only noise, once the text's own words find enough."""
+        if not self.lexicon.is_mostly_sentences:
+            found = self._by_words(pair)
+            if len(found.facts) >= self.options.shortlist:
+                return found
+        return self._by_words(pair, self._near_words.facts(pair, self.options.shortlist))
 
     def _by_words(self, pair: Pair, also: Ids = _NO_FACTS) -> Candidates:
         terms = self._terms(pair)
@@ -261,8 +275,18 @@ class HybridRetriever(RetrievalMethod):
     def _nearest(self, pair: Pair, dense: "DenseSignals") -> Ids:
         count = max(3, (self.options.shortlist + 1) // 2 // len(dense.windows))
         facts, cosines = self.vectors.search(dense.windows, count, exact=True)
-        least = _LEAST_COSINE if self.lexicon.holds(self._terms(pair)) else _LEAST_COSINE_ALONE
-        return distinct(facts[self._calibration.of(cosines) >= least])
+        return distinct(facts[self._calibration.of(cosines) >= self._least_cosine(pair)])
+
+    def _without_far_facts(self, pair: Pair, found: Candidates) -> Candidates:
+        """Near words only propose a fact. The encoder judges it."""
+        shares_a_word = found.signals[:, SIGNALS.index("words")] > 0
+        if self._is_small or shares_a_word.all():
+            return found
+        is_near = found.signals[:, SIGNALS.index("whole")] >= self._least_cosine(pair)
+        return Candidates(*(part[shares_a_word | is_near] for part in found))
+
+    def _least_cosine(self, pair: Pair) -> float:
+        return _LEAST_COSINE if self.lexicon.holds(self._terms(pair)) else _LEAST_COSINE_ALONE
 
 
 def _sum(signals: Floats, weights: Floats) -> Floats:
