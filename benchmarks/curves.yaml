@@ -40,3 +40,4 @@ studies:
   # The cells that gained above, again on other seeds.
   confirmed:
     - {<<: *biecam, train_share: 0.25, seed: [3, 4, 5], baseline: false}
+    - {<<: *exbert, train_share: 0.25, seed: [3, 4, 5, 6, 7]}

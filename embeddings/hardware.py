@@ -1,6 +1,7 @@
 """Choosing the device and the precision. Torch is imported only when the answer needs it."""
 
 import os
+from functools import cache
 from typing import Literal, get_args
 
 from kgnli.io.errors import InputError
@@ -13,10 +14,12 @@ Precision = Literal["auto", "float32", "bfloat16"]
 
 def resolve_device(device: Device) -> str:
     """`auto` never takes Apple's GPU, on which kgnli has not been run."""
-    if one_of(device, get_args(Device), "device") == "cpu":
-        return device
+    one_of(device, get_args(Device), "device")
     import torch
 
+    _keep_within_quota()
+    if device == "cpu":
+        return device
     if device == "mps":
         if not torch.backends.mps.is_available():
             remedy = "It needs a Mac with Apple silicon. Elsewhere, use the device `auto`."
@@ -35,6 +38,16 @@ def resolve_device(device: Device) -> str:
         remedy = "Install a CUDA build of torch on a machine with a GPU, or use the device `auto`."
         raise InputError("the device `cuda` was asked for, but torch finds none", remedy)
     return "cpu"
+
+
+@cache
+def _keep_within_quota() -> None:
+    """torch counts the machine's cores, of which a container's quota or an affinity mask may allow fewer."""
+    import loky
+    import torch
+
+    if "OMP_NUM_THREADS" not in os.environ and torch.get_num_threads() > loky.cpu_count():
+        torch.set_num_threads(loky.cpu_count())
 
 
 def visible_gpus() -> list[str]:

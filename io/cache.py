@@ -38,16 +38,30 @@ def size(section: str) -> int:
     return sum(file.stat().st_size for entry in _entries(section) for file in _own_files(entry))
 
 
+def sizes(section: str) -> dict[Path, int]:
+    """Of the finished entries, by their names alone. No file is opened, as this process may be using it."""
+    found = {}
+    for entry in _entries(section):
+        if _ENTRY.fullmatch(entry.name) and entry.suffix in ("", ".sqlite"):
+            with suppress(OSError):  # Another process has deleted it.
+                found[entry] = sum(file.stat().st_size for file in (entry.iterdir() if entry.is_dir() else [entry]))
+    return found
+
+
 def clear(section: str) -> list[Path]:
     """Returns the entries that stay, since they hold something that is not known to be ours."""
     for entry in _entries(section):
-        files = _own_files(entry)
-        for file in files:
-            file.unlink(missing_ok=True)
-        if entry.is_dir() and (files or _SCRATCH.fullmatch(entry.name)):
-            with suppress(OSError):  # It holds more.
-                entry.rmdir()
+        delete(entry)
     return _entries(section)
+
+
+def delete(entry: Path) -> None:
+    files = _own_files(entry)
+    for file in files:
+        file.unlink(missing_ok=True)
+    if entry.is_dir() and (files or _SCRATCH.fullmatch(entry.name)):
+        with suppress(OSError):  # It holds more.
+            entry.rmdir()
 
 
 def _entries(section: str) -> list[Path]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from kgnli import io
 from kgnli.io.atomic import atomic_folder
 from kgnli.io.cache import cache_root
+from kgnli.io.cache_limit import hold, trim
 from kgnli.io.checksums import verify_checksums, write_checksums
 from kgnli.io.errors import InputError
 from kgnli.io.hashes import hash_path, hash_value
@@ -33,6 +34,7 @@ def derived(graphs: Graphs, settings: object, build: Callable[[], Arrays]) -> Ar
     if len(graphs) < _WORTH_KEEPING:
         return build()
     folder = folder_for(graphs, settings)
+    hold(folder, graphs)
     try:
         verify_checksums(folder, "")
     except InputError:
@@ -44,6 +46,7 @@ def derived(graphs: Graphs, settings: object, build: Callable[[], Arrays]) -> Ar
             for name, values in arrays.items():
                 np.save(scratch / f"{name}.npy", values)
             write_checksums(scratch)
+        trim()
         return arrays
     return {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in folder.glob("*.npy")}
 

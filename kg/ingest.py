@@ -14,6 +14,7 @@ import numpy as np
 from kgnli import io, kg
 from kgnli.io.atomic import atomic_folder, scratch_beside, write_json
 from kgnli.io.cache import cache_root
+from kgnli.io.cache_limit import in_use, trim
 from kgnli.io.checksums import write_checksums
 from kgnli.io.errors import InputError, suggest
 from kgnli.io.hashes import hash_path, hash_value
@@ -74,14 +75,16 @@ def load(name: str, path: Path, options: GraphOptions, built: Path | None = None
         if built and (built / MANIFEST).exists() and read_manifest(built)["source_key"] == key:
             return _warning_again(Graph(built, name), edges)
         folder = cache_root() / "graphs" / key[:32]
-        _remove_if_damaged(folder, name)
-        if not folder.exists():
-            with atomic_folder(folder, replace=False) as scratch:
-                _write_store(edges, scratch, key)
-                watch.check()  # The key is that of the bytes that were read only if they stayed the same throughout.
-                if _journals(path) and _source_key(path, options) != key:  # SQLite touches it even to read.
-                    raise ChangedError(path)
-        return _warning_again(Graph(folder, name), edges)
+        with in_use(folder):
+            _remove_if_damaged(folder, name)
+            if not folder.exists():
+                with atomic_folder(folder, replace=False) as scratch:
+                    _write_store(edges, scratch, key)
+                    watch.check()  # The key is that of the bytes that were read only if they stayed the same.
+                    if _journals(path) and _source_key(path, options) != key:  # SQLite touches it even to read.
+                        raise ChangedError(path)
+                trim()
+            return _warning_again(Graph(folder, name), edges)
 
     return read_unchanged(_paths(path, options), open_store)
 
@@ -91,10 +94,12 @@ def from_memory(name: str, edges: Edges) -> Graph:
     with scratch_beside(cache_root() / "graphs" / uuid.uuid4().hex) as built:
         built.mkdir()
         folder = cache_root() / "graphs" / hash_value(_write_store(edges, built, None))[:32]
-        _remove_if_damaged(folder, name)
-        with suppress(OSError):  # It is there already.
-            built.rename(folder)
-    return Graph(folder, name)
+        with in_use(folder):
+            _remove_if_damaged(folder, name)
+            with suppress(OSError):  # It is there already.
+                built.rename(folder)
+                trim()
+            return Graph(folder, name)
 
 
 def summary(manifest: Mapping[str, Any]) -> str:

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from kgnli.io.cache_limit import hold
 from kgnli.kg.arrays import NO_ID, Ids, mapping_of, position, taken
 from kgnli.kg.edges import Entity
 from kgnli.kg.fact_ids import fact_id
@@ -35,6 +36,7 @@ class Graph:
     def __init__(self, folder: Path, name: str) -> None:
         self.folder = folder
         self.name = name
+        hold(folder, self)
         self.manifest = read_manifest(folder)
         verify(folder, self.manifest)
         try:

@@ -13,6 +13,8 @@ from kgnli.pipeline.workspace import Workspace
 
 PACKAGE = Path(io.__path__[0]).resolve().parent  # The folder that holds the layers: the package's, or a checkout.
 LAYERS = ("pipeline", "trials", "nli", "retrieval", "embeddings", "kg", "io")
+KEEP = ".keep"
+_PLACEHOLDER = "DVC warns of an empty file or folder.\n"
 
 
 def link(workspace: Workspace) -> None:
@@ -20,7 +22,7 @@ def link(workspace: Workspace) -> None:
     folder = (workspace.root / ".kgnli").resolve()
     plugins = plugin_files()
     _fill(folder / "bin", {"kgnli": Path(sysconfig.get_path("scripts")) / "kgnli"})
-    _fill(folder / "plugins", plugins)
+    _fill(folder / "plugins", {KEEP: None, **plugins})
     _fill(folder / "package", {name: PACKAGE / name for name in LAYERS})
     # DVC fails on a dangling link, but takes a file behind one as deleted. This link leads through the package and
     # back, so `check` loses its output and mends the links when the environment is gone.
@@ -34,7 +36,13 @@ def link_inputs(workspace: Workspace, files: list[Path]) -> None:
     folder = root / ".kgnli/inputs"
     # A link to a file of the workspace must survive a move of the workspace.
     targets = [Path(os.path.relpath(file, folder)) if file.is_relative_to(root) else file for file in files]
-    _fill(folder, {f"{number}-{target.name}": target for number, target in enumerate(targets)})
+    _fill(folder, {KEEP: None, **{f"{number}-{target.name}": target for number, target in enumerate(targets)}})
+
+
+def keep(folder: Path) -> None:
+    """Make a folder that a stage depends on, though it may have nothing to hold."""
+    folder.mkdir(parents=True, exist_ok=True)
+    _point(folder / KEEP, None)
 
 
 def are_current(workspace: Workspace) -> bool:
@@ -62,11 +70,15 @@ def _fill(folder: Path, entries: Mapping[str, Path | None]) -> None:
 
 
 def _point(place: Path, target: Path | None) -> None:
-    """A link to `target` or, for None, an empty file."""
-    if place.readlink() == target if place.is_symlink() else target is None and place.is_file():
+    """A link to `target` or, for None, a placeholder."""
+    if place.readlink() == target if place.is_symlink() else target is None and _is_placeholder(place):
         return
     _remove(place)
-    place.symlink_to(target) if target else place.touch()
+    place.symlink_to(target) if target else place.write_text(_PLACEHOLDER, encoding="utf-8")
+
+
+def _is_placeholder(place: Path) -> bool:
+    return place.is_file() and place.stat().st_size == len(_PLACEHOLDER)
 
 
 def _remove(place: Path) -> None:

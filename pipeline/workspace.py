@@ -54,6 +54,10 @@ class Workspace:
     def metrics(self, stage: str, name: str) -> Path:
         return self.root / "metrics" / stage / f"{name}.json"
 
+    def headline(self, stage: str, name: str) -> Path:
+        """The few of a stage's metrics that `dvc metrics show` prints."""
+        return self.root / "metrics/headline" / stage / f"{name}.json"
+
     def checkpoints(self, run: str) -> Path:
         return self.root / ".kgnli/checkpoints" / run
 

@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from kgnli.embeddings.hardware import Device
-from kgnli.embeddings.text.hub import options_of
+from kgnli.embeddings.text.hub import MULTILINGUAL_ENCODER, options_of
 from kgnli.io import limits
 from kgnli.io.errors import InputError
 from kgnli.io.settings import Settings, one_of, unknown_key
@@ -66,6 +66,8 @@ class RetrievalOptions(EncoderOptions):
         idle |= set() if self.reranker else {"reranker_revision", "rerank_depth"}
         idle |= set() if self.output.relevance else {"min_relevance"}
         changed = self.model_dump(include=idle, exclude_defaults=True)
+        if changed.get("encoder") == MULTILINGUAL_ENCODER:  # The default for a KG in another language.
+            del changed["encoder"]
         return sorted({*changed, *self._extras} - (set(type(self.own).model_fields) - idle))
 
     def part(self, kind: type[S]) -> S:

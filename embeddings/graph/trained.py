@@ -14,6 +14,7 @@ from kgnli.embeddings.graph.triples import Triples
 from kgnli.embeddings.hardware import Device, resolve_device
 from kgnli.io.atomic import atomic_folder, write_json
 from kgnli.io.cache import cache_root
+from kgnli.io.cache_limit import in_use, trim
 from kgnli.io.errors import InputError
 from kgnli.io.hashes import hash_path, hash_value
 from kgnli.io.progress import log
@@ -25,10 +26,18 @@ def embed(triples: Triples, options: EmbeddingOptions, folder: Path, device: Dev
     """Write the vectors and metrics into `folder`, and return the metrics. Equal work is done once."""
     key = hash_value([triples.hash(), options.model_dump(), hash_path(Path(__file__).parent, "*.py")])
     entry = cache_root() / "embeddings" / key[:32]
-    if entry.exists():
-        log.info("These embeddings are in the cache")
-    else:
-        _train(triples, options, entry, resolve_device(device))
+    with in_use(entry):
+        if entry.exists():
+            log.info("These embeddings are in the cache")
+        else:
+            _train(triples, options, entry, resolve_device(device))
+            trim()
+        _copy(entry, folder)
+    metrics: dict[str, Any] = json.loads((folder / "metrics.json").read_text(encoding="utf-8"))
+    return metrics
+
+
+def _copy(entry: Path, folder: Path) -> None:
     for name in _FILES:
         # Each file is stored under its own hash, so that damage shows.
         stored = next(entry.glob(f"*.{name}"), None)
@@ -36,8 +45,6 @@ def embed(triples: Triples, options: EmbeddingOptions, folder: Path, device: Dev
             remedy = "Delete the folder, and they are trained again. No finished output needs it."
             raise InputError("the cached embeddings are damaged", remedy, file=entry)
         shutil.copyfile(stored, folder / name)
-    metrics: dict[str, Any] = json.loads((folder / "metrics.json").read_text(encoding="utf-8"))
-    return metrics
 
 
 def _train(triples: Triples, options: EmbeddingOptions, entry: Path, device: str) -> None:

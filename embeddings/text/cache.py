@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from kgnli.embeddings.text.encoder import Vectors
 from kgnli.io.cache import cache_root
+from kgnli.io.cache_limit import hold
 from kgnli.io.errors import InputError
 from kgnli.kg.arrays import Ids
 
@@ -34,6 +35,7 @@ class VectorCache:
 
     def __init__(self, key: str) -> None:
         self.path = cache_root() / "vectors" / f"{key[:32]}.sqlite"
+        hold(self.path, self)
 
     @contextmanager
     def open(self) -> Iterator["OpenCache"]:

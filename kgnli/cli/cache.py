@@ -8,6 +8,7 @@ from rich.filesize import decimal
 from kgnli.cli import options as opt
 from kgnli.cli.output import print_json, print_table, say
 from kgnli.io import cache as store
+from kgnli.io.cache_limit import VARIABLE, limit_bytes
 
 cache = opt.group("Show the cache's size, or clear it.", no_args_is_help=False)
 
@@ -17,10 +18,11 @@ def show(context: typer.Context, as_json: opt.Json = False) -> None:
     if context.invoked_subcommand:
         return
     sizes = {section: store.size(section) for section in store.SECTIONS}
+    total = sum(sizes.values())
     if as_json:
-        print_json({"path": str(store.cache_root()), "bytes": sum(sizes.values()), "sections": sizes})
+        print_json({"path": str(store.cache_root()), "bytes": total, "limit_bytes": limit_bytes(), "sections": sizes})
         return
-    say(f"{store.cache_root()}: {decimal(sum(sizes.values()))}")
+    say(f"{store.cache_root()}: {decimal(total)}, of at most {decimal(limit_bytes())} ({VARIABLE})")
     rows = [(section, decimal(size), store.SECTIONS[section]) for section, size in sizes.items()]
     print_table(("section", "size", "holds"), rows, right=("size",))
     say("`kgnli cache clear [SECTION]` deletes it. No finished output needs it.")

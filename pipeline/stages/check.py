@@ -13,7 +13,7 @@ from kgnli.io.sources import Source
 from kgnli.kg.ingest import preview
 from kgnli.nli.params import RunParams
 from kgnli.pipeline.grid import cells_of
-from kgnli.pipeline.links import link_inputs
+from kgnli.pipeline.links import keep, link_inputs
 from kgnli.pipeline.params import Params, RetrievalParams
 from kgnli.pipeline.upgrade import can_upgrade
 from kgnli.pipeline.workspace import Workspace
@@ -31,9 +31,8 @@ def run(workspace: Workspace, _: str) -> None:
                 "dvc.yaml is from an earlier kgnli, and has no stage for a KG's `embed`", "Run `kgnli upgrade`."
             )
         log.warning("dvc.yaml is from an earlier kgnli, and does not watch all of its code. Run `kgnli upgrade`")
-    # Stages depend on these, even where they stay empty.
     for folder in ("downloads", "out/kg", "out/data", "out/train"):
-        (workspace.root / folder).mkdir(parents=True, exist_ok=True)
+        keep(workspace.root / folder)
     workspace.out("check").write_text("ok\n", encoding="utf-8")
 
 

@@ -21,7 +21,7 @@ def run(workspace: Workspace, name: str) -> None:
             plan["options"]["ranker"] = str(_fit(workspace, name, plan, folder / "ranker"))
         files = workspace.splits("data", plan["dataset"]).values()
         total = sum(pq.read_metadata(file).num_rows for file in files)
-        with inputs.executor(workspace, name, plan) as executor:
+        with inputs.executor(workspace, name, plan) as executor, executor.engine.method.saving_cache(folder):
             executor.prepare(map(queries_of, inputs.batches(*files)), total)
         vectors = executor.engine.method.vectors
         vectors.save(folder)

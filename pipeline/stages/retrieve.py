@@ -27,6 +27,7 @@ def run(workspace: Workspace, name: str) -> None:
     metrics = {}
     with (
         inputs.executor(workspace, name, plan, workspace.out("index", name)) as executor,
+        executor.engine.method.reading_cache(workspace.out("index", name)),
         atomic_folder(workspace.out("retrieve", name)) as folder,
     ):
         for split, file in workspace.splits("data", plan["dataset"]).items():
@@ -38,6 +39,18 @@ def run(workspace: Workspace, name: str) -> None:
             if has_answers(schema) and "choices" not in schema.names:
                 metrics[split] |= _against_answers(executor.engine, folder / file.name, f"{name}/{split}")
     write_json(workspace.metrics("retrieve", name), metrics)
+    write_json(workspace.headline("retrieve", name), _headline(metrics, executor.engine.options.k))
+
+
+def _headline(metrics: dict[str, dict[str, Any]], k: int) -> dict[str, float]:
+    """Of the dev split, or else of the last."""
+    own = metrics.get("dev") or list(metrics.values())[-1]
+    figures = {
+        "with_facts": own["share_with_facts"],
+        "recall": own.get(GOLD, {}).get(f"recall@{k}"),
+        "right": own.get("answers", {}).get("right"),
+    }
+    return {name: value for name, value in figures.items() if value is not None}
 
 
 def _against_gold(engine: Engine, file: Path, name: str) -> dict[str, Any]:

@@ -29,6 +29,8 @@ def run(workspace: Workspace, name: str) -> None:
         splits = workspace.splits("retrieve", plan["retrieval"])
         summary = train_planned(workspace, name, plan, splits, folder, report=curves.add)
     write_json(metrics / "metrics.json", summary | curves.last)
+    scored = {f"{split}_accuracy": scores["accuracy"] for split, scores in summary.items() if scores["pairs"]}
+    write_json(workspace.headline("train", name), scored)
 
 
 def materials(workspace: Workspace, retrieval: str, options: RunOptions) -> tuple[Path | None, WordPairs | None]:

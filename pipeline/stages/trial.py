@@ -14,6 +14,7 @@ from kgnli.pipeline.stages import inputs
 from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.augmented.reader import open_augmented
 from kgnli.retrieval.augmented.schema import GOLD_ANSWERS
+from kgnli.trials.conditions import RETRIEVED
 from kgnli.trials.options import TrialRunOptions
 from kgnli.trials.plan import Examples, Plan
 from kgnli.trials.result import RECORD, ROWS, Trial
@@ -36,7 +37,7 @@ def run(workspace: Workspace, name: str) -> None:
         result.write(folder / ROWS)
         write_json(folder / RECORD, summary)
     figures = {"gain": result.gain, "low": result.interval[0], "high": result.interval[1]}
-    metrics = {
+    metrics: dict[str, Any] = {
         "scored": summary["scored"],
         "accuracy": {condition: round(share, 5) for condition, share in result.accuracy.items()},
         **{key: round(value, 5) for key, value in figures.items()},
@@ -44,6 +45,8 @@ def run(workspace: Workspace, name: str) -> None:
     }
     live_folder = workspace.metrics("train", name).with_suffix("")
     write_json(live_folder / "metrics.json", {split: metrics})
+    headline = {f"{split}_accuracy": metrics["accuracy"][RETRIEVED], "gain": metrics["gain"]}
+    write_json(workspace.headline("train", name), headline)
     (live_folder / "plots/metrics").mkdir(parents=True, exist_ok=True)  # DVC wants it even of a run with no curves.
     log.info("%s/%s: %s", name, split, result)
 

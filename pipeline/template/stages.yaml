@@ -37,8 +37,7 @@ stages:
       cmd: *run
       deps: ["out/fingerprint/ingest/${key}.json", "${item.source}"]
       params: ["kgs.${key}"]
-      outs: ["out/kg/${key}"]
-      metrics: ["metrics/ingest/${key}.json"]
+      outs: ["out/kg/${key}", "metrics/ingest/${key}.json"]
   prepare:
     foreach: ${datasets}
     do:
@@ -71,22 +70,21 @@ stages:
     do:
       cmd: *run
       deps: ["out/plan/retrieve/${key}.json", "out/index/${key}"]
-      outs: ["out/retrieve/${key}"]
-      metrics: ["metrics/retrieve/${key}.json"]
+      outs: ["out/retrieve/${key}", "metrics/retrieve/${key}.json"]
+      metrics: ["metrics/headline/retrieve/${key}.json"]
   embed:
     foreach: ${retrievals}
     do:
       cmd: *run
       deps: ["out/plan/embed/${key}.json", "out/retrieve/${key}"]
-      outs: ["out/embed/${key}"]
-      metrics: ["metrics/embed/${key}.json"]
+      outs: ["out/embed/${key}", "metrics/embed/${key}.json"]
   train:
     foreach: ${runs}
     do:
       cmd: *run
       deps: ["out/plan/train/${key}.json", "out/retrieve/${item.retrieval}", "out/embed/${item.retrieval}/done"]
-      outs: ["out/train/${key}"]
-      metrics: ["metrics/train/${key}/metrics.json"]
+      outs: ["out/train/${key}", "metrics/train/${key}/metrics.json"]
+      metrics: ["metrics/headline/train/${key}.json"]
       plots: [{"metrics/train/${key}/plots/metrics": {x: step}}]
   report:
     cmd: *run

@@ -1,7 +1,9 @@
-"""Who does the work for many pairs: this process, or the workers of a cluster."""
+"""Who does the work for many pairs: this process, or workers."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from functools import partial
+from multiprocessing import current_process
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -10,6 +12,7 @@ import pyarrow as pa
 from kgnli.io.progress import progress
 from kgnli.kg.arrays import Ids
 from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.execution import worker
 from kgnli.retrieval.facts import Pair
 
 if TYPE_CHECKING:
@@ -17,6 +20,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_WORTH_PROCESSES = 10_000  # Pairs.
+_MOST_CHOOSERS = 8  # Each takes about 400 MB.
 
 
 class Executor:
@@ -56,19 +62,38 @@ class Executor:
 
         return Encoding(partial(self.map, _encode), self.size)
 
-    def facts_to_encode(self, shards: Iterable[Sequence[Pair]]) -> Iterator[tuple[int, Ids]]:
-        """For each shard, the number of its pairs and the facts that they reach."""
-        return ((len(pairs), self.engine.method.facts_to_encode(pairs)) for pairs in shards)
+    def choosers(self, total: int) -> int:
+        """How many processes choose the facts to encode for `total` pairs. That is Python's work, a core each."""
+        # A daemon, such as a DataLoader's worker, may not start processes.
+        if total < _WORTH_PROCESSES or not self.engine.method.chooses_slowly or current_process().daemon:
+            return 1
+        import torch
+
+        return min(torch.get_num_threads(), _MOST_CHOOSERS)
 
     def columns(self, shards: Iterable[Sequence[Pair]]) -> Iterator[pa.RecordBatch]:
         return map(self.engine.columns, shards)
+
+    def _chosen(self, shards: Iterable[Sequence[Pair]], total: int) -> Iterator[worker.Chosen]:
+        count = self.choosers(total)
+        if count == 1:
+            yield from ((len(pairs), self.engine.method.facts_to_encode(pairs), {}) for pairs in shards)
+            return
+        from kgnli.retrieval.execution.local_workers import LocalWorkers
+
+        encoder = self.engine.method.vectors.encoder
+        alike = {"device": "cpu", "precision": encoder.precision, "reranker": None}
+        job = worker.job_for(self.engine.graphs.graphs, self.engine.options.model_copy(update=alike), None)
+        with closing(LocalWorkers(count, threads=1)) as workers:
+            yield from worker.map_on(workers, job, worker.facts_to_encode, shards)
 
     def _reached(self, batches: Iterable[Sequence[Pair]], total: int) -> Ids:
         reached = np.zeros(len(self.engine.graphs), bool)
         size = self.shard_rows(total)
         shards = (pairs[start : start + size] for pairs in batches for start in range(0, len(pairs), size))
         with progress("Choosing facts to encode", total, "pairs") as bar:
-            for count, facts in self.facts_to_encode(shards):
+            for count, facts, work in self._chosen(shards, total):
+                self.engine.method.import_cache(work)
                 reached[facts] = True
                 bar.update(count)
         return np.flatnonzero(reached)

@@ -82,7 +82,8 @@ def estimate_job(executor: Executor, batches: Iterable[Sequence[Pair]], total: i
     unseen = min(expected, int(executor.engine.graphs.first.sum())) - len(facts)
     # Facts that the sample missed are as likely to be cached as those that it only just found.
     encoding = vectors.estimate(facts, executor.encoding(), unseen, like=np.flatnonzero(reached_by == 1))
-    return JobEstimate(encoding, total, sampled, reading + seconds * total / sampled / executor.size, retrieving)
+    choosing = reading + seconds * total / sampled / executor.choosers(total)
+    return JobEstimate(encoding, total, sampled, choosing, retrieving)
 
 
 def projected_facts(counts: Ids, times: float) -> int:

@@ -1,18 +1,21 @@
-"""What runs on a Dask worker: tasks on an engine that is built once for each job."""
+"""What a worker is sent and runs: tasks on an engine that is built once for each job."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import pyarrow as pa
 
 from kgnli import kg, retrieval
 from kgnli.embeddings import text
+from kgnli.embeddings.text.hub import pin
 from kgnli.io.errors import InputError
 from kgnli.io.hashes import hash_path, hash_value
+from kgnli.io.prefetch import prefetched
 from kgnli.kg.arrays import Ids
 from kgnli.kg.store import Graph
 from kgnli.retrieval.engine import Engine
@@ -21,6 +24,7 @@ from kgnli.retrieval.options import RetrievalOptions
 
 T = TypeVar("T")
 R = TypeVar("R")
+Chosen = tuple[int, Ids, Mapping[Pair, Any]]  # How many pairs, the facts that they reach, and the method's cache.
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,16 @@ class Job:
     stores: tuple[tuple[Path, str], ...]
     options: RetrievalOptions
     index: Path | None
+
+
+class Workers(Protocol):
+    @property
+    def size(self) -> int: ...
+
+    def submit(self, function: Callable[..., Any], job: Job, /, *arguments: Any) -> Any:
+        """A future."""
+
+    def close(self) -> None: ...
 
 
 class Opaque(Generic[T]):
@@ -49,6 +63,20 @@ def code_hash() -> str:
     return hash_value([hash_path(Path(package.__path__[0]), "*.py") for package in (retrieval, text, kg)])
 
 
+def job_for(graphs: Sequence[Graph], options: RetrievalOptions, index: Path | None) -> Job:
+    stores = tuple((graph.folder.absolute(), graph.name) for graph in graphs)
+    return Job(uuid.uuid4().hex, code_hash(), stores, _portable(options), index and index.absolute())
+
+
+def map_on(workers: Workers, job: Job, task: Callable[[Engine, T], R], items: Iterable[T]) -> Iterator[R]:
+    return prefetched(lambda item: workers.submit(perform, job, task, Opaque(item)), items, lambda: 3 * workers.size)
+
+
+def deadly_task() -> InputError:
+    remedy = "Give the workers more memory, and run again. The facts encoded so far are kept."
+    return InputError("one task has ended several workers in a row", remedy)
+
+
 def perform(job: Job, task: Callable[[Engine, T], R], item: Opaque[T]) -> R:
     with _one_at_a_time:
         before, engine = _engines.get(job.name, (None, None))
@@ -62,7 +90,7 @@ def perform(job: Job, task: Callable[[Engine, T], R], item: Opaque[T]) -> R:
         return task(engine, item.content)
 
 
-def facts_to_encode(engine: Engine, pairs: Sequence[Pair]) -> tuple[int, Ids, Mapping[Pair, Any]]:
+def facts_to_encode(engine: Engine, pairs: Sequence[Pair]) -> Chosen:
     return len(pairs), engine.method.facts_to_encode(pairs), engine.method.export_cache(pairs)
 
 
@@ -78,6 +106,16 @@ def metadata(engine: Engine, _: None) -> dict[str, Any]:
 
 def close_job(name: str) -> None:
     _engines.pop(name, None)
+
+
+def _portable(options: RetrievalOptions) -> RetrievalOptions:
+    """With the models named so that every worker, wherever it was started, loads the same ones."""
+    models = options.with_models(lambda name: str(Path(name).absolute()) if Path(name).is_dir() else name)
+    if options.needs_encoder:
+        models["revision"] = pin(options.encoder, options.revision).revision
+    if options.reranker:
+        models["reranker_revision"] = pin(options.reranker, options.reranker_revision).revision
+    return RetrievalOptions.parse(models)
 
 
 def _check(job: Job) -> None:

@@ -13,6 +13,7 @@ from kgnli.embeddings.text.encoder import Encoder, Vectors
 from kgnli.embeddings.text.hub import options_of, pin
 from kgnli.embeddings.text.index import FactIndex
 from kgnli.embeddings.text.search import WholeSearch
+from kgnli.io.cache_limit import trim
 from kgnli.io.errors import InputError
 from kgnli.io.progress import log, progress
 from kgnli.kg.arrays import Ids
@@ -92,6 +93,8 @@ class FactVectors:
                     self.encoded += len(chunk)
                     bar.update(len(chunk))
         self.index.assign(missing, rows[places])
+        if len(uncached) >= _ENCODED_AT_ONCE:
+            trim()
 
     def estimate(self, facts: Ids, encoding: Encoding, unseen: int, like: Ids) -> Estimate:
         """What `ensure` would cost for these facts and for `unseen` more, which are cached as often as `like` are."""

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -81,8 +82,21 @@ class RetrievalMethod(ABC):
         """The facts whose vectors `retrieve` will ask for, whatever k is."""
         return np.empty(0, np.int64)
 
+    @property
+    def chooses_slowly(self) -> bool:
+        """Whether `facts_to_encode` is worth more processes in a large job."""
+        return False
+
     def job(self, pairs: int) -> AbstractContextManager[None]:
         """Within it, this many pairs go to `facts_to_encode` and then to `retrieve`, which may share a cache."""
+        return nullcontext()
+
+    def saving_cache(self, index: Path) -> AbstractContextManager[None]:
+        """What `facts_to_encode` caches within it is written into this index's folder."""
+        return nullcontext()
+
+    def reading_cache(self, index: Path) -> AbstractContextManager[None]:
+        """Within it, `retrieve` may use what `saving_cache` wrote."""
         return nullcontext()
 
     def export_cache(self, pairs: Sequence[Pair]) -> Mapping[Pair, Any]:

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -202,3 +203,12 @@ def test_an_absent_device_is_an_error(monkeypatch):
         resolve_device("cuda")
     with pytest.raises(InputError, match="`cuda` was asked for"):
         Retriever(SAMPLE / "everyday.csv", "heuristic", device="cuda")
+
+
+def test_threads_keep_within_a_quota():
+    script = "import loky, torch; from kgnli.embeddings.hardware import resolve_device; "
+    script += (
+        "torch.set_num_threads(4); loky.cpu_count = lambda: 3; resolve_device('cpu'); print(torch.get_num_threads())"
+    )
+    variables = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=variables).strip() == b"3"

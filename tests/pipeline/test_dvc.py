@@ -28,10 +28,20 @@ class TestABuiltWorkspace:
     def test_a_second_repro_runs_nothing(self):
         assert repro().stages == set()
 
+    def test_dvc_has_nothing_to_warn_of(self):
+        done = run("dvc", "repro", "--force", "--single-item", "check", "fingerprint", "plan")
+        assert (done.status, "WARNING" in done.out + done.err) == (0, False), done.err
+
     def test_dvc_shows_the_metrics_and_plots(self):
         metrics = run("dvc", "metrics", "show", "--json").json[""]["data"]
-        assert metrics["metrics/retrieve/sample.json"]["data"]["dev"]["pairs"] == 60
-        assert metrics["metrics/train/bicam/metrics.json"]["data"]["test"]["majority"] == 0.33333
+        whole = json.loads(Path("metrics/train/bicam/metrics.json").read_text())
+        assert whole["test"]["majority"] == 0.33333
+        assert json.loads(Path("metrics/retrieve/sample.json").read_text())["dev"]["pairs"] == 60
+        assert metrics["metrics/headline/retrieve/sample.json"]["data"] == {"with_facts": 1.0}
+        assert metrics["metrics/headline/train/bicam.json"]["data"] == {
+            f"{split}_accuracy": whole[split]["accuracy"] for split in ("dev", "test")
+        }
+        assert max(map(len, run("dvc", "metrics", "show").out.splitlines())) <= 100
         assert run("dvc", "plots", "show").status == 0
         assert "dev_accuracy" in Path("dvc_plots/index.html").read_text()
 

@@ -1,15 +1,15 @@
-"""Dask workers, on clusters that these tests start on the loopback address."""
+"""Local workers, and Dask's on a cluster that these tests start on the loopback address."""
 
 import os
 import signal
 import socket
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
 import dask
 import distributed
-import httpx
 import pandas as pd
 import psutil
 import pyarrow.parquet as pq
@@ -21,10 +21,12 @@ from kgnli.pipeline.scaffold import create
 from kgnli.pipeline.stages.dispatch import run_stage
 from kgnli.pipeline.workspace import Workspace
 from kgnli.retrieval.engine import Engine
-from kgnli.retrieval.execution import cluster, worker
+from kgnli.retrieval.execution import dask_workers, worker
 from kgnli.retrieval.execution.factory import open_executor
-from kgnli.retrieval.execution.local_cluster import local_cluster
+from kgnli.retrieval.execution.local_workers import LocalWorkers
+from kgnli.retrieval.execution.spread import SpreadExecutor
 from kgnli.retrieval.index import vectors as vectors_module
+from kgnli.retrieval.methods.hybrid.retriever import HybridRetriever
 from kgnli.retrieval.methods.registry import METHODS
 from kgnli.retrieval.options import RetrievalOptions, ScaleOptions
 from tests.helpers import SAMPLE, edit, facts_in, sample_pairs
@@ -37,7 +39,10 @@ KGS, PAIRS = [SAMPLE / "everyday.csv", SAMPLE / "science.tsv"], SAMPLE / "train.
 @pytest.fixture(scope="module")
 def running():
     """With its credentials in Dask's settings, as for a user's own scheduler."""
-    with local_cluster(2) as started:
+    config = {"distributed.worker.multiprocessing-method": "spawn", "distributed.worker.profile.enabled": False}
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    shape = {"n_workers": 2, "threads_per_worker": 1, "security": True}
+    with dask.config.set(config), distributed.LocalCluster(**shape, **local) as started:
         own = started.security
         tls = {"ca-file": own.tls_ca_file, "client": {"cert": own.tls_client_cert, "key": own.tls_client_key}}
         with dask.config.set({"distributed.comm.tls": dask.config.get("distributed.comm.tls") | tls}):
@@ -80,13 +85,6 @@ def test_workers_estimate_as_one_process_does(running, tiny_encoder, fresh_cache
     assert many["retrieving_seconds"] > 0
 
 
-def test_a_local_cluster_listens_on_the_loopback_address_alone(running):
-    processes = (psutil.Process(), *psutil.Process().children(recursive=True))
-    sockets = [each for process in processes if process.status() != "zombie" for each in process.net_connections()]
-    assert len(running.workers) == 2
-    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
-
-
 def test_the_stages_use_workers_and_their_plans_do_not_change(running, tiny_encoder, fresh_cache, caplog):
     def run(*stages):
         for stage in stages:
@@ -108,18 +106,17 @@ def test_the_stages_use_workers_and_their_plans_do_not_change(running, tiny_enco
 
 def test_a_worker_killed_in_each_phase_changes_no_fact(cli, tiny_encoder, tmp_path, monkeypatch):
     monkeypatch.setattr(vectors_module, "_ENCODED_AT_ONCE", 20)
-    monkeypatch.setattr(cluster.ClusterExecutor, "shard_rows", lambda *_: 10)
-    plain_map, killed = cluster.ClusterExecutor.map, []
+    monkeypatch.setattr(SpreadExecutor, "shard_rows", lambda *_: 10)
+    plain_map, killed = SpreadExecutor.map, []
 
     def killing(self, task, items):
         for at, result in enumerate(plain_map(self, task, items)):
             if at == 1 and task.__name__ in ("_encode", "columns"):
-                busy = self._client.run(os.getpid)
-                os.kill(busy[min(busy)], signal.SIGKILL)
+                os.kill(self._workers._processes[0].run(os.getpid, ()), signal.SIGKILL)
                 killed.append(task.__name__)
             yield result
 
-    monkeypatch.setattr(cluster.ClusterExecutor, "map", killing)
+    monkeypatch.setattr(SpreadExecutor, "map", killing)
     options = ("--kg", *KGS, "--method", "contextual", "--encoder", tiny_encoder, "--precision", "float32")
     for workers in (1, 2):
         monkeypatch.setenv("KGNLI_CACHE", str(tmp_path / f"cache{workers}"))
@@ -141,7 +138,7 @@ def test_a_workers_faults_reach_the_user(running):
 
 
 def test_what_cannot_work_is_refused(cli, monkeypatch):
-    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr(dask_workers, "_CONNECT_SECONDS", 0.5)
     command = ("augment", PAIRS, "--kg", KGS[0], "--method", "heuristic", "-o", "o.parquet")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -161,19 +158,38 @@ def test_workers_read_a_kg_that_was_given_in_memory():
     assert Retriever(frame, "heuristic", workers=2).augment([("dog", "pet")])["knowledge"][0][0]["tail"] == "pet"
 
 
-def test_local_workers_serve_no_one_else_and_share_out_the_gpus(tiny_encoder, monkeypatch):
+def test_local_workers_open_no_port_and_share_out_the_gpus(tiny_encoder, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,7")
     options, graphs = RetrievalOptions(encoder=tiny_encoder), [locate(KGS[0])[0].open()]
     with open_executor(graphs, options, ScaleOptions(workers=2)) as executor:
-        client = executor._client
-        assert sorted(client.run(os.getenv, "CUDA_VISIBLE_DEVICES").values()) == ["4", "7"]
-        about = client.scheduler_info()
-        place = about["address"].partition("://")[2]
-        for scheme, security in (("tcp", distributed.Security()), ("tls", distributed.Security.temporary())):
-            with pytest.raises(OSError):  # noqa: PT011
-                distributed.Client(f"{scheme}://{place}", security=security, timeout=1, set_as_default=False)
-        assert all(
-            address.startswith("tls://") for each in about["workers"].items() for address in (each[0], each[1]["nanny"])
-        )
-        with httpx.Client(base_url=f"http://127.0.0.1:{about['services']['dashboard']}", trust_env=False) as http:
-            assert {http.get(path).status_code for path in ("/info/main/logs.html", "/json/identity.json")} == {404}
+        processes = [psutil.Process(each.run(os.getpid, ())) for each in executor._workers._processes]
+        assert [each.environ()["CUDA_VISIBLE_DEVICES"] for each in processes] == ["4", "7"]
+        assert not any(each.net_connections() for each in processes)
+    assert not any(each.is_running() for each in processes)
+
+
+def test_a_task_that_ends_every_worker_is_an_error():
+    with closing(LocalWorkers(1)) as workers, pytest.raises(InputError, match="ended several workers"):
+        workers.submit(os._exit, 1).result()
+
+
+def test_a_large_job_shortlists_on_all_cores_and_gets_the_same_facts(tiny_encoder, monkeypatch):
+    pairs, options = sample_pairs()[:40], {"encoder": tiny_encoder, "encode_all_up_to": 0}
+    expected = Retriever(KGS, **options).augment(pairs).to_json()
+    monkeypatch.setattr("kgnli.retrieval.execution.executor._WORTH_PROCESSES", 10)
+    monkeypatch.setattr("torch.get_num_threads", lambda: 2)
+    monkeypatch.setattr("torch.set_num_threads", lambda _: None)
+    with patch.object(HybridRetriever, "_shortlist", side_effect=AssertionError):
+        assert Retriever(KGS, **options).augment(pairs).to_json() == expected
+
+
+def test_the_retrieve_stage_takes_the_index_stages_shortlists(tiny_encoder):
+    create(Path(), "sample")
+    options = {"encoder": tiny_encoder, "encode_all_up_to": 0, "precision": "float32"}
+    edit(lambda params: params["retrievals"]["sample"].update(options))
+    for stage in ("check", "ingest@everyday", "ingest@science", "prepare@sample", "plan", "index@sample"):
+        run_stage(Workspace(Path()), stage)
+    with patch.object(HybridRetriever, "_shortlist", side_effect=AssertionError):
+        run_stage(Workspace(Path()), "retrieve@sample")
+    expected = Retriever(KGS, **options).augment(SAMPLE / "dev.jsonl")
+    assert facts_in(pd.read_parquet("out/retrieve/sample/dev.parquet")) == facts_in(expected)

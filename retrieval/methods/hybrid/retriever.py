@@ -111,6 +111,10 @@ class HybridRetriever(RetrievalMethod):
             return np.flatnonzero(self.graphs.first)
         return distinct(*(self._shortlists.of(pair).facts for pair in pairs))
 
+    @property
+    def chooses_slowly(self) -> bool:
+        return not self._is_small
+
     def clear_cache(self) -> None:
         self._shortlists.clear()
 
@@ -123,6 +127,12 @@ class HybridRetriever(RetrievalMethod):
 
     def job(self, pairs: int) -> AbstractContextManager[None]:
         return nullcontext() if self._is_small or pairs <= IN_MEMORY else self._shortlists.on_disk()
+
+    def saving_cache(self, index: Path) -> AbstractContextManager[None]:
+        return nullcontext() if self._is_small else self._shortlists.saving(index)
+
+    def reading_cache(self, index: Path) -> AbstractContextManager[None]:
+        return self._shortlists.reading(index)
 
     def retrieve(self, pairs: Sequence[Pair]) -> list[Ranking]:
         swaps = Swaps(self.lexicon, self.analyser)
@@ -283,7 +293,7 @@ class HybridRetriever(RetrievalMethod):
         if self._is_small or shares_a_word.all():
             return found
         is_near = found.signals[:, SIGNALS.index("whole")] >= self._least_cosine(pair)
-        return Candidates(*(part[shares_a_word | is_near] for part in found))
+        return Candidates._make(part[shares_a_word | is_near] for part in found)
 
     def _least_cosine(self, pair: Pair) -> float:
         return _LEAST_COSINE if self.lexicon.holds(self._terms(pair)) else _LEAST_COSINE_ALONE

@@ -4,6 +4,7 @@ import tempfile
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -17,6 +18,9 @@ from kgnli.retrieval.methods.hybrid.signals import LEXICAL
 
 IN_MEMORY = 4096  # Pairs.
 _ROW = np.dtype([("facts", np.int32), ("signals", np.float32, len(LEXICAL)), ("leads_to", np.int32)])
+_PLACE = np.dtype([("pair", "V16"), ("start", np.int64), ("size", np.int64)])
+_ROWS = "shortlists.bin"
+_PLACES = "shortlists.npy"
 
 
 class Candidates(NamedTuple):
@@ -30,16 +34,38 @@ class Shortlists:
         self._make = make
         self._recent = OrderedDict[Pair, Candidates]()
         self._file: IO[bytes] | None = None
-        self._places: dict[int, tuple[int, int]] = {}
+        self._places: dict[bytes, tuple[int, int]] = {}
 
     @contextmanager
     def on_disk(self) -> Iterator[None]:
         # The system's folder for temporary files is often memory.
         folder = cache_root() / "vectors"
         folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder) as file, self._using(file, {}):
+            yield
+
+    @contextmanager
+    def saving(self, folder: Path) -> Iterator[None]:
+        with (folder / _ROWS).open("w+b") as file, self._using(file, {}):
+            yield
+            np.save(folder / _PLACES, np.array([(key, *place) for key, place in self._places.items()], _PLACE))
+
+    @contextmanager
+    def reading(self, folder: Path) -> Iterator[None]:
+        """An index may have no shortlists, and they are then made again."""
+        if not (folder / _PLACES).exists():
+            yield
+            return
+        places = {key: (start, size) for key, start, size in np.load(folder / _PLACES).tolist()}
+        with (folder / _ROWS).open("rb") as file, self._using(file, places):
+            yield
+
+    @contextmanager
+    def _using(self, file: IO[bytes], places: dict[bytes, tuple[int, int]]) -> Iterator[None]:
+        self._file = file
+        self._places = places
         try:
-            with tempfile.TemporaryFile(dir=folder) as self._file:
-                yield
+            yield
         finally:
             self._file = None
             self._places = {}
@@ -61,12 +87,12 @@ class Shortlists:
         self._recent.move_to_end(pair)
         if len(self._recent) > IN_MEMORY:
             self._recent.popitem(last=False)
-        if self._file and (key := _key(pair)) not in self._places:
+        if self._file and self._file.writable() and (key := _key(pair)) not in self._places:
             self._places[key] = self._file.seek(0, 2), self._file.write(np.rec.fromarrays(found, _ROW).tobytes())
 
     def clear(self) -> None:
         self._recent.clear()
 
 
-def _key(pair: Pair) -> int:
-    return xxhash.xxh3_128_intdigest(repr(pair).encode())
+def _key(pair: Pair) -> bytes:
+    return xxhash.xxh3_128_digest(repr(pair).encode())
