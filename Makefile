@@ -5,7 +5,7 @@ LAYERS = pipeline trials nli retrieval embeddings kg io
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
 .DELETE_ON_ERROR:
-.PHONY: run test lint pytest quick lowest bench
+.PHONY: run test package lint docs pytest quick lowest bench
 
 # DVC refuses a lock file that git ignores, and this one's hashes are particular to a machine. So an empty one is
 # committed, and git is told to overlook its changes.
@@ -13,17 +13,29 @@ run: $(VENV)/installed
 	-@git update-index --skip-worktree dvc.lock
 	$(VENV)/bin/dvc repro
 
-test: lint pytest
+test: lint docs pytest
 
-lint: $(VENV)/installed
-	$(VENV)/bin/ruff check
-	$(VENV)/bin/ruff format --check
+# Tools that read the source without running it need the package in one folder.
+package:
 	rm -rf build/package
 	mkdir -p build/package
 	cp -pR kgnli build/package
 	cp -pR $(LAYERS) build/package/kgnli
+
+lint: $(VENV)/installed package
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
 	cd build/package && mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache
 	cd build/package && lint-imports --no-cache ../../pyproject.toml
+
+# The pages keep their places, so that their links work in a clone too. A broken link or anchor fails the build.
+docs: $(VENV)/installed package
+	rm -rf build/manual
+	mkdir -p build/manual/reference
+	cp -pR README.md CHANGELOG.md CONTRIBUTING.md LICENSE docs examples build/manual
+	$(VENV)/bin/typer kgnli.cli.app utils docs --name kgnli --output build/manual/reference/commands.md
+	printf '# Every signature\n\n::: kgnli\n' > build/manual/reference/python.md
+	$(VENV)/bin/mkdocs build
 
 # The tests start hundreds of processes. Where Python may not write bytecode, each would compile our modules anew.
 pytest: $(VENV)/installed

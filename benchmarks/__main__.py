@@ -15,6 +15,8 @@ BENCHMARKS = (
     "ingest_speed",
     "wide_table",
     "start_up",
+    "first_answer",
+    "busy_machine",
     "growth",
     "full_size",
     "hole_speed",

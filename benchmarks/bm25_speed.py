@@ -33,7 +33,7 @@ def run(data: Path) -> Iterator[Result]:
         # They take turns, so that a slow spell of the machine hits both.
         rounds = [[cold_and_warm(data / CONCEPTNET, pairs, is_ours) for is_ours in (True, False)] for _ in range(5)]
         ours, theirs = np.median(rounds, axis=0)
-        for state, own, other, target in zip(states, ours, theirs, (1, 2), strict=True):
+        for state, own, other, target in zip(states, ours, theirs, (1, 1.5), strict=True):
             yield Result(f"bm25, {state}, over tantivy", own / other, f"{own:.2f} against {other:.2f} s", below=target)
     else:
         print("Skipped the peer: pip install tantivy")

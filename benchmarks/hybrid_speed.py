@@ -1,4 +1,4 @@
-"""`hybrid`, warm and loaded, for a SciTail pair: against the first release, on ten times the KG, and on two workers."""
+"""`hybrid`, warm and loaded, for a SciTail pair: against a release, on ten times the KG, and on two workers."""
 
 import io
 import os
@@ -19,7 +19,7 @@ from kgnli.embeddings.text.encoder import Encoder
 from kgnli.embeddings.text.hub import DEFAULT_ENCODER, pin
 from kgnli.retrieval.inputs import read_pairs
 
-RELEASE, PAIRS = "3a420fd", 400
+RELEASE, PAIRS = "c6088f6", 400
 # A full stop more in each round keeps a pair's shortlist from being remembered, and reaches the same facts.
 TIMED = f"""
 import gzip, sys, time, kgnli
@@ -45,7 +45,7 @@ def of_pairs(data: Path) -> Iterator[Result]:
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(folder, filter="data")
         theirs, ours = (milliseconds(data / CONCEPTNET, data, source) for source in (Path(folder), here))
-    yield Result(f"hybrid, speed-up over {RELEASE}", theirs / ours, f"{ours:.1f} against {theirs:.1f} ms", 2.5)
+    yield Result(f"hybrid, speed-up over {RELEASE}", theirs / ours, f"{ours:.1f} against {theirs:.1f} ms", 1.8)
     rows, encoder = next(read_pairs(data / SCITAIL_DEV).batches(PAIRS)).to_pylist(), Encoder(pin(DEFAULT_ENCODER))
     (seconds,) = best_seconds(lambda: encoder.encode_queries([f"{row['premise']} {row['hypothesis']}" for row in rows]))
     encoding = 1000 * seconds / PAIRS
@@ -63,7 +63,7 @@ def of_workers(data: Path, pairs: str) -> Iterator[Result]:
             return cost(KGNLI, *job, "--workers", workers, KGNLI_CACHE=folder, OMP_NUM_THREADS=1).seconds
 
     one, two = seconds(1), seconds(2)
-    yield Result(f"Two workers over one, a core each, {pairs}", one / two, f"{two:.0f} against {one:.0f} s", 1.7)
+    yield Result(f"Two workers over one, a core each, {pairs}", one / two, f"{two:.0f} against {one:.0f} s", 1.8)
 
 
 def of_cores(data: Path) -> Iterator[Result]:
@@ -81,5 +81,4 @@ def of_cores(data: Path) -> Iterator[Result]:
 def run(data: Path) -> Iterator[Result]:
     yield from of_pairs(data)
     yield from of_cores(data)
-    for pairs in (SCITAIL_DEV, "scitail/train-partial.tsv.gz"):
-        yield from of_workers(data, pairs)
+    yield from of_workers(data, "scitail/train-partial.tsv.gz")

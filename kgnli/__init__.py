@@ -1,5 +1,6 @@
 """Facts from a knowledge graph for pairs of sentences. What this module exports is the whole public API."""
 
+import os
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,6 +27,12 @@ if TYPE_CHECKING:
 # A wheel holds the lower layers inside this package. In a checkout they stand beside it.
 if not Path(__path__[0], "kg", "__init__.py").exists():
     __path__.append(str(Path(__path__[0]).parent))
+
+# An idle OpenMP thread spins for milliseconds. Beside one busy process, that makes training tens of times as slow.
+# GNU's and LLVM's runtimes read these when torch loads.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    os.environ.setdefault("KMP_BLOCKTIME", "0")
 
 __all__ = [
     "KG",

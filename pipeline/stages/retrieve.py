@@ -48,6 +48,7 @@ def _headline(metrics: dict[str, dict[str, Any]], k: int) -> dict[str, float]:
     figures = {
         "with_facts": own["share_with_facts"],
         "recall": own.get(GOLD, {}).get(f"recall@{k}"),
+        "whole_chain": own.get("answers", {}).get("whole_chain"),
         "right": own.get("answers", {}).get("right"),
     }
     return {name: value for name, value in figures.items() if value is not None}

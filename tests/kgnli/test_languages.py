@@ -28,3 +28,8 @@ def test_another_language_takes_a_multilingual_encoder_unless_one_is_named(langu
         }
     )
     assert params.retrievals["facts"].encoder == params.runs["run"].encoder == expected
+
+
+def test_a_method_with_no_encoder_gets_no_warning_about_the_languages_own(cli):
+    done = cli("query", "Hund", "--kg", write("kg.tsv", "Hund\tIsA\tTier\n"), "--language", "de", "--method", "bm25")
+    assert (done.status, "encoder" in done.err) == (0, False), done.err
