@@ -31,6 +31,7 @@ studies:
       epochs: 3
       lr: 0.0002
       baseline: false
+    - &one_epoch {<<: *exbert, train_share: 1, k: 6, epochs: 1, lr: 0.0001}
     - &conseqnet
       {retrieval: snli_graphs, model: conseqnet, tests: [breaking-nli], train_share: *sizes, word_vectors: *glove,
        hidden: 50, epochs: 4, lr: 0.003}

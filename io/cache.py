@@ -27,6 +27,7 @@ _OUR_TABLES = (
     b"CREATE TABLE replies (key TEXT PRIMARY KEY, reply ",
 )
 _CHECKPOINTS = ((b'"relation_squares"', b'"losses"', b'"crc"'), (b'"dev_mrr_by_epoch"', b'"crc"'))
+_LOCKS = "locks"
 _START = 1 << 16  # Bytes that hold SQLite's first page, or the header of a checkpoint.
 
 
@@ -52,7 +53,15 @@ def clear(section: str) -> list[Path]:
     """Returns the entries that stay, since they hold something that is not known to be ours."""
     for entry in _entries(section):
         delete(entry)
+    for lock in (cache_root() / _LOCKS).glob(f"{section}-{'[0-9a-f]' * 32}"):
+        if lock.is_file() and not lock.stat().st_size:
+            lock.unlink(missing_ok=True)
     return _entries(section)
+
+
+def lock_of(entry: Path) -> Path:
+    """Apart from the entry, since closing any handle on a SQLite file would drop SQLite's own locks."""
+    return entry.parent.parent / _LOCKS / f"{entry.parent.name}-{entry.stem}"
 
 
 def delete(entry: Path) -> None:

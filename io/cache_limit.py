@@ -68,20 +68,15 @@ def _evicted(entry: Path) -> bool:
 
 
 def _last_use(entry: Path) -> float:
-    for path in (_lock_of(entry), entry):
+    for path in (cache.lock_of(entry), entry):
         with suppress(OSError):
             return path.stat().st_mtime
     return 0
 
 
-def _lock_of(entry: Path) -> Path:
-    """Apart from the entry, since closing any handle on a SQLite file would drop SQLite's own locks."""
-    return entry.parent.parent / "locks" / f"{entry.parent.name}-{entry.stem}"
-
-
 @contextmanager
 def _locked(entry: Path, how: int) -> Iterator[Path]:
-    path = _lock_of(entry)
+    path = cache.lock_of(entry)
     path.parent.mkdir(parents=True, exist_ok=True)
     while True:
         with path.open("a") as file:

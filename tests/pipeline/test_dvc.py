@@ -137,7 +137,8 @@ class TestABuiltWorkspace:
         source = write("data/my $(touch ran) parts.csv", "dog,Chases,animal\n")
         assert cli("kg", "add", "mine", source, "--no-retrieval").status == 0
         assert cli("retrieval", "add", "new", "--data", "sample", "--kg", "mine", "--method", "heuristic").status == 0
-        assert repro().stages == ALWAYS | {"fingerprint", "ingest@mine", "index@new", "retrieve@new", "embed@new"}
+        new = {"ingest@mine", "embed_kg@mine", "index@new", "retrieve@new", "embed@new"}
+        assert repro().stages == ALWAYS | {"fingerprint"} | new
         assert "dog chases animal" in cli("show", "new", "dev-0").out
         assert not Path("ran").exists()
         assert cli("kg", "add", "mine", write("data/other.csv", "dog,Bites,animal\n"), "--replace").status == 0
@@ -151,7 +152,7 @@ class TestABuiltWorkspace:
         assert failed.status != 0
         assert "science.tsv, line 182: expected 13 columns, found 2" in failed.err
         assert "Traceback" not in failed.err
-        assert [path.name for path in Path("out/kg").iterdir()] == ["everyday"]
+        assert {path.name for path in Path("out/kg").iterdir()} == {".keep", "everyday"}
         assert run("dvc", "checkout").status == 0
         assert hash_path(Path("out/kg/science")) == before
 

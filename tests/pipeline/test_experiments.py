@@ -86,6 +86,7 @@ def test_make_run_leaves_a_clone_clean_and_fit_for_experiments(cli):
     assert cli("init", "clone", "--preset", "empty").status == 0
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir("clone")
+        patch.delenv("MAKEFLAGS", raising=False)  # `make lowest` passes its own environment's name down.
         for name in ("Makefile", ".gitignore", "dvc.yaml", "dvc.lock"):
             shutil.copy(ROOT / name, name)
         git("add", "--all")

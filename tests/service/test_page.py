@@ -207,7 +207,9 @@ def test_a_question_its_chains_and_its_entities_with_markup_as_text(page, tiny_e
         assert ["Gladiator", "directed_by →", director, "← directed_by", film] in chains
         assert not page.all(markup)
         page.after(next(each for each in page.all(".thing") if each.text == film).click)
-        assert (page.texts("h1"), page.texts("h2")) == ([film], ["<i>year</i> 1", "directed_by 1"])
+        assert (page.texts("h1"), page.texts("h2")) == ([film], ["Properties", "directed_by 1"])
+        assert "<i>year</i>" in page.one("main").text
+        assert not page.all(markup)
         page.one("[name=name]").send_keys("img sr")
         assert wait_for(lambda: page.texts(".matches a")) == [director]
         assert not page.all(markup)

@@ -139,7 +139,7 @@ def test_a_classifiers_labels_are_matched_by_name(models, retriever, labels, opt
     pairs = [(f"the zorkb{end}", "a dog", label) for end, label in zip("aio", labels, strict=True)]
     frame = kgnli.trial(pairs, retriever, models["classifier"], **options).frame
     assert set(frame.prediction) == {predicted}
-    assert frame.prompt.tolist()[:2] == ["zorkba looks red. the zorkba", "the zorkba"]
+    assert frame.prompt.tolist()[:2] == ["zorkba looks red. the zorkba [SEP] a dog", "the zorkba [SEP] a dog"]
 
 
 def test_a_model_that_cannot_answer_is_refused(models, tiny_encoder, retriever, short_questions):
