@@ -42,3 +42,4 @@ studies:
   confirmed:
     - {<<: *biecam, train_share: 0.25, seed: [3, 4, 5], baseline: false}
     - {<<: *exbert, train_share: 0.25, seed: [3, 4, 5, 6, 7]}
+    - {<<: *one_epoch, seed: [3, 4, 5, 6, 7]}

@@ -15,7 +15,7 @@ from kgnli.io.errors import InputError
 
 FORMAT_VERSION = 1
 MANIFEST = "gate.json"
-_TRUSTS = (0, 0.25, 0.5, 0.75, 1, 1.5, 3)
+_TRUSTS = (0, 0.25, 0.5, 0.75, 1, 1.5, 3, 10)
 _POWERS = (1, 2, 4, 8, 32, 1000)
 _REMEDY = "Make one with `kgnli fit EXAMPLES --model MODEL -o DIR`."
 
@@ -37,7 +37,7 @@ class Gate(NamedTuple):
     def weight(self, opinions: Opinions) -> float:
         """Of the answer with facts. It needs a model that is sure with them, and is not sure without them."""
         without, with_facts = (np.exp(max(each)) for each in opinions[:2])
-        return float(min(self.trust * opinions.relevance**2 * with_facts * (1 - without**self.power), 1))
+        return float(min(self.trust * opinions.relevance**6 * with_facts * (1 - without**self.power), 1))
 
     def weighed(self, opinions: Opinions) -> np.ndarray:
         """The choices' probabilities."""
