@@ -14,6 +14,7 @@ from kgnli.kg.values import Kind
 from kgnli.retrieval.answers import algebra as q
 from kgnli.retrieval.answers import english
 from kgnli.retrieval.answers.confidence import confidence_of, evidence_for
+from kgnli.retrieval.answers.coincidence import words_against
 from kgnli.retrieval.answers.execution import Execution, answers_of
 from kgnli.retrieval.answers.model import load_model
 from kgnli.retrieval.answers.parser import Parsed, Parser, Prepared
@@ -103,6 +104,8 @@ class Answerer:
             yield "nothing in the graph fits the question."
         elif best.query.ending == "whether" and not english.may_be_yes_or_no(parsed.prepared.question.text):
             yield "the question was not understood."
+        elif words := words_against(parsed, best, self._analyser.linker):
+            yield f"nothing accounts for {', '.join(map(excerpt, words))}. If a word is a name, give it a capital."
 
     def _doubt(self, parsed: Parsed, best: Candidate, reading: str) -> str:
         question = parsed.prepared.question

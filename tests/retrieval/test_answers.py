@@ -244,3 +244,12 @@ def test_a_fit_learns_to_leave_the_named_one_out():
     Retriever(kg, "chains").fit(rows[1:], "ranker")
     assert Retriever(kg, "chains", ranker="ranker").query(rows[0]["question"]).answers == ["Sailor AA"]
     assert json.loads(Path("ranker/ranker.json").read_text())["format_version"] == 2
+
+
+def test_a_common_word_that_happens_to_be_a_title_is_no_question_about_it():
+    titles = ["Moon", "Pursued", *(f"Story {number}" for number in range(2100))]
+    rows = "".join(f"{title}\trelease_year\t{1900 + at % 100}\n" for at, title in enumerate(titles))
+    retriever = Retriever(write("films.tsv", "head\trelation\ttail\n" + rows), "chains")
+    found = retriever.query("When is a zebra pursued?")
+    assert (found.answers, found.relevant) == (None, [])
+    assert retriever.query("when was pursued released?").answers == [1901]

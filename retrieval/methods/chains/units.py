@@ -8,6 +8,7 @@ import numpy as np
 
 from kgnli.kg.arrays import NO_ID, Ids, distinct
 from kgnli.retrieval.answers import algebra as q
+from kgnli.retrieval.answers.coincidence import words_against
 from kgnli.retrieval.answers.evidence import Link, Walk, walks_for
 from kgnli.retrieval.answers.execution import Execution, TooLargeError, contains
 from kgnli.retrieval.answers.graph import QueryGraph
@@ -22,6 +23,7 @@ from kgnli.retrieval.text.reasons import side_of, text_at
 _OF_QUERY = 0.5
 _OF_PLACE = 1.3
 _FOR_JOINING = 8.0  # In log odds: whoever gives two texts wants them joined.
+_IF_COINCIDENCE = 0.25
 _MOST_EDGES = 200_000
 _EXPLAINED = 0.5
 _NAMES_THE_STEP = 0.75
@@ -47,6 +49,7 @@ class Chains:
         """A long text has several windows. `answered` is the query that gave the answers, with this confidence."""
         self._pair = pair
         self._graph = graph
+        self._linker = linker
         self._stop_words = linker.stop_words
         self._answered = answered
         self._of_answers = confidence
@@ -141,6 +144,8 @@ class Chains:
         relevance = self.confidence * ranked.share**_OF_QUERY
         if ranked.candidate is self._answered:
             relevance = max(relevance, self._of_answers)
+        elif words_against(ranked.parsed, ranked.candidate, self._linker):
+            relevance *= _IF_COINCIDENCE
         hits = []
         for at, link in enumerate(walk):
             ends = self._ends(link)
