@@ -29,7 +29,7 @@ GOAL = 0.4
 _PATIENCE = 5.5  # A peer is stopped at this many times our time.
 _DIM = WholeGraphOptions().dim
 _EPOCH = """
-import resource, sys, time, numpy as np
+import re, sys, time, numpy as np
 from kgnli.embeddings.graph.options import WholeGraphOptions
 from kgnli.embeddings.links.learners import learner_for
 size = int(sys.argv[1])
@@ -37,7 +37,7 @@ facts = np.random.default_rng(0).integers((size // 4, 20, size // 4), size=(size
 learner = learner_for(facts, size // 4, 20, WholeGraphOptions())
 began = time.perf_counter()
 learner.epoch(0, int)
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+print(time.perf_counter() - began, int(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1]) / 1024)
 """
 
 Contender = tuple[Callable[[float], None], Callable[[], float]]  # An epoch, which may end at a deadline; and the MRR.
