@@ -13,8 +13,8 @@ from kgnli.kg.arrays import NO_ID
 from kgnli.kg.values import Kind
 from kgnli.retrieval.answers import algebra as q
 from kgnli.retrieval.answers import english
-from kgnli.retrieval.answers.confidence import confidence_of, evidence_for
 from kgnli.retrieval.answers.coincidence import words_against
+from kgnli.retrieval.answers.confidence import confidence_of, evidence_for
 from kgnli.retrieval.answers.execution import Execution, answers_of
 from kgnli.retrieval.answers.model import load_model
 from kgnli.retrieval.answers.parser import Parsed, Parser, Prepared

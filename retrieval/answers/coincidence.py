@@ -1,4 +1,4 @@
-"""In a graph of many titles, almost any common word is one. "When the moon is full" asks nothing about the film Moon."""
+"""Among many titles, almost any common word is one. "When the moon is full" asks nothing about the film Moon."""
 
 import numpy as np
 
