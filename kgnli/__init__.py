@@ -31,7 +31,7 @@ if not Path(__path__[0], "kg", "__init__.py").exists():
 # An idle OpenMP thread spins for milliseconds. Beside one busy process, that makes training tens of times as slow.
 # GNU's and LLVM's runtimes read these when torch loads.
 if "OMP_WAIT_POLICY" not in os.environ:
-    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     os.environ.setdefault("KMP_BLOCKTIME", "0")
 
 __all__ = [

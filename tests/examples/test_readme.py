@@ -38,6 +38,8 @@ def output_of(line):
     match command := shlex.split(line, comments=True):
         case ["make", *targets]:  # `make test` is running this, and test_experiments.py runs `make run`.
             done = run("make", "--dry-run", *targets, cwd=ROOT)
+            assert done.status == 0, done.err
+            return ""
         case ["kgnli", "serve", *_]:
             assert "inspector" in serve(command).text
             return ""
