@@ -33,7 +33,7 @@ studies:
       baseline: false
     - &one_epoch {<<: *exbert, train_share: 1, k: 6, epochs: 1, lr: 0.0001}
     - &conseqnet
-      {retrieval: snli_graphs, model: conseqnet, tests: [breaking-nli], train_share: *sizes, word_vectors: *glove,
+      {retrieval: snli_graphs, model: conseqnet, tests: [breaking-nli], train_share: [0.0625, 0.25], word_vectors: *glove,
        hidden: 50, epochs: 4, lr: 0.003}
     - {<<: *biecam, retrieval: scitail_joins, tests: [], epochs: 4}
     - {<<: *conseqnet, retrieval: scitail_graphs, tests: []}
