@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 
 import pandas as pd
 
@@ -65,9 +66,26 @@ def verdicts(results: pd.DataFrame, gains: pd.DataFrame) -> Iterator[str]:
 def curves_in(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """By title, the settings that were trained on several sizes. A smaller size may get more epochs."""
     rest = results["variant"].str.replace(r"\b(train_share|epochs)=[^,]*(, )?", "", regex=True).str.rstrip(", ")
-    groups = (rows for _, rows in results.assign(variant=rest).groupby(SETTING, sort=False))
-    sized = (rows for rows in groups if results.loc[rows.index, "variant"].str.extract(_SHARE)[0].nunique() > 1)
-    return {title(rows.iloc[0]): rows.assign(size=results.loc[rows.index, "variant"]) for rows in sized}
+    shares = results["variant"].str.extract(_SHARE)[0]
+    groups = _with_their_controls(results.assign(variant=rest))
+    sized = (rows for rows in groups if shares[rows.index].nunique() > 1)
+    return {title(rows.iloc[0]): rows.assign(size=shares[rows.index]) for rows in sized}
+
+
+def _with_their_controls(results: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Each setting's rows. A run with no facts has no params about them, such as `k`, so it may serve several."""
+    groups = [rows for _, rows in results.groupby(SETTING, sort=False)]
+    is_control = [(rows["knowledge"] == "none").all() for rows in groups]
+    controls = list(compress(groups, is_control))
+    settings = [rows for rows, is_one in zip(groups, is_control, strict=True) if not is_one]
+    for rows in settings:
+        yield pd.concat([rows, *(each for each in controls if _serves(each.iloc[0], rows.iloc[0]))])
+    yield from (each for each in controls if not any(_serves(each.iloc[0], rows.iloc[0]) for rows in settings))
+
+
+def _serves(control: pd.Series, run: pd.Series) -> bool:
+    params = [set(row["variant"].split(", ")) - {""} for row in (control, run)]
+    return (control["model"], control["retrieval"]) == (run["model"], run["retrieval"]) and params[0] <= params[1]
 
 
 def sentences(gains: pd.DataFrame) -> Iterator[str]:
