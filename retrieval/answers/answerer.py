@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kgnli.io.errors import excerpt
-from kgnli.kg.arrays import NO_ID
 from kgnli.kg.values import Kind
 from kgnli.retrieval.answers import algebra as q
 from kgnli.retrieval.answers import english
@@ -17,7 +16,7 @@ from kgnli.retrieval.answers.coincidence import words_against
 from kgnli.retrieval.answers.confidence import confidence_of, evidence_for
 from kgnli.retrieval.answers.execution import Execution, answers_of
 from kgnli.retrieval.answers.model import load_model
-from kgnli.retrieval.answers.parser import Parsed, Parser, Prepared
+from kgnli.retrieval.answers.parser import EXPLAINED, Parsed, Parser, Prepared
 from kgnli.retrieval.answers.ranker import Ranker, columns_of, grams_of
 from kgnli.retrieval.answers.reading import Reader
 from kgnli.retrieval.answers.search import Beam, Candidate, Scores
@@ -30,7 +29,6 @@ from kgnli.retrieval.text.analyser import Analyser
 if TYPE_CHECKING:
     from kgnli.embeddings.text.encoder import Encoder
 
-_EXPLAINED = 0.3  # Below this, nothing accounts for a word.
 _LIKE_THE_SCHEMA = 0.5
 _NEEDED = 1.0
 _NEAREST = 3
@@ -78,13 +76,11 @@ class Answerer:
 
     def unknown_names(self, parsed: Parsed, best: Candidate | None) -> Iterator[tuple[str, list[str]]]:
         """What capitals or quotation marks set apart, and nothing accounts for. Each comes with the nearest names."""
-        question, features, chosen, moves = parsed.prepared
-        near = np.max([features.nearness(element) for element in range(chosen.first_mention)], axis=0)
-        is_accounted_for = (near > _LIKE_THE_SCHEMA) | ~parsed.is_content
+        question = parsed.prepared.question
+        is_accounted_for = (parsed.nearness_to_schema() > _LIKE_THE_SCHEMA) | ~parsed.is_content
         if best:
-            is_accounted_for &= best.explained >= _EXPLAINED
-            for anchor in set(moves.parts[list(best.moves), :, 2].ravel().tolist()) - {NO_ID}:
-                is_accounted_for[question.anchors[anchor]] = True
+            is_accounted_for &= best.explained >= EXPLAINED
+            is_accounted_for |= parsed.is_anchor(best)
         linker = self._analyser.linker
         for tokens in question.marked:
             words = [at for at in tokens if question.tokens[at].text not in self._analyser.stop_words]
@@ -114,7 +110,7 @@ class Answerer:
         )
         if beyond:
             return f"it seems to ask for {beyond}, which is not a kind of question that kgnli answers."
-        left = np.flatnonzero((best.explained < _EXPLAINED) & (parsed.scores.need > _NEEDED)).tolist()
+        left = np.flatnonzero((best.explained < EXPLAINED) & (parsed.scores.need > _NEEDED)).tolist()
         words = [
             excerpt(question.written(range(at, at + 1)))
             for at in left

@@ -2,32 +2,31 @@
 
 import numpy as np
 
-from kgnli.kg.arrays import NO_ID
 from kgnli.retrieval.answers import algebra as q
-from kgnli.retrieval.answers.parser import Parsed
+from kgnli.retrieval.answers.parser import EXPLAINED, Parsed
 from kgnli.retrieval.answers.search import Candidate
 from kgnli.retrieval.text.linker import Linker
 
 _MANY_NAMES = 2000
-_EXPLAINED = 0.3
 _FAR_FROM_THE_SCHEMA = 0.25
 
 
 def words_against(parsed: Parsed, candidate: Candidate, linker: Linker) -> list[str]:
     """The words that a query leaves out, if all that it starts from are common words which it takes for names."""
-    question, features, chosen, moves = parsed.prepared
+    question = parsed.prepared.question
     mentions = [question.mentions[each.mention] for each in q.parts_of(candidate.query) if isinstance(each, q.Named)]
-    if not mentions or not all(_is_common_word(question.text, each.start, each.end, linker) for each in mentions):
-        return []
     is_proper = linker.index.is_proper
+    if not mentions or np.count_nonzero(is_proper) < _MANY_NAMES:
+        return []
     concepts = linker.graphs.adjacency.concept
     nodes = np.concatenate([each.nodes for each in mentions])
-    if (nodes >= len(concepts)).any() or not is_proper[concepts[nodes]].all() or is_proper.sum() < _MANY_NAMES:
+    if (nodes >= len(concepts)).any() or not is_proper[concepts[nodes]].all():
         return []
-    near = np.max([features.nearness(element) for element in range(chosen.first_mention)], axis=0)
-    is_left_out = parsed.is_content & (candidate.explained < _EXPLAINED) & (near < _FAR_FROM_THE_SCHEMA)
-    for anchor in set(moves.parts[list(candidate.moves), :, 2].ravel().tolist()) - {NO_ID}:
-        is_left_out[question.anchors[anchor]] = False
+    # Last, since it loads a dictionary.
+    if not all(_is_common_word(question.text, each.start, each.end, linker) for each in mentions):
+        return []
+    is_unexplained = parsed.is_content & (candidate.explained < EXPLAINED) & ~parsed.is_anchor(candidate)
+    is_left_out = is_unexplained & (parsed.nearness_to_schema() < _FAR_FROM_THE_SCHEMA)
     words = (question.tokens[at].text for at in np.flatnonzero(is_left_out))
     return [word for word in dict.fromkeys(words) if word not in linker.stop_words]
 

@@ -24,6 +24,7 @@ from kgnli.retrieval.text.analyser import Analyser
 if TYPE_CHECKING:
     from kgnli.embeddings.text.encoder import Encoder
 
+EXPLAINED = 0.3  # Below this, nothing accounts for a word.
 _FORBIDDEN = -100
 _NEED_OF_A_CUE = 8
 _ABOUT = 0.4
@@ -43,6 +44,19 @@ class Parsed(NamedTuple):
     none: float  # The score of giving no answer.
     candidates: list[Candidate]
     is_content: np.ndarray  # Of each token: whether only the graph can give it a meaning.
+
+    def nearness_to_schema(self) -> np.ndarray:
+        """Of each token, to the nearest type or relation."""
+        _, features, chosen, _ = self.prepared
+        return np.asarray(np.max([features.nearness(element) for element in range(chosen.first_mention)], axis=0))
+
+    def is_anchor(self, candidate: Candidate) -> np.ndarray:
+        """Of each token: whether it is part of a name or a value that the query uses."""
+        question, _, _, moves = self.prepared
+        found = np.zeros(len(question.tokens), bool)
+        for anchor in set(moves.parts[list(candidate.moves), :, 2].ravel().tolist()) - {NO_ID}:
+            found[question.anchors[anchor]] = True
+        return found
 
 
 class Parser:

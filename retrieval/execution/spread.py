@@ -37,7 +37,7 @@ class SpreadExecutor(Executor):
         self._params = options.params()
         self._scratch = cache_root().absolute() / "vectors" / f"{uuid.uuid4().hex}.index"
         self._job = worker.job_for(graphs, options, index)
-        # The workers' hardware settles `auto`, and this machine needs no GPU.
+        # The workers' hardware settles `auto`, and this machine needs no GPU. Asking each starts them all at once.
         encoder = next(self.map(worker.metadata, [None] * self.size))["encoder"]
         settled = {"precision": encoder["precision"]} if encoder else {}
         self._job = replace(self._job, options=self._job.options.model_copy(update=settled))

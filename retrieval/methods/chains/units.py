@@ -187,8 +187,7 @@ class Chains:
         nearness = features.nearness(1 + int(chosen.steps.searchsorted(step)))
         fits |= nearness > _NAMES_THE_STEP
         fits &= [token.text not in self._stop_words for token in question.tokens]
-        for anchor in set(moves.parts[list(ranked.candidate.moves), :, 2].ravel().tolist()) - {NO_ID}:
-            fits[slice(*features.anchors[anchor])] = False
+        fits &= ~ranked.parsed.is_anchor(ranked.candidate)
         nearness = nearness * fits
         token = question.tokens[int(nearness.argmax())]
         return Span("premise", ranked.offset + token.start, ranked.offset + token.end) if nearness.max() > 0 else None
