@@ -1,6 +1,7 @@
 """`hybrid`, warm and loaded, for a SciTail pair: against a release, on ten times the KG, and on two workers."""
 
 import io
+import json
 import os
 import subprocess
 import sys
@@ -22,8 +23,8 @@ from kgnli.retrieval.inputs import read_pairs
 RELEASE, PAIRS = "c6088f6", 400
 # A full stop more in each round keeps a pair's shortlist from being remembered, and reaches the same facts.
 TIMED = f"""
-import gzip, sys, time, kgnli
-retriever, times = kgnli.Retriever(sys.argv[1]), []
+import gzip, json, sys, time, kgnli
+retriever, times = kgnli.Retriever(sys.argv[1], **json.loads(sys.argv[3])), []
 rows = [line.split("\\t") for line in gzip.open(sys.argv[2], "rt")][:{PAIRS}]
 for stops in range(3):
     began = time.perf_counter()
@@ -33,8 +34,9 @@ print(1000 * min(times[1:]) / len(rows))
 """
 
 
-def milliseconds(kg: Path, data: Path, source: Path) -> float:
-    command, variables = [sys.executable, "-c", TIMED, kg, data / SCITAIL_DEV], os.environ | {"PYTHONPATH": str(source)}
+def milliseconds(kg: Path, data: Path, source: Path, **options: object) -> float:
+    command = [sys.executable, "-c", TIMED, kg, data / SCITAIL_DEV, json.dumps(options)]
+    variables = os.environ | {"PYTHONPATH": str(source)}
     return float(subprocess.run(command, cwd=source, env=variables, stdout=subprocess.PIPE, check=True).stdout)
 
 
@@ -45,9 +47,14 @@ def of_pairs(data: Path) -> Iterator[Result]:
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(folder, filter="data")
         theirs, ours = (milliseconds(data / CONCEPTNET, data, source) for source in (Path(folder), here))
+        their_float = milliseconds(data / CONCEPTNET, data, Path(folder), precision="float32")
+    our_float = milliseconds(data / CONCEPTNET, data, here, precision="float32", int8_pairs=True)
     yield Result(f"hybrid, speed-up over {RELEASE}", theirs / ours, f"{ours:.1f} against {theirs:.1f} ms", 1.8)
+    detail = f"{our_float:.1f} against {their_float:.1f} ms"
+    yield Result("The same with what a CPU without bfloat16 runs by default", their_float / our_float, detail)
     rows, encoder = next(read_pairs(data / SCITAIL_DEV).batches(PAIRS)).to_pylist(), Encoder(pin(DEFAULT_ENCODER))
-    (seconds,) = best_seconds(lambda: encoder.encode_queries([f"{row['premise']} {row['hypothesis']}" for row in rows]))
+    texts = [f"{row['premise']} {row['hypothesis']}" for row in rows]
+    (seconds,) = best_seconds(lambda: list(encoder.pieces(texts, encoder.has_int8)))
     encoding = 1000 * seconds / PAIRS
     yield Result("The speed-up if only the pair were encoded", theirs / encoding, f"{encoding:.1f} ms")
     large = milliseconds(synthetic.conceptnet(data, 10), data, here)

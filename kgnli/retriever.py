@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from kgnli import saved
 from kgnli.embeddings.hardware import resolve_device
-from kgnli.embeddings.text.hub import pin, suited_to
+from kgnli.embeddings.text.hub import pin
 from kgnli.graphs import locate
 from kgnli.inspection.graph import to_networkx
 from kgnli.io import limits
@@ -60,7 +60,7 @@ class Retriever:
         options |= {name: value for name, value in (("method", method), ("k", k)) if value is not None}
         folder = self.sources[0].saved if len({source.saved for source in self.sources}) == 1 else None
         parsed = folder.options.changed(options) if folder else RetrievalOptions.parse(options)
-        parsed = suited_to([source.options.language for source in self.sources], parsed)
+        parsed = parsed.suited_to(source.options.language for source in self.sources)
         idle = [name for name in parsed.ignored() if name in options]
         if idle:
             log.warning("%s", ignored_by(parsed.method, idle).capitalize())

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from kgnli.embeddings.graph.options import EmbeddingOptions, WholeGraphOptions
-from kgnli.embeddings.text.hub import suited_to
 from kgnli.io.errors import InputError, suggest
 from kgnli.io.settings import Location, Settings
 from kgnli.io.sources import is_database_url, split_member
@@ -136,7 +135,7 @@ class Params(Settings):
     @model_validator(mode="after")
     def _choose_encoders(self) -> Self:
         for name, retrieval in self.retrievals.items():
-            self.retrievals[name] = suited_to(self._languages(retrieval), retrieval)
+            self.retrievals[name] = retrieval.suited_to(self._languages(retrieval))
         for name, run in self.runs.items():
             self.runs[name] = self.with_suited_encoder(run)
         return self

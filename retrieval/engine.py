@@ -103,12 +103,17 @@ class Engine:
             "method": self.options.method,
             "params": self.options.params(),
             "output": self.options.output._asdict(),
-            "encoder": self.method.vectors.encoder.describe() if self.options.needs_encoder else None,
+            "encoder": self._encoder_as_run() if self.options.needs_encoder else None,
             "kgs": [
                 {"name": graph.name, **{key: graph.manifest[key] for key in ("hash", "licence", "facts")}}
                 for graph in self.graphs.graphs
             ],
         }
+
+    def _encoder_as_run(self) -> dict[str, Any]:
+        vectors = self.method.vectors
+        int8 = {"int8_pairs": True} if self.method.takes_int8 and vectors.int8_pairs else {}
+        return vectors.encoder.describe() | int8
 
     def _why_empty(self, pair: Pair) -> str:
         if not any(map(self.method.analyser.words, pair)):

@@ -1,12 +1,12 @@
 """How facts are retrieved. `docs/params.md` explains each option."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self, TypeVar
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from kgnli.embeddings.hardware import Device
-from kgnli.embeddings.text.hub import MULTILINGUAL_ENCODER, options_of
+from kgnli.embeddings.text.hub import options_of, suited_to
 from kgnli.io import limits
 from kgnli.io.errors import InputError
 from kgnli.io.settings import Settings, one_of, unknown_key
@@ -62,13 +62,16 @@ class RetrievalOptions(EncoderOptions):
     def ignored(self) -> list[str]:
         """The params that were set to something other than their default, and that this method does not read."""
         idle = set() if self.needs_encoder else set(EncoderOptions.model_fields) - {"device"}
+        idle |= set() if method_class(self.method).takes_int8 else {"int8_pairs"}
         idle |= {"k"} if self.output.graphs else set()
         idle |= set() if self.reranker else {"reranker_revision", "rerank_depth"}
         idle |= set() if self.output.relevance else {"min_relevance"}
         changed = self.model_dump(include=idle, exclude_defaults=True)
-        if changed.get("encoder") == MULTILINGUAL_ENCODER:  # The default for a KG in another language.
-            del changed["encoder"]
         return sorted({*changed, *self._extras} - (set(type(self.own).model_fields) - idle))
+
+    def suited_to(self, languages: Iterable[str]) -> Self:
+        """With the encoder that KGs in these languages take, if the method has one."""
+        return suited_to(languages, self) if self.needs_encoder else self
 
     def part(self, kind: type[S]) -> S:
         extras = self._extras if issubclass(kind, RetrievalOptions) else {}

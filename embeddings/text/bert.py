@@ -4,9 +4,10 @@ No work goes to padding, and transformers, which takes longer to import than a q
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from copy import copy
+from functools import cache
 from itertools import accumulate, groupby
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import torch
 from safetensors import safe_open
@@ -17,6 +18,7 @@ from torch.nn import functional
 
 from kgnli.embeddings.text.definition import Pooling, definition_of
 from kgnli.embeddings.text.hub import Pinned
+from kgnli.embeddings.text.linear import Int8Linear, Linear
 from kgnli.embeddings.text.network import Network, means
 
 Step = Callable[[Tensor], Tensor]
@@ -25,6 +27,19 @@ _EMBEDDINGS = ("word", "position", "token_type")
 _PLAIN = {"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False, "quantization_config": None}
 # BertConfig's own.
 _DEFAULTS = {"layer_norm_eps": 1e-12, "num_attention_heads": 12, "num_hidden_layers": 12}
+# Model-written, and unlike one another. They set the ranges of int8.
+_SAMPLE = (
+    "water",
+    "Why does bread go mouldy in a damp cupboard? because fungi grow in moist places",
+    "Two children are building a castle on the beach. Nobody is outside.",
+    "The jury found Dr. O'Neill guilty of theft on 14 March 1998, and fined her $2,500 (about 3% of her salary).",
+    "Which films did the director of 'Grey Heron' write after 2005?",
+    "In mitochondria, glucose + O2 -> CO2 + H2O; the energy is stored as ATP, which cells use to move and to divide.",
+    "Voters should not ban nuclear power: it's cheaper than coal, and higher prices would hurt the poorest families!",
+    "my laptop won't start after the update, see example.org/help?id=42",
+    "A woman in a red dress is tuning her violin while an old man sleeps. Someone plays a musical instrument.",
+    "Snow on the peaks of the Andes melts in spring, fills the rivers of Peru, and waters the maize that llamas eat.",
+)
 
 
 class _Layer(NamedTuple):
@@ -88,9 +103,9 @@ class PackedBert(Network):
         def take(*names: str) -> Tensor:
             return torch.cat([stored.pop(name) for name in names]).to(device, dtype)
 
-        def linear(*names: str) -> Step:
+        def linear(*names: str, gelu: bool = False) -> Step:
             weight, bias = (take(*(f"{name}.{part}" for name in names)) for part in ("weight", "bias"))
-            return partial(functional.linear, weight=weight, bias=bias)
+            return Linear(weight, bias, gelu)
 
         def norm(name: str) -> Step:
             weight = take(f"{name}.LayerNorm.weight")
@@ -105,7 +120,7 @@ class PackedBert(Network):
                 linear(*(f"{layer}.attention.self.{part}" for part in ("query", "key", "value"))),
                 linear(f"{layer}.attention.output.dense"),
                 norm(f"{layer}.attention.output"),
-                linear(f"{layer}.intermediate.dense"),
+                linear(f"{layer}.intermediate.dense", gelu=True),
                 linear(f"{layer}.output.dense"),
                 norm(f"{layer}.output"),
             )
@@ -121,6 +136,29 @@ class PackedBert(Network):
         lengths = list(map(len, texts))
         return states, means(states, lengths) if self.is_mean else states[[0, *accumulate(lengths[:-1])]]
 
+    @torch.inference_mode()
+    def in_int8(self) -> Self:
+        """A copy whose matrix products are of bytes, for a CPU that `has_int8_products`."""
+        quantised: dict[Linear, Step] = {}
+
+        def observed(exact: Linear) -> Step:
+            def step(states: Tensor) -> Tensor:
+                quantised[exact] = Int8Linear(exact, states)
+                return exact(states)
+
+            return step
+
+        self._with_linears(observed)._last_layer([tokens.ids for tokens in self.tokenise(_SAMPLE, "")])
+        return self._with_linears(quantised.__getitem__)
+
+    def _with_linears(self, replaced: Callable[[Linear], Step]) -> Self:
+        other = copy(self)
+        other._layers = [
+            _Layer._make(replaced(step) if isinstance(step, Linear) else step for step in layer)
+            for layer in self._layers
+        ]
+        return other
+
     def _last_layer(self, texts: Sequence[list[int]]) -> Tensor:
         """(all the texts' tokens, dimension). Neighbours of one length attend in one call."""
         runs = [(length, len(list(run))) for length, run in groupby(map(len, texts))]
@@ -129,15 +167,17 @@ class PackedBert(Network):
         states = self._norm(self._words[tokens] + self._places[places])
         for layer in self._layers:
             states = layer.norm_mixed(layer.mix(self._attend(layer.project(states), runs)).add_(states))
-            states = layer.norm(layer.narrow(functional.gelu(layer.widen(states))).add_(states))
+            states = layer.norm(layer.narrow(layer.widen(states)).add_(states))
         return states
 
     def _attend(self, projected: Tensor, runs: list[tuple[int, int]]) -> Tensor:
         attended = []
-        for part, (length, count) in zip(projected.split([a * b for a, b in runs]), runs, strict=True):
+        # On a CPU, attention over short texts is quicker in float32 than in bfloat16.
+        parts = (projected.float() if projected.is_cpu else projected).split([a * b for a, b in runs])
+        for part, (length, count) in zip(parts, runs, strict=True):
             queries, keys, values = part.view(count, length, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
             mixed = functional.scaled_dot_product_attention(queries, keys, values)
-            attended.append(mixed.transpose(1, 2).reshape(count * length, -1))
+            attended.append(mixed.transpose(1, 2).reshape(count * length, -1).to(projected.dtype))
         return attended[0] if len(attended) == 1 else torch.cat(attended)
 
 

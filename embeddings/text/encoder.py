@@ -16,7 +16,8 @@ from torch.nn.functional import normalize
 from kgnli.embeddings.hardware import Device, Precision, resolve_device, resolve_precision
 from kgnli.embeddings.text.bert import PackedBert, is_plain_bert
 from kgnli.embeddings.text.definition import Pooling, definition_of
-from kgnli.embeddings.text.hub import Pinned, blaming
+from kgnli.embeddings.text.hub import DEFAULT_ENCODER, Pinned, blaming
+from kgnli.embeddings.text.linear import has_int8_products
 from kgnli.embeddings.text.network import Network, cut
 from kgnli.embeddings.text.pieces import EncodedWindow, Pass, Pieces, assemble, own_pieces
 from kgnli.embeddings.text.threads import on_each_core
@@ -57,6 +58,12 @@ class Encoder:
         self.passage_prefix = self._definition.passage_prefix if passage_prefix is None else passage_prefix
         self._loading = threading.Lock()
         self._networks = list[Network]()
+        self._int8_network: Network | None = None
+
+    @property
+    def has_int8(self) -> bool:
+        """Only the default model's loss has been measured. Others' activations may be too uneven for it."""
+        return self.device == "cpu" and self.model.name == DEFAULT_ENCODER and has_int8_products()
 
     def describe(self) -> dict[str, str]:
         """`options_of` turns this back into params."""
@@ -101,11 +108,11 @@ class Encoder:
         limit = self._passage_limit(max_tokens)
         return sum(len(tokens) > limit for tokens in self._load()[1].tokenise(long, self.passage_prefix))
 
-    def pieces(self, texts: Sequence[str]) -> Iterator[tuple[int, Pieces]]:
+    def pieces(self, texts: Sequence[str], int8: bool = False) -> Iterator[tuple[int, Pieces]]:
         """Each query's position and all of its word pieces in context, in no particular order."""
         if not texts:
             return
-        network = self._load()[0]
+        network = self._load_int8() if int8 else self._load()[0]
         prefix = self.query_prefix
         prefix_tokens = _prefix_tokens(network, prefix)
         short = []
@@ -166,6 +173,13 @@ class Encoder:
 
                         self._networks += library_networks(*arguments)
         return self._networks
+
+    def _load_int8(self) -> Network:
+        exact = self._load()[0]
+        assert isinstance(exact, PackedBert), "only an encoder that `has_int8` is asked for it"
+        with self._loading:
+            self._int8_network = self._int8_network or exact.in_int8()
+        return self._int8_network
 
     def _batches(self, items: Iterable[T], length: Callable[[T], int]) -> list[list[T]]:
         """From the shortest to the longest."""

@@ -13,6 +13,8 @@ from kgnli.retrieval.execution.worker import deadly_task
 
 _ATTEMPTS = 3
 _IDLE_SECONDS = 120  # A worker then ends, so that none outlives a parent that was killed.
+# loky restarts a worker that grows by 300 MB. Ours do, as they load a model and map indexes.
+_MAY_GROW = {"LOKY_MAX_MEMORY_LEAK_SIZE": str(2**60)}
 
 
 class _Process:
@@ -53,7 +55,7 @@ class LocalWorkers:
         self._free = SimpleQueue[_Process]()
         for number in range(count):
             gpu = {"CUDA_VISIBLE_DEVICES": gpus[number % len(gpus)]} if gpus else {}
-            self._processes.append(_Process({"OMP_NUM_THREADS": str(each), **gpu}))
+            self._processes.append(_Process({"OMP_NUM_THREADS": str(each), **gpu, **_MAY_GROW}))
             self._free.put(self._processes[-1])
         self._waiters = ThreadPoolExecutor(count)
 

@@ -39,7 +39,8 @@ class SpreadExecutor(Executor):
         self._job = worker.job_for(graphs, options, index)
         # The workers' hardware settles `auto`, and this machine needs no GPU. Asking each starts them all at once.
         encoder = next(self.map(worker.metadata, [None] * self.size))["encoder"]
-        settled = {"precision": encoder["precision"]} if encoder else {}
+        settled = {"precision": encoder["precision"], "int8_pairs": "int8_pairs" in encoder} if encoder else {}
+        self._encoder = encoder
         self._job = replace(self._job, options=self._job.options.model_copy(update=settled))
         super().__init__(Engine(graphs, options.model_copy(update=settled | {"device": "cpu"}), index))
 
@@ -58,7 +59,7 @@ class SpreadExecutor(Executor):
 
     def metadata(self) -> dict[str, Any]:
         """As one process would write it: the params as given, and not as they were sent."""
-        return self.engine.metadata() | {"params": self._params}
+        return self.engine.metadata() | {"params": self._params, "encoder": self._encoder}
 
     def share_vectors(self) -> None:
         if self.engine.options.needs_encoder and not self._job.index:

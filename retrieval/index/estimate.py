@@ -55,7 +55,7 @@ def estimate(reached: int, uncached: Ids, encoding: Encoding, chunk: int, more: 
 
     size, (_, row) = 128, sample(1)  # The first loads the model.
     while (seconds := sample(size)[0]) < _LONG_ENOUGH_SECONDS and size < min(chunk, len(uncached)):
-        size *= 4
+        size *= 2
     count = len(uncached) + more
     seconds *= count / (size * encoding.at_once)
     return Estimate(reached, count, seconds, count * (row + ROW_OVERHEAD), reached * row)

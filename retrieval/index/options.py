@@ -12,6 +12,7 @@ class EncoderOptions(Settings):
     encoder: str = Field(default=DEFAULT_ENCODER, min_length=1)
     revision: str | None = None
     precision: Precision = "auto"
+    int8_pairs: bool | None = None  # By default, unless a precision is named.
     device: Device = "auto"
     max_fact_tokens: int = Field(default=MOST_TOKENS, ge=3, le=MOST_TOKENS)
     pooling: Pooling = "auto"

@@ -59,6 +59,8 @@ class FactVectors:
         self.encoder = own = Encoder(model, device=options.device, **settings)
         if encoders is not None:
             self.encoder = encoders.setdefault((*own.describe().values(), own.device), own)
+        wants_int8 = options.precision == "auto" if options.int8_pairs is None else options.int8_pairs
+        self.int8_pairs = wants_int8 and self.encoder.has_int8
         self.encoded = 0  # How many sentences went through the model.
         self._has_warned = False
         self._searches: dict[bool, WholeSearch] = {}

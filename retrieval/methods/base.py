@@ -44,6 +44,7 @@ class RetrievalMethod(ABC):
 
     Options: ClassVar[type[MethodOptions]] = MethodOptions
     needs_encoder: ClassVar[bool] = False
+    takes_int8: ClassVar[bool] = False  # It reads pairs in int8, where `vectors.int8_pairs` says so.
     thesis_wording: ClassVar[bool] = False  # Facts are matched as the thesis words them, however they are shown.
     vectors: "FactVectors"  # Set if it needs the encoder.
 

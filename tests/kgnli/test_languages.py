@@ -33,3 +33,9 @@ def test_another_language_takes_a_multilingual_encoder_unless_one_is_named(langu
 def test_a_method_with_no_encoder_gets_no_warning_about_the_languages_own(cli):
     done = cli("query", "Hund", "--kg", write("kg.tsv", "Hund\tIsA\tTier\n"), "--language", "de", "--method", "bm25")
     assert (done.status, "encoder" in done.err) == (0, False), done.err
+
+
+def test_that_encoder_is_warned_of_where_the_user_names_it(cli):
+    kg = write("kg.tsv", "Hund\tIsA\tTier\n")
+    done = cli("query", "Hund", "--kg", kg, "--language", "de", "--method", "bm25", "--encoder", MULTILINGUAL_ENCODER)
+    assert "does not read `encoder`" in done.err

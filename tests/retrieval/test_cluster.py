@@ -3,6 +3,8 @@
 import os
 import signal
 import socket
+import sys
+import time
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -171,6 +173,17 @@ def test_local_workers_open_no_port_and_share_out_the_gpus(tiny_encoder, monkeyp
 def test_a_task_that_ends_every_worker_is_an_error():
     with closing(LocalWorkers(1)) as workers, pytest.raises(InputError, match="ended several workers"):
         workers.submit(os._exit, 1).result()
+
+
+def test_a_worker_that_has_loaded_a_large_model_is_kept():
+    def load():
+        sys.model = b"1" * 400_000_000
+        time.sleep(1.1)  # loky looks at its memory once a second.
+
+    with closing(LocalWorkers(1)) as workers:
+        before = workers.submit(os.getpid).result()
+        workers.submit(load).result()
+        assert workers.submit(os.getpid).result() == before
 
 
 def test_a_large_job_shortlists_on_all_cores_and_gets_the_same_facts(tiny_encoder, monkeypatch):

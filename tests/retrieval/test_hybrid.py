@@ -14,6 +14,7 @@ from kgnli.embeddings.text.encoder import Encoder
 from kgnli.embeddings.text.hub import DEFAULT_ENCODER, Pinned, pin
 from kgnli.kg.union import GraphUnion
 from kgnli.retrieval.engine import Engine
+from kgnli.retrieval.methods.chains.retriever import ChainRetriever
 from kgnli.retrieval.methods.hybrid import lexicon as lexicon_module
 from kgnli.retrieval.methods.hybrid.calibration import calibrate
 from kgnli.retrieval.methods.hybrid.lexical_signals import LexicalSignals
@@ -204,3 +205,19 @@ def test_a_large_job_shortlists_each_pair_once(tiny_encoder, monkeypatch):
 def test_the_shipped_weights_are_those_of_todays_features():
     for model, features in {"hybrid": WEIGHTED, "relevance": EVIDENCE}.items():
         assert list(default_weights(model)) == list(features)
+
+
+@pytest.mark.parametrize(
+    ("premise", "is_searched"),
+    [
+        ("When a snake flicks its tongue, it smells the air.", False),
+        ("People who hold a snake are careful.", False),
+        ("What does a snake flick?", True),
+        ("what does a snake flick", True),
+        ("What does a snake flick? Choose one.", True),
+    ],
+)
+def test_a_premise_is_searched_for_chains_only_if_it_asks(premise, is_searched, query):
+    with patch.object(ChainRetriever, "chains", return_value=(None, None)) as chains:
+        assert query(["snake HasA tongue"], premise, "Its tongue.")
+    assert chains.called == is_searched

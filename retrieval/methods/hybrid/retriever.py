@@ -54,6 +54,7 @@ class HybridRetriever(RetrievalMethod):
 
     options: Options
     needs_encoder = True
+    takes_int8 = True
 
     def __init__(self, graphs: GraphUnion, analyser: Analyser, options: Options) -> None:
         super().__init__(graphs, analyser, options)
@@ -141,7 +142,7 @@ class HybridRetriever(RetrievalMethod):
         # A pair's work is done in this loop, while the encoder reads later pairs on other cores.
         for pair, candidates, dense in self.candidates(pairs):
             hits[pair] = self._hits(pair, candidates, dense)
-            if not is_question(pair[0]):
+            if not _is_asked(pair):
                 found[pair] = self._merged(pair, hits[pair], swaps)
         # In this order, a question is searched once for all its choices.
         for pair in sorted(set(pairs) - found.keys()):
@@ -154,7 +155,7 @@ class HybridRetriever(RetrievalMethod):
 
         matched = [pair for pair in dict.fromkeys(pairs) if any(map(self.analyser.words, pair))]
         calibration = self._calibration
-        for at, pieces in self.vectors.encoder.pieces([joined(pair) for pair in matched]):
+        for at, pieces in self.vectors.encoder.pieces([joined(pair) for pair in matched], self.vectors.int8_pairs):
             if not pieces.offsets:
                 continue
             interruption_point()
@@ -210,9 +211,8 @@ class HybridRetriever(RetrievalMethod):
         ]
 
     def _merged(self, pair: Pair, hits: list[Hit], swaps: Swaps) -> Ranking:
-        is_asked = not pair[1].strip() or is_question(pair[0])
-        may_ask = self.options.chains and is_asked and len(self.graphs.triples) and any(map(self.analyser.words, pair))
-        found, verdict = self._chains.chains(pair) if may_ask else (None, None)
+        may_ask = self.options.chains and len(self.graphs.triples) and any(map(self.analyser.words, pair))
+        found, verdict = self._chains.chains(pair) if may_ask and _is_asked(pair) else (None, None)
         return self._ranking(pair, hits, swaps, found)._replace(verdict=verdict)
 
     def _ranking(self, pair: Pair, hits: list[Hit], swaps: Swaps, found: "Chains | None") -> Ranking:
@@ -297,6 +297,13 @@ class HybridRetriever(RetrievalMethod):
 
     def _least_cosine(self, pair: Pair) -> float:
         return _LEAST_COSINE if self.lexicon.holds(self._terms(pair)) else _LEAST_COSINE_ALONE
+
+
+def _is_asked(pair: Pair) -> bool:
+    """A lone text, or a question with a choice. A premise such as `When ice melts, it cools the air.` is neither."""
+    premise, hypothesis = pair
+    is_sentence = premise.rstrip().endswith(".") and "?" not in premise
+    return not hypothesis.strip() or (is_question(premise) and not is_sentence)
 
 
 def _sum(signals: Floats, weights: Floats) -> Floats:
