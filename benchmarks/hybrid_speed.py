@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from benchmarks import synthetic
@@ -46,9 +47,15 @@ def of_pairs(data: Path) -> Iterator[Result]:
         archive = subprocess.run(["git", "archive", RELEASE], capture_output=True, check=True).stdout
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(folder, filter="data")
-        theirs, ours = (milliseconds(data / CONCEPTNET, data, source) for source in (Path(folder), here))
-        their_float = milliseconds(data / CONCEPTNET, data, Path(folder), precision="float32")
-    our_float = milliseconds(data / CONCEPTNET, data, here, precision="float32", int8_pairs=True)
+        timed = partial(milliseconds, data / CONCEPTNET, data)
+        contenders = (
+            partial(timed, Path(folder)),
+            partial(timed, here),
+            partial(timed, Path(folder), precision="float32"),
+            partial(timed, here, precision="float32", int8_pairs=True),
+        )
+        # They take turns, so that a slow spell of the machine hits all alike.
+        theirs, ours, their_float, our_float = np.median([[each() for each in contenders] for _ in range(3)], axis=0)
     yield Result(f"hybrid, speed-up over {RELEASE}", theirs / ours, f"{ours:.1f} against {theirs:.1f} ms", 1.8)
     detail = f"{our_float:.1f} against {their_float:.1f} ms"
     yield Result("The same with what a CPU without bfloat16 runs by default", their_float / our_float, detail)
