@@ -38,9 +38,11 @@ docs: $(VENV)/installed package
 	$(VENV)/bin/mkdocs build
 
 # The tests start hundreds of processes. Where Python may not write bytecode, each would compile our modules anew.
+# Arrow's own allocator takes huge pages, which cost each of them a tenth of a second on a virtual machine.
 pytest: $(VENV)/installed
 	$(VENV)/bin/python -m compileall -qq kgnli $(LAYERS)
-	OMP_NUM_THREADS=1 $(VENV)/bin/pytest -m 'not slow' --numprocesses auto --maxprocesses 4 --dist loadgroup
+	OMP_NUM_THREADS=1 ARROW_DEFAULT_MEMORY_POOL=system \
+		$(VENV)/bin/pytest -m 'not slow' --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 quick: $(VENV)/installed
 	OMP_NUM_THREADS=1 $(VENV)/bin/pytest -m quick --numprocesses auto --maxprocesses 4
