@@ -59,7 +59,10 @@ class SpreadExecutor(Executor):
 
     def metadata(self) -> dict[str, Any]:
         """As one process would write it: the params as given, and not as they were sent."""
-        return self.engine.metadata() | {"params": self._params, "encoder": self._encoder}
+        own = self.engine.metadata() | {"params": self._params}
+        if self._encoder:  # The workers' CPUs may have the int8 that this one lacks.
+            own["encoder"] = self._encoder | {"name": own["encoder"]["name"]}
+        return own
 
     def share_vectors(self) -> None:
         if self.engine.options.needs_encoder and not self._job.index:

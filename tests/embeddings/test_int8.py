@@ -72,6 +72,16 @@ def test_a_file_records_it_and_gives_the_options_that_repeat_its_scores(options,
     assert [fact.score for fact in again.query(*pairs[0])] == pytest.approx([fact["score"] for fact in written])
 
 
+def test_a_file_records_the_workers_int8_though_the_gathering_machine_has_none(monkeypatch):
+    pairs = sample_pairs()[:3]
+    Retriever(KG, device="cpu").write(pairs, "one.parquet")
+    monkeypatch.setattr("kgnli.embeddings.text.encoder.has_int8_products", lambda: False)
+    Retriever(KG, device="cpu", workers=2).write(pairs, "many.parquet")
+    one, many = (json.loads(pq.read_schema(f"{name}.parquet").metadata[METADATA_KEY]) for name in ("one", "many"))
+    assert many["encoder"]["int8_pairs"]
+    assert many == one
+
+
 def test_a_file_from_before_int8_is_repeated_without_it():
     encoder = Encoder(pin(DEFAULT_ENCODER), device="cpu").describe()
     options = RetrievalOptions.as_built({"params": {"precision": "auto"}, "encoder": encoder}, str, "cpu")
