@@ -49,8 +49,9 @@ class Int8Linear:
         self._activation: tuple[object, ...] = ("gelu", [], "none") if exact.gelu else ("none", [], "")
 
     def __call__(self, states: Tensor) -> Tensor:
-        # Rounded before the zero is added, as bfloat16 has no fractions near it.
-        steps = (states * self._to_steps).round_().clamp_(-_LARGEST, _LARGEST).add_(_ZERO).to(torch.uint8)
+        signed = (states * self._to_steps).round_().clamp_(-_LARGEST, _LARGEST).to(torch.int8)
+        # The sum wraps around. torch converts floats to unsigned bytes far more slowly.
+        steps = signed.view(torch.uint8).add_(_ZERO)
         # Each is a tensor or a type, with its scale and its zero.
         inputs = steps, 1.0, _ZERO
         weights = self._weight, self._scales, self._zeros
