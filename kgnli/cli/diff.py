@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from kgnli.cli import options as opt
-from kgnli.cli.output import percent, print_facts, print_json, print_table, say
+from kgnli.cli.output import percent, print_json, print_table, say
 from kgnli.cli.show import Target, find_example, target_files
 from kgnli.io.errors import InputError
 
@@ -78,6 +78,7 @@ def _print_summary(found: Mapping[str, Any]) -> None:
 
 
 def _print_pair(found: Mapping[str, Any]) -> None:
+    from kgnli.cli.example import print_facts
     from kgnli.inspection.diff import fact_key
 
     print_table(("", ""), [(name, found[name]) for name in ("premise", "hypothesis", "label") if found[name]])

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from kgnli.cli import options as opt
-from kgnli.cli.output import print_example, print_json, say
+from kgnli.cli.output import print_json, say
 
 
 def augment(
@@ -55,6 +55,7 @@ def query(
     retrieval: opt.Retrieval,
 ) -> None:
     """Find facts for text typed now. In a workspace, its KGs are the default."""
+    from kgnli.cli.example import print_example
     from kgnli.io.arrow_pandas import defer_pandas
     from kgnli.results import Facts
 

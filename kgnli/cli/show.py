@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from kgnli.cli import options as opt
-from kgnli.cli.output import print_example, print_json, say
+from kgnli.cli.output import print_json, say
 from kgnli.io.errors import InputError, suggest
 
 Target = Annotated[str, typer.Argument(help="A retrieval's name, or a parquet file.")]
@@ -24,6 +24,7 @@ def show(
     as_json: opt.Json = False,
 ) -> None:
     """The facts that an example got, and why."""
+    from kgnli.cli.example import print_example
     from kgnli.retrieval.augmented.reader import rows
 
     files = target_files(target)
