@@ -5,10 +5,10 @@ with an `OptionGroup` stands for all of them, and receives what the function ret
 """
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Annotated, Any, get_args
 
 
@@ -18,16 +18,19 @@ class OptionGroup:
     title: str | None = None  # The heading in --help.
     prefix: str = ""  # With `kg`, --sheet is spelled --kg-sheet.
 
-    def options(self) -> Iterator[inspect.Parameter]:
+    @cached_property
+    def options(self) -> list[inspect.Parameter]:
+        found = []
         for parameter in _parameters(self.gather):
             inner = _group_of(parameter)
             if inner:
-                yield from inner.options()
+                found += inner.options
                 continue
             kind, option = get_args(parameter.annotation)
             option = copy(option)
             option.rich_help_panel = self.title
-            yield parameter.replace(name=self._name(parameter), annotation=Annotated[kind, option])
+            found.append(parameter.replace(name=self._name(parameter), annotation=Annotated[kind, option]))
+        return found
 
     def value(self, values: dict[str, Any]) -> Any:
         arguments = {}
@@ -49,7 +52,7 @@ def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:
     if not groups:
         return command
     own = {each.name: each for each in parameters if each.name not in groups}
-    shared = {each.name: each for group in groups.values() for each in group.options() if each.name not in own}
+    shared = {each.name: each for group in groups.values() for each in group.options if each.name not in own}
 
     @wraps(command)
     def run(**values: Any) -> Any:
