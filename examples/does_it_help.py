@@ -20,8 +20,8 @@ for condition, accuracy in result.accuracy.items():
     print(f"{condition}: {accuracy:.0%}")
 
 # The gain is over the better of the two controls. Its interval says how far so few questions can be trusted.
-low, high = result.interval
-print(f"Gain: {result.gain:+.0%} (95% interval {low:+.0%} to {high:+.0%})")
+gain, low, high = (100 * share for share in (result.gain, *result.interval))
+print(f"Gain: {gain:+.0f} points (95% interval {low:+.0f} to {high:+.0f})")
 print(f"Verdict: {result.verdict}")
 
 # The frame has a row for each question and condition. Read the misses: did the facts lack the answer, or did the model
